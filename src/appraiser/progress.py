@@ -1,0 +1,76 @@
+"""Notes and progress bars on stderr. Python callers get the notes through `logging`, and no bars."""
+
+from __future__ import annotations
+
+import logging
+import re
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+log = logging.getLogger("appraiser")
+
+# C0 and C1 controls other than tab and newline, and the marks that reorder text.
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_bars: Progress | None = None
+_wants_bars = False
+
+
+def printable(text: str) -> str:
+    r"""Replace the characters that a terminal would obey.
+
+    >>> printable("\x1b[2Jlamp")
+    '�[2Jlamp'
+    """
+    return _CONTROLS.sub("\ufffd", text.replace("\r\n", "\n"))
+
+
+class _Stderr(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        # sys.stderr is looked up each time, because live bars replace it to keep notes above them.
+        print(printable(record.getMessage()), file=sys.stderr)
+
+
+def show_on_terminal() -> None:
+    """Print notes from here on, and bars too when stderr is a terminal."""
+    global _wants_bars
+    _wants_bars = sys.stderr.isatty()
+    log.setLevel(logging.INFO)
+    log.handlers = [_Stderr()]
+    log.propagate = False
+
+
+@contextmanager
+def _live_bars() -> Iterator[Progress]:
+    """The one live display, which nested bars share."""
+    global _bars
+    if _bars is not None:
+        yield _bars
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeElapsedColumn
+
+    columns = TextColumn("{task.description}", markup=False), BarColumn(), TaskProgressColumn(), TimeElapsedColumn()
+    try:
+        with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as _bars:
+            yield _bars
+    finally:
+        _bars = None
+
+
+@contextmanager
+def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
+    """Show a bar while the block runs. Yields `advance(steps=1)`."""
+    if not _wants_bars:
+        yield lambda steps=1: None
+        return
+    with _live_bars() as bars:
+        bar = bars.add_task(printable(description), total=total)
+        try:
+            yield lambda steps=1: bars.advance(bar, steps)
+        finally:
+            bars.remove_task(bar)

@@ -1,0 +1,1 @@
+"""Terminal tables, charts and pages, drawn from plain results."""
