@@ -1,0 +1,152 @@
+"""Charts in one style. Every helper takes users' text as it is and keeps it text."""
+
+import html
+import textwrap
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import plotly.graph_objects as go
+from numpy.typing import ArrayLike
+
+from appraiser.views.wording import clip
+
+INK, MUTED, RULE = "#1c2826", "#5d6b68", "#e4e6e1"
+# Teal, amber and rust differ in lightness too, so they stay apart without colour vision.
+GOOD, FAIR, POOR = "#0f766e", "#e0a526", "#b4432b"
+
+#: A chart draws a fixed sample of this many rows, so that a page's size does not grow with the table.
+MOST_POINTS = 1000
+
+_AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
+_STYLE = go.layout.Template(
+    layout={
+        "font": {"family": "system-ui, sans-serif", "size": 13, "color": MUTED},
+        "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper"},
+        "colorway": [GOOD, FAIR, POOR, "#4f6d9a", MUTED],
+        "paper_bgcolor": "white",
+        "plot_bgcolor": "white",
+        "xaxis": _AXIS,
+        "yaxis": _AXIS,
+        "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
+        "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "align": "left"},
+        "hovermode": "closest",
+    }
+)
+
+
+def literal(text: object, width: int = 70) -> str:
+    """Shorten text, and escape what plotly would read as a tag or as TeX.
+
+    >>> literal("<b>$5")
+    '&lt;b&gt;&#36;5'
+    """
+    return html.escape(clip(text, width), quote=False).replace("$", "&#36;")
+
+
+def figure(traces: Sequence[Any], *, x: str = "", y: str = "", title: str = "", height: int = 340) -> go.Figure:
+    """Traces in the house style, with named axes."""
+    return go.Figure(
+        list(traces),
+        layout={
+            "template": _STYLE,
+            "height": height,
+            "margin": {"l": 8, "r": 8, "t": 72 if title else 12, "b": 8},
+            "title": {"text": literal(title, 120)},
+            "xaxis": {"title": {"text": literal(x)}},
+            "yaxis": {"title": {"text": literal(y)}},
+        },
+    )
+
+
+def sample(count: int) -> np.ndarray:
+    """The positions of the rows to draw, the same every time."""
+    return np.sort(np.random.default_rng(0).permutation(count)[:MOST_POINTS])
+
+
+def guess_against_truth(
+    truth: ArrayLike,
+    guesses: ArrayLike,
+    titles: Sequence[str],
+    *,
+    log: bool = True,
+    title: str = "",
+    target: str = "price",
+    grades: ArrayLike | None = None,
+    legend: Sequence[str] = ("Within 20%", "Within 40%", "Further off"),
+) -> go.Figure:
+    """One dot a row, with its title on hover. `grades` (0 good, 1 fair, 2 poor) defaults to the relative error's."""
+    truth, guesses = np.asarray(truth, dtype=float), np.asarray(guesses, dtype=float)
+    if grades is None:
+        grades = sum(np.abs(guesses - truth) > share * np.abs(truth) for share in (0.2, 0.4))
+    rows, grades = sample(len(truth)), np.asarray(grades)
+    ends = [truth.min(), truth.max()]
+    traces = [go.Scatter(x=ends, y=ends, mode="lines", line={"color": MUTED, "width": 1}, hoverinfo="skip")]
+    traces[0].showlegend = False
+    for grade, (name, colour) in enumerate(zip(legend, (GOOD, FAIR, POOR), strict=False)):
+        graded = rows[grades[rows] == grade]
+        traces.append(
+            go.Scatter(
+                x=truth[graded],
+                y=guesses[graded],
+                text=[_hover(titles[row]) for row in graded.tolist()],
+                name=literal(name),
+                mode="markers",
+                marker={"color": colour, "size": 6, "opacity": 0.7},
+                hovertemplate="%{text}<br><b>true %{x:,.2f}, guess %{y:,.2f}</b><extra></extra>",
+            )
+        )
+    chart = figure(traces, x=f"True {target}", y="Guess", title=title, height=440)
+    if log:
+        chart.update_xaxes(_log_axis(truth)).update_yaxes(_log_axis(np.concatenate([truth, guesses])))
+    return chart
+
+
+def histogram(values: ArrayLike, *, x: str, y: str = "Rows", title: str = "", log: bool = False) -> go.Figure:
+    """Counts are binned here, so the chart is as small for a million rows as for ten."""
+    values = np.asarray(values, dtype=float)
+    values = values[np.isfinite(values) & (values > 0 if log else True)]
+    counts, edges = np.histogram(np.log(values) if log else values, bins=40)
+    edges = np.exp(edges) if log else edges
+    steps = go.Scatter(x=edges, y=[*counts, 0], mode="lines", line={"shape": "hv", "width": 1}, fill="tozeroy")
+    chart = figure([steps], x=x, y=y, title=title)
+    return chart.update_xaxes(_log_axis(edges)) if log else chart
+
+
+def bars(values: Mapping[Any, float], *, x: str, title: str = "") -> go.Figure:
+    """One horizontal bar a name, from the top down."""
+    positions = list(range(len(values)))
+    trace = go.Bar(x=list(values.values()), y=positions, orientation="h", hovertemplate="%{x:,}<extra></extra>")
+    chart = figure([trace], x=x, title=title, height=140 + 24 * len(values))
+    names = [literal(name, 28) for name in values]
+    return chart.update_yaxes(tickvals=positions, ticktext=names, autorange="reversed", showgrid=False)
+
+
+def scatter(across: ArrayLike, up: ArrayLike, *, x: str, y: str, title: str = "", log_y: bool = False) -> go.Figure:
+    across, up = np.asarray(across, dtype=float), np.asarray(up, dtype=float)
+    rows = sample(len(across))
+    dots = go.Scatter(x=across[rows], y=up[rows], mode="markers", marker={"size": 5, "opacity": 0.5})
+    chart = figure([dots], x=x, y=y, title=title)
+    return chart.update_yaxes(_log_axis(up)) if log_y else chart
+
+
+def lines(series: Mapping[str, tuple[ArrayLike, ArrayLike]], *, x: str, y: str, title: str = "") -> go.Figure:
+    """One line a name, each given as its x and y values."""
+    traces = [
+        go.Scatter(x=np.asarray(across), y=np.asarray(up), name=literal(name), mode="lines+markers")
+        for name, (across, up) in series.items()
+    ]
+    return figure(traces, x=x, y=y, title=title)
+
+
+def _hover(title: str) -> str:
+    """A title in lines short enough for a phone."""
+    return "<br>".join(map(literal, textwrap.wrap(str(title)[:200], 36, max_lines=2, placeholder="…")))
+
+
+def _log_axis(values: np.ndarray) -> dict[str, Any]:
+    """Ticks written in full: plotly labels the 2 and the 5 of every decade as just 2 and 5."""
+    positive = values[np.isfinite(values) & (values > 0)]
+    low, high = np.log10([positive.min(), positive.max()]) if positive.size else (0, 1)
+    dtick = 1 if high - low > 2 else "D2" if high - low > 0.7 else None
+    return {"type": "log", "dtick": dtick, "minorloglabels": "complete", "exponentformat": "SI"}

@@ -1,0 +1,32 @@
+"""Everything that a fit found out, as the report needs it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from appraiser.curate import Dataset
+    from appraiser.engine.training import Summary
+    from appraiser.scoring.leaderboard import Leaderboard
+
+
+@dataclass(frozen=True)
+class Findings:
+    leaderboard: Leaderboard
+    train: Dataset
+    test: Dataset
+    #: The engine's outputs on `test`, row for row.
+    appraisal: pl.DataFrame
+    summary: Summary
+    rows_read: int
+    dropped_rows: dict[str, int]
+    #: How the test rows were chosen: "group", "random", "time", or "file" when the user gave them.
+    split: str
+    #: Test rows that duplicate a training row.
+    overlap: int | None = None
+    #: Training rows, and the leaderboard's ranking score with that many.
+    learning_curve: list[tuple[int, float]] = field(default_factory=list)
+    synthetic: bool = False

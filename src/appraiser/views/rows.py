@@ -1,0 +1,99 @@
+"""Estimates and their explanations on a terminal."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from appraiser.views.wording import amount, clip, effect
+
+if TYPE_CHECKING:
+    from appraiser.curate import Plan
+    from appraiser.engine.explanation import Explanation
+
+_VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "ok": "green"}
+
+
+def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Sequence[int] | None = None) -> None:
+    """Show the first rows of a priced or audited table: what each is, its own value if it has one, and the estimate.
+
+    `numbers` gives each row's number in the user's file.
+    """
+    shown = table.head(limit)
+    rows = shown.to_dicts()
+    columns: list[tuple[Column, list[Text]]] = []
+    if numbers is not None:
+        columns.append(_figures("Row", map(str, numbers[:limit])))
+    columns.append(_words("Listing", (_name(row, plan) for row in rows)))
+    if plan.target in shown.columns:
+        columns.append(_figures(clip(plan.target, 16), (amount(value, plan) for value in plan.targets(shown))))
+    columns.append(_figures("Estimate", (amount(row["estimate"], plan) for row in rows), style="bold"))
+    if plan.task.has_classes:
+        columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))
+    else:
+        columns.append(_figures("Range", (_range(row, plan) for row in rows)))
+    remarks = [_remark(row) for row in rows]
+    if any(remarks):
+        columns.append((Column(no_wrap=True), remarks))
+    _print_table(columns)
+    if table.height > limit:
+        Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
+
+
+def print_explanation(explanation: Explanation, plan: Plan) -> None:
+    """Show what moved one estimate, and the training listings most like it."""
+    if reasons := explanation.reasons:
+        effects = [Text(effect(reason.effect, plan), "green" if reason.effect > 0 else "red") for reason in reasons]
+        _print_table(
+            [
+                (Column("Effect", justify="right", no_wrap=True), effects),
+                _words("Reason", (reason.text for reason in reasons)),
+                _words("In", (reason.column for reason in reasons), style="dim"),
+            ]
+        )
+    if comparables := explanation.comparables:
+        _print_table(
+            [
+                _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
+                _words("Comparable listing", (comparable.title for comparable in comparables)),
+                _figures(clip(plan.target, 16), (amount(comparable.value, plan) for comparable in comparables)),
+            ]
+        )
+
+
+def _name(row: dict[str, Any], plan: Plan) -> str:
+    """The title, or failing that whatever else the model read."""
+    return row.get(plan.title or "") or ", ".join(str(row[name]) for name in plan.inputs if row.get(name) is not None)
+
+
+def _range(row: dict[str, Any], plan: Plan) -> str:
+    return "" if row["low"] is None else f"{amount(row['low'], plan)} – {amount(row['high'], plan)}"
+
+
+def _remark(row: dict[str, Any]) -> Text:
+    # A file that is only being priced may have a verdict column of its own.
+    verdict = row.get("verdict")
+    words = [Text(str(verdict), _VERDICT_STYLES[verdict])] if verdict in _VERDICT_STYLES else []
+    return Text("\n").join(words + [Text("unfamiliar", "magenta")] * bool(row["unfamiliar"]))
+
+
+# Cells are Text objects, because rich would read a str as markup.
+def _words(header: str, cells: Iterable[str], style: str = "") -> tuple[Column, list[Text]]:
+    return Column(Text(header), overflow="fold"), [Text(clip(cell, 70), style) for cell in cells]
+
+
+def _figures(header: str, cells: Iterable[str], style: str = "") -> tuple[Column, list[Text]]:
+    return Column(Text(header), justify="right", no_wrap=True), [Text(cell, style) for cell in cells]
+
+
+def _print_table(columns: Sequence[tuple[Column, list[Text]]]) -> None:
+    table = Table(*(column for column, _ in columns), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+    for cells in zip(*(cells for _, cells in columns), strict=True):
+        table.add_row(*cells)
+    Console().print(table)
