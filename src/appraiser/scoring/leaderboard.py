@@ -1,0 +1,177 @@
+"""Any number of predictors, scored on the same rows and ranked."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from appraiser.errors import AppraiserError
+from appraiser.scoring.metrics import GREEN, Margin, measure, metric_names, ratio
+from appraiser.scoring.noise import Resampler, Verdict
+from appraiser.tasks import Task
+
+ENGINE = "appraiser"
+
+
+@dataclass(frozen=True)
+class Attempt:
+    """What a predictor answered for each row, or the `problem` that kept it from answering at all."""
+
+    name: str
+    answers: Sequence[Any] | np.ndarray | None = None
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+
+
+@dataclass(eq=False)
+class Entry:
+    """A row of the leaderboard."""
+
+    name: str
+    #: One a row, with NaN or None where the predictor failed. None if there is a `problem`.
+    guesses: np.ndarray | None = field(repr=False)
+    failed: np.ndarray = field(repr=False)
+    #: Each row's absolute error or 0-1 loss, with failures charged.
+    losses: np.ndarray | None = field(default=None, repr=False)
+    #: Keyed by `metric_names`. A metric that these rows leave undefined is absent.
+    scores: dict[str, float] = field(default_factory=dict)
+    intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
+    fit_seconds: float | None = None
+    predict_seconds: float | None = None
+    extras: dict[str, Any] = field(default_factory=dict)
+    problem: str | None = None
+    versus_next: Verdict | None = None
+    versus_constant: Verdict | None = None
+    resampled_loss: np.ndarray = field(default_factory=lambda: np.array([np.inf]), repr=False)
+
+    @property
+    def failures(self) -> int:
+        return int(self.failed.sum())
+
+    @property
+    def loss(self) -> float:
+        """The mean absolute error, or the share of wrong labels."""
+        return float(self.resampled_loss[0])
+
+
+class Leaderboard:
+    """Scores `attempts` against `truth` and ranks them by mean loss, best first.
+
+    `constant` names the attempt that gains are measured from. Rows that share a value in `groups` are resampled
+    together.
+    """
+
+    def __init__(
+        self,
+        target: str,
+        task: Task,
+        truth: Sequence[Any] | np.ndarray,
+        attempts: Sequence[Attempt],
+        *,
+        constant: str,
+        titles: Sequence[str] | None = None,
+        groups: np.ndarray | None = None,
+        currency: str | None = None,
+        hit: Margin = GREEN,
+        seed: int = 0,
+    ) -> None:
+        if not len(truth):
+            raise AppraiserError(f"There are no rows with a usable {target} to score.")
+        if repeated := [name for name, count in Counter(attempt.name for attempt in attempts).items() if count > 1]:
+            raise AppraiserError(f"Two predictors are named {repeated[0]!r}. Give each a name of its own.")
+        self.target, self.task, self.currency, self.hit = target, task, currency, hit
+        self.truth = np.asarray(truth).astype(object if task.has_classes else float)
+        self.titles = [""] * len(truth) if titles is None else list(titles)
+        self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
+        self._resampler = Resampler(self.groups, seed)
+        # The constant comes first among equals: a model that only matches it has not earned the higher place.
+        self.entries = sorted(map(self._score, attempts), key=lambda entry: (entry.loss, entry.name != constant))
+        self.constant = self[constant]
+        for entry in self.scored:
+            self._record(entry, "gain", 1 - ratio(entry.resampled_loss, self.constant.resampled_loss, np.nan))
+            entry.versus_constant = None if entry is self.constant else self.verdict(entry.name, constant)
+        for entry, following in pairwise(self.scored):
+            entry.versus_next = self.verdict(entry.name, following.name)
+
+    def __getitem__(self, name: str) -> Entry:
+        return {entry.name: entry for entry in self.entries}[name]
+
+    @property
+    def scored(self) -> list[Entry]:
+        """The entries that have a result."""
+        return [entry for entry in self.entries if entry.problem is None]
+
+    def verdict(self, name: str, rival: str) -> Verdict:
+        """Whether one predictor is better than another by more than noise.
+
+        Every predictor is tried against the constant, so there the bar is raised to keep a lucky one from passing.
+        """
+        tries = len(self.scored) - 1 if self.constant.name in (name, rival) else 1
+        return self._resampler.verdict(self[name].resampled_loss, self[rival].resampled_loss, max(tries, 1))
+
+    def confusion(self, name: str) -> tuple[list[Any], np.ndarray]:
+        """The labels, and the count of rows for each true label (down) and guess (across). None is a failure."""
+        guesses = self[name].guesses
+        pairs = Counter(zip(self.truth, guesses, strict=True)) if guesses is not None else Counter()
+        known = sorted(set(self.truth), key=lambda label: (isinstance(label, str), label))
+        labels = list(dict.fromkeys([*known, *(guess for _, guess in pairs)]))
+        return labels, np.array([[pairs[actual, guess] for guess in labels] for actual in labels])
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "target": self.target,
+            "task": self.task.name,
+            "rows": len(self.truth),
+            "constant": self.constant.name,
+            "models": [self._entry_json(entry) for entry in self.entries],
+        }
+
+    def _entry_json(self, entry: Entry) -> dict[str, Any]:
+        row = {
+            "name": entry.name,
+            **{metric: entry.scores.get(metric) for metric in metric_names(self.task)},
+            "intervals": {metric: list(interval) for metric, interval in entry.intervals.items()},
+            "versus_next": entry.versus_next,
+            "versus_constant": entry.versus_constant,
+            "failures": entry.failures,
+            "fit_seconds": entry.fit_seconds,
+            "predict_seconds": entry.predict_seconds,
+            "problem": entry.problem,
+        }
+        if self.task.has_classes and entry.problem is None:
+            labels, counts = self.confusion(entry.name)
+            cells = zip(*counts.nonzero(), strict=True)
+            row["confusion"] = [{"truth": labels[i], "guess": labels[j], "rows": int(counts[i, j])} for i, j in cells]
+        return row | {name: value for name, value in entry.extras.items() if name not in row}
+
+    def _score(self, attempt: Attempt) -> Entry:
+        entry = Entry(
+            attempt.name,
+            guesses=None,
+            failed=np.zeros(len(self.truth), dtype=bool),
+            fit_seconds=attempt.fit_seconds,
+            predict_seconds=attempt.predict_seconds,
+            extras=attempt.extras,
+            problem=attempt.problem,
+        )
+        if attempt.answers is None:
+            return entry
+        if len(attempt.answers) != len(self.truth):
+            raise AppraiserError(f"{attempt.name} gave {len(attempt.answers):,} guesses for {len(self.truth):,} rows.")
+        measured = measure(self.task, self.truth, attempt.answers, self.hit)
+        entry.guesses, entry.failed, entry.losses = measured.guesses, measured.failed, measured.losses
+        entry.resampled_loss = self._resampler.means(measured.losses[:, None])[:, 0]
+        for metric, values in measured.formula(self._resampler.means(measured.terms)).items():
+            self._record(entry, metric, values)
+        return entry
+
+    def _record(self, entry: Entry, metric: str, values: np.ndarray) -> None:
+        if np.isfinite(values[0]):
+            entry.scores[metric] = float(values[0])
+            if interval := self._resampler.interval(values):
+                entry.intervals[metric] = interval

@@ -1,0 +1,51 @@
+"""How much of a score is luck. Duplicates are not independent evidence, so each group counts as one draw."""
+
+from typing import Literal
+
+import numpy as np
+from scipy import sparse, special
+
+Verdict = Literal["better", "tied", "worse"]
+
+RESAMPLES = 1000
+# Groups are dealt into at most this many piles. Piles of independent groups are independent too, so the intervals
+# are the same, and their cost stops growing with the table.
+PILES = 2000
+# Five wins out of five happen by chance more than once in twenty tries, counting both sides.
+FEWEST_FOR_A_VERDICT = 6
+
+
+class Resampler:
+    """One set of bootstrap resamples that every predictor shares, which makes their comparisons paired."""
+
+    def __init__(self, groups: np.ndarray, seed: int = 0) -> None:
+        random = np.random.default_rng(seed)
+        names, group_of_row = np.unique(groups, return_inverse=True)
+        self.piles = min(len(names), PILES)
+        pile_of_row = random.permutation(len(names))[group_of_row] % self.piles
+        self._members = sparse.csr_array((np.ones(len(groups)), (pile_of_row, np.arange(len(groups)))))
+        draws = random.multinomial(self.piles, np.full(self.piles, 1 / self.piles), RESAMPLES)
+        self._counts = np.vstack([np.ones(self.piles), draws])
+        self._rows = self._counts @ self._members.sum(axis=1)
+
+    def means(self, terms: np.ndarray | sparse.csr_array) -> np.ndarray:
+        """Each column's mean: over the rows as they are in row 0, and over a resample in each other row."""
+        return self._counts @ (self._members @ terms) / self._rows[:, None]
+
+    def interval(self, values: np.ndarray) -> tuple[float, float] | None:
+        """The middle 95% of a score's resampled values."""
+        resampled = values[1:][np.isfinite(values[1:])]
+        if self.piles < 2 or not len(resampled):
+            return None
+        low, high = np.quantile(resampled, [0.025, 0.975])
+        return float(min(low, values[0])), float(max(high, values[0]))
+
+    def verdict(self, loss: np.ndarray, rival_loss: np.ndarray, comparisons: int = 1) -> Verdict:
+        """A paired t-test on resampled mean losses, with one chance in twenty of a false call in all `comparisons`."""
+        if self.piles < FEWEST_FOR_A_VERDICT or np.isclose(loss[0], rival_loss[0], rtol=1e-6, atol=0):
+            return "tied"
+        lead = rival_loss - loss
+        standard_error = lead[1:].std() * np.sqrt(self.piles / (self.piles - 1))
+        if abs(lead[0]) <= special.stdtrit(self.piles - 1, 1 - 0.025 / comparisons) * standard_error:
+            return "tied"
+        return "better" if lead[0] > 0 else "worse"
