@@ -13,7 +13,7 @@ from appraiser.views.wording import clip
 
 INK, MUTED, RULE = "#1c2826", "#5d6b68", "#e4e6e1"
 # Teal, amber and rust differ in lightness too, so they stay apart without colour vision.
-GOOD, FAIR, POOR = "#0f766e", "#e0a526", "#b4432b"
+GRADES = GOOD, FAIR, POOR = "#0f766e", "#e0a526", "#b4432b"
 
 #: A chart draws a fixed sample of this many rows, so that a page's size does not grow with the table.
 MOST_POINTS = 1000
@@ -66,7 +66,7 @@ def sample(count: int) -> np.ndarray:
 
 def guess_against_truth(
     truth: ArrayLike,
-    guesses: ArrayLike,
+    guesses: ArrayLike | Mapping[str, Any],
     titles: Sequence[str],
     *,
     log: bool = True,
@@ -75,31 +75,50 @@ def guess_against_truth(
     grades: ArrayLike | None = None,
     legend: Sequence[str] = ("Within 20%", "Within 40%", "Further off"),
 ) -> go.Figure:
-    """One dot a row, with its title on hover. `grades` (0 good, 1 fair, 2 poor) defaults to the relative error's."""
-    truth, guesses = np.asarray(truth, dtype=float), np.asarray(guesses, dtype=float)
-    if grades is None:
-        grades = sum(np.abs(guesses - truth) > share * np.abs(truth) for share in (0.2, 0.4))
-    rows, grades = sample(len(truth)), np.asarray(grades)
-    ends = [truth.min(), truth.max()]
-    traces = [go.Scatter(x=ends, y=ends, mode="lines", line={"color": MUTED, "width": 1}, hoverinfo="skip")]
-    traces[0].showlegend = False
-    for grade, (name, colour) in enumerate(zip(legend, (GOOD, FAIR, POOR), strict=False)):
-        graded = rows[grades[rows] == grade]
-        traces.append(
-            go.Scatter(
-                x=truth[graded],
-                y=guesses[graded],
-                text=[_hover(titles[row]) for row in graded.tolist()],
-                name=literal(name),
-                mode="markers",
-                marker={"color": colour, "size": 6, "opacity": 0.7},
-                hovertemplate="%{text}<br><b>true %{x:,.2f}, guess %{y:,.2f}</b><extra></extra>",
-            )
-        )
-    chart = figure(traces, x=f"True {target}", y="Guess", title=title, height=440)
-    if log:
-        chart.update_xaxes(_log_axis(truth)).update_yaxes(_log_axis(np.concatenate([truth, guesses])))
-    return chart
+    """One dot a row, with its title on hover. Guesses by name give a menu of models, which share the titles.
+
+    `grades` colours each row good (0), fair (1) or poor (2). The default grades by relative error.
+    """
+    rows = sample(np.size(truth))
+    truth = np.asarray(truth, dtype=float)[rows]
+    named = guesses if isinstance(guesses, Mapping) else {"": guesses}
+    heights = {name: np.asarray(values, dtype=float)[rows] for name, values in named.items()}
+
+    def graded(guessed: np.ndarray) -> list[int]:
+        relative = np.sum([np.abs(guessed - truth) > share * np.abs(truth) for share in (0.2, 0.4)], axis=0)
+        return (relative if grades is None else np.asarray(grades, dtype=int)[rows]).tolist()
+
+    first = next(iter(heights.values()))
+    dots = go.Scatter(
+        x=truth,
+        y=first,
+        text=[_hover(titles[row]) for row in rows.tolist()],
+        mode="markers",
+        marker={"color": graded(first), "colorscale": GRADES, "cmin": 0, "cmax": 2, "size": 6, "opacity": 0.7},
+        hovertemplate="%{text}<br><b>true %{x:,.2f}, guess %{y:,.2f}</b><extra></extra>",
+        showlegend=False,
+    )
+    keys = [
+        go.Scatter(x=[None], y=[None], mode="markers", marker={"color": colour}, name=literal(name))
+        for name, colour in zip(legend, GRADES, strict=False)
+    ]
+    chart = figure([dots, diagonal(truth), *keys], x=f"True {target}", y="Guess", title=title, height=460)
+    chart.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
+    if len(heights) > 1:
+        buttons = [
+            {"label": literal(name, 32), "args": [{"y": [guessed.tolist()], "marker.color": [graded(guessed)]}, [0]]}
+            for name, guessed in heights.items()
+        ]
+        menu = {"buttons": buttons, "x": 0.02, "xanchor": "left", "y": 0.98, "yanchor": "top", "bgcolor": "white"}
+        chart.update_layout(updatemenus=[menu])
+    return chart.update_xaxes(_log_axis(truth)).update_yaxes(_log_axis(truth)) if log else chart
+
+
+def diagonal(values: ArrayLike) -> go.Scatter:
+    """The line on which a perfect model's dots would lie."""
+    ends = [np.min(values), np.max(values)]
+    line = {"color": MUTED, "width": 1, "dash": "dot"}
+    return go.Scatter(x=ends, y=ends, mode="lines", line=line, hoverinfo="skip", showlegend=False)
 
 
 def histogram(values: ArrayLike, *, x: str, y: str = "Rows", title: str = "", log: bool = False) -> go.Figure:

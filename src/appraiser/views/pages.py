@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from appraiser.views.wording import clip
+from appraiser.views.wording import amount, clip, effect, number
 
 
 def _embed(chart: go.Figure) -> Markup:
@@ -23,7 +23,7 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(chart=_embed, clip=clip, count="{:,}".format, percent="{:.0%}".format)
+_templates.filters.update(chart=_embed, clip=clip, amount=amount, effect=effect, number=number, count="{:,}".format, percent="{:.0%}".format)
 _templates.globals["plotly_js"] = lambda: Markup(get_plotlyjs())
 
 

@@ -1,0 +1,89 @@
+"""The engine's results on the test rows, cut in the ways that show where it is weak."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from appraiser.scoring.leaderboard import ENGINE
+
+if TYPE_CHECKING:
+    from appraiser.views.findings import Findings
+
+Rows = list[dict[str, Any]]
+
+_BANDS = 5
+_LONGEST_LIST = 12
+_KIND_OF_THING = re.compile("categor|type|genre|department", re.IGNORECASE)
+
+
+def misses(findings: Findings) -> pl.DataFrame:
+    """The appraisal, with each row's `title`, `truth`, `group`, and how far off it is.
+
+    `miss` is what a reader is told: a share of a price, an amount of another number, or 1 for a wrong label.
+    `severity` ranks the rows: on it half the price is as bad as double, and a confident wrong label is worst.
+    """
+    board = findings.leaderboard
+    rows = findings.appraisal.with_columns(
+        title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.groups
+    )
+    if board.task.has_classes:
+        return rows.with_columns(miss=board[ENGINE].losses).with_columns(severity=pl.col("miss") * pl.col("probability"))
+    estimates = rows["estimate"].to_numpy()
+    return rows.with_columns(
+        miss=abs(estimates - board.truth) / (board.truth if board.task.is_positive else 1),
+        severity=abs(board.task.to_scale(estimates) - board.task.to_scale(board.truth)),
+    )
+
+
+def slice_scores() -> list[pl.Expr]:
+    """How a set of numeric `misses` did. `covered` is null if the model gives no ranges."""
+    return [
+        pl.len().alias("rows"),
+        pl.col("miss").median().alias("typical"),
+        pl.col("truth").is_between(pl.col("low"), pl.col("high")).mean().alias("covered"),
+    ]
+
+
+def by_band(rows: pl.DataFrame) -> Rows:
+    """Bands of the estimate, which a user knows. In bands of the truth even a perfect range would seem to fail."""
+    estimate = pl.col("estimate")
+    band = (estimate.rank("min") - 1) * _BANDS // pl.len()
+    bands = rows.group_by(band.alias("band")).agg(*slice_scores(), least=estimate.min(), most=estimate.max())
+    return bands.sort("band").to_dicts()
+
+
+def category_column(findings: Findings) -> str | None:
+    """The category column that says what kind of thing a row is, or else the one with the fewest values."""
+    table = findings.test.features
+    columns = [name for name, role in findings.test.plan.inputs.items() if role == "category" and name in table]
+    columns = [name for name in columns if table[name].n_unique() > 1]
+    return min(columns, key=lambda name: (not _KIND_OF_THING.search(name), table[name].n_unique()), default=None)
+
+
+def by_category(rows: pl.DataFrame, categories: pl.Series) -> Rows:
+    scores = rows.group_by(categories.cast(pl.String).fill_null("(empty)").alias("name")).agg(slice_scores())
+    return scores.sort("rows", "name", descending=[True, False]).head(_LONGEST_LIST).to_dicts()
+
+
+def worst(rows: pl.DataFrame) -> Rows:
+    """The largest misses, one for each group of duplicates."""
+    ranked = rows.filter(pl.col("severity") > 0).sort("severity", descending=True, maintain_order=True)
+    return ranked.unique("group", keep="first", maintain_order=True).head(10).to_dicts()
+
+
+def calibration(rows: pl.DataFrame) -> pl.DataFrame:
+    """For each tenth of stated probability: its rows, their mean probability, and the share that were right."""
+    tenth = (pl.col("probability") * 10).floor().clip(0, 9).alias("tenth")
+    tenths = rows.group_by(tenth).agg(rows=pl.len(), stated=pl.mean("probability"), right=1 - pl.mean("miss"))
+    return tenths.sort("tenth")
+
+
+def class_balance(findings: Findings, rows: pl.DataFrame) -> Rows:
+    """The commonest training labels, their share, and how many of their test rows the engine found."""
+    shares = findings.train.targets.rename("truth").value_counts(normalize=True, name="share")
+    found = rows.group_by("truth").agg(found=1 - pl.mean("miss"))
+    balance = shares.join(found, on="truth", how="left").sort("share", "truth", descending=[True, False])
+    return balance.head(_LONGEST_LIST).to_dicts()
