@@ -1,0 +1,97 @@
+"""The prompted rungs of the ladder: a language model alone, with retrieval, and blended with the engine."""
+
+from __future__ import annotations
+
+import time
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from appraiser.curate import Dataset, split
+from appraiser.curate.listings import wording
+from appraiser.engine.explanation import Comparable
+from appraiser.errors import AppraiserError, import_extra
+from appraiser.jobs.model import Model
+from appraiser.llm import Answers, Settings
+from appraiser.llm.blend import Blend
+from appraiser.llm.prompts import Question
+from appraiser.progress import log
+
+if TYPE_CHECKING:
+    from appraiser.llm.endpoint import Endpoint
+
+_COMPARABLES = 5
+_SAME_LISTING = 0.999
+
+
+def llm_answers(
+    settings: Settings, test: Dataset, *, model: Model | None = None, train: Dataset | None = None
+) -> list[Answers]:
+    """Ask about every test row. Retrieval needs `model`, and the blend also needs `train`, the rows that it learned."""
+    if settings.rag and model is None:
+        raise AppraiserError("--rag takes similar rows from a fitted model. Add --model DIR, or use it with `fit`.")
+    question = _question(settings, test, model)
+    plain = [question.prompt(item.text) for item in test.items()]
+    with import_extra("appraiser.llm.endpoint", "llm").Endpoint(settings) as endpoint:
+        if model is None or not settings.rag:
+            endpoint.announce(plain)
+            return [_ask(endpoint, question, settings.model, plain)]
+
+        informed = _with_comparables(question, test, model)
+        rehearsal = _rehearsal(train, settings.blend_rows)
+        rehearsed = _with_comparables(question, *rehearsal) if rehearsal else []
+        endpoint.announce(plain + informed + rehearsed)
+        alone = _ask(endpoint, question, settings.model, plain)
+        retrieval = _ask(endpoint, question, f"{settings.model} + retrieval", informed)
+        if rehearsal is None:
+            return [alone, retrieval]
+        trial = _ask(endpoint, question, f"{settings.model} on validation rows", rehearsed)
+
+    validation, understudy = rehearsal
+    weight = Blend(understudy.engine, validation.features, trial.guesses).best_weight(validation.targets.to_numpy())
+    log.info(f"On {len(validation):,} validation rows, the best blend gives {settings.model} a weight of {weight:.0%}.")
+    started = time.perf_counter()
+    guesses = Blend(model.engine, model.plan.features(test.table), retrieval.guesses).at(weight)
+    seconds = retrieval.seconds + time.perf_counter() - started
+    # The blend reuses the replies with retrieval, so it costs the same per item, and paid only to find its weight.
+    per_item = {key: value for key, value in retrieval.usage.items() if key == "cost_per_1000"}
+    usage = trial.usage | per_item | {"weight": weight}
+    return [alone, retrieval, Answers(f"appraiser + {settings.model}", guesses, seconds, usage, trial.seconds)]
+
+
+def _question(settings: Settings, test: Dataset, model: Model | None) -> Question:
+    plan, labels = test.plan, []
+    if plan.task.has_classes:
+        learned = model.engine.classes if model else None
+        labels = sorted(test.targets.unique()) if learned is None else learned.tolist()
+    return Question(wording(plan), labels, settings.hint, settings.words)
+
+
+def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) -> Answers:
+    replies = endpoint.ask(prompts)
+    guesses = [question.read(text) for text in replies.texts]
+    if unread := [text for text, guess in zip(replies.texts, guesses, strict=True) if guess is None]:
+        example = f", such as {max(unread, key=bool)[:80]!r}" if any(unread) else ""
+        log.warning(f"{name} gave no usable answer for {len(unread):,} of {len(guesses):,} rows{example}.")
+    return Answers(name, guesses, replies.seconds, replies.usage)
+
+
+def _with_comparables(question: Question, rows: Dataset, model: Model) -> list[str]:
+    found = model.engine.comparables(model.plan.features(rows.table), _COMPARABLES + 1)
+    return [
+        question.prompt(item.text, _others(comparables)) for item, comparables in zip(rows.items(), found, strict=True)
+    ]
+
+
+def _others(comparables: list[Comparable]) -> list[Comparable]:
+    """A model may have learned the very listing that it is asked about, which would show the true price."""
+    return [other for other in comparables if other.similarity < _SAME_LISTING][:_COMPARABLES]
+
+
+def _rehearsal(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:
+    """Validation rows, and an engine that never saw them or their duplicates."""
+    if train is None:
+        log.info("The blend with the engine is weighted on training rows, so only `fit` adds it.")
+        return None
+    rest, held_out = split(train, test_share=min(0.2, rows / len(train)))
+    return held_out.take(np.arange(min(rows, len(held_out)))), Model.train(rest)

@@ -1,0 +1,66 @@
+"""The user's choices for prompting and for fine-tuning."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from appraiser.errors import AppraiserError
+
+
+@dataclass(frozen=True)
+class Settings:
+    """How to ask a model behind an OpenAI-compatible endpoint. The key comes from OPENAI_API_KEY alone."""
+
+    model: str
+    #: Default: OPENAI_BASE_URL, else OpenAI's.
+    base_url: str | None = None
+    #: Also ask with the engine's comparables in the prompt, and blend that answer with the engine's.
+    rag: bool = False
+    #: Added to every prompt, such as "Prices are in Indian rupees."
+    hint: str = ""
+    #: Fields for every request, such as temperature or max_tokens. Some models refuse those, so none is a default.
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    concurrency: int = 4
+    #: Seconds to wait for each attempt at a request.
+    timeout: float = 120.0
+    retries: int = 4
+    #: The cost of a million tokens in, and of a million out.
+    rates: tuple[float, float] | None = None
+    #: The folder that keeps replies. Default: the user's cache folder.
+    cache: Path | None = None
+    #: Each listing is cut to this many words, which bounds the bill.
+    words: int = 200
+    #: How many training rows are held out, and asked about, to weigh the blend.
+    blend_rows: int = 100
+
+    def __post_init__(self) -> None:
+        _require_positive(self, "concurrency", "timeout", "words", "blend_rows")
+        if fixed := sorted(self.parameters.keys() & {"model", "messages", "stream"}):
+            raise AppraiserError(f"The request's {fixed[0]!r} cannot be set as a parameter.")
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """How to fine-tune `base`, which is a Hub name or a folder."""
+
+    base: str
+    epochs: float = 1.0
+    batch_size: int = 16
+    learning_rate: float = 2e-4
+    rank: int = 16
+    #: How many times during the run the validation loss is measured, and on how many rows at most.
+    checks: int = 10
+    validation_rows: int = 500
+    #: Default: on a GPU only, since a CPU without bfloat16 instructions is many times slower with it.
+    bfloat16: bool | None = None
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        _require_positive(self, "epochs", "batch_size", "learning_rate", "rank", "checks", "validation_rows")
+
+
+def _require_positive(settings: object, *names: str) -> None:
+    for name in names:
+        if not 0 < (value := getattr(settings, name)) < float("inf"):
+            raise AppraiserError(f"The setting '{name.replace('_', ' ')}' must be a number above zero, not {value}.")
