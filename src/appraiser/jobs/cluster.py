@@ -1,0 +1,83 @@
+"""The executor for a Dask cluster. Dask does the scheduling, and runs again whatever a lost worker had."""
+
+import logging
+import pickle
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import contextmanager
+from typing import Any
+
+from appraiser.errors import AppraiserError, import_extra
+from appraiser.jobs.executor import Result, in_order
+from appraiser.progress import log
+
+distributed = import_extra("distributed", "cluster")
+
+_CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
+# A model is megabytes by nature, and Dask's advice to scatter it would lose it with the workers that hold it.
+_SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
+
+
+@contextmanager
+def cluster(address: str) -> Iterator["Cluster"]:
+    import dask
+
+    with dask.config.set(_SETTINGS):
+        try:
+            client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, RuntimeError) as error:
+            raise AppraiserError(
+                f"Cannot reach a Dask scheduler at {address}. Start one with `dask scheduler`, and give the address "
+                "that it prints, such as tcp://127.0.0.1:8786."
+            ) from error
+        with client:
+            client.forward_logging(log.name, logging.WARNING)
+            try:
+                yield Cluster(client, address)
+            except distributed.KilledWorker as error:
+                raise AppraiserError("One piece of the job killed several workers. Give them more memory.") from error
+            except (CancelledError, distributed.comm.CommClosedError) as error:
+                raise AppraiserError(f"Lost the Dask scheduler at {address}. Run the command again.") from error
+
+
+class Cluster:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client = client
+        self._address = address
+
+    def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
+        # Arguments travel as bytes, which Dask does not search for tasks of its own.
+        dumps = distributed.protocol.pickle.dumps
+        leading = [] if shared is None else [self._client.submit(pickle.loads, dumps(shared), pure=False)]
+
+        def submit(piece: Any) -> Any:
+            return self._client.submit(_call, dumps((function, piece)), *leading, pure=False)
+
+        for future in in_order(submit, pieces, window=2 * self._wait_for_threads() + 1):
+            yield self._result(future)
+
+    def _result(self, future: Any) -> Any:
+        while True:
+            try:
+                return future.result(timeout=_CONNECT_SECONDS)
+            except TimeoutError:
+                if future.status == "error":
+                    raise
+                self._wait_for_threads()
+
+    def _wait_for_threads(self) -> int:
+        """How many threads the workers have. Dask itself would wait for a worker for ever."""
+        if not self._client.nthreads():
+            log.info(f"Waiting for a worker to join {self._address}.")
+            try:
+                self._client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+            except TimeoutError as error:
+                raise AppraiserError(
+                    f"The scheduler at {self._address} has no workers. Start one with `dask worker {self._address}`."
+                ) from error
+        return sum(self._client.nthreads().values())
+
+
+def _call(call: bytes, *leading: Any) -> Any:
+    function, piece = pickle.loads(call)
+    return function(*leading, piece)

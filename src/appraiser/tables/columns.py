@@ -1,0 +1,130 @@
+"""Naming columns, and joining tables whose columns differ."""
+
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import Any
+
+import msgspec
+import polars as pl
+
+#: Says of a column's name whether the column is needed.
+Wanted = Callable[[str], bool]
+#: Reads some rows. It may leave out the columns that are not wanted, where that saves time.
+Piece = Callable[[Wanted], pl.DataFrame]
+
+
+def distinct_names(names: Iterable[str]) -> list[str]:
+    """A header's names, trimmed, with a name for each blank and a number on each repeat.
+
+    >>> distinct_names(["", " price ", "price"])
+    ['column_1', 'price', 'price_2']
+    """
+    taken: dict[str, None] = {}
+    for position, name in enumerate(names, 1):
+        taken[_free_name(name.strip() or f"column_{position}", taken)] = None
+    return list(taken)
+
+
+def _free_name(stem: str, taken: Collection[str]) -> str:
+    name, count = stem, 1
+    while name in taken:
+        count += 1
+        name = f"{stem}_{count}"
+    return name
+
+
+def folded(name: str) -> str:
+    """What is left of a name when letter case, spaces, hyphens and underscores do not count."""
+    return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def _respellings(present: Collection[str], wanted: Iterable[str]) -> dict[str, str]:
+    wanted = dict.fromkeys(wanted)
+    absent = {folded(name): name for name in wanted if name not in present}
+    spare = {folded(name): name for name in present if name not in wanted} if absent else {}
+    return {name: absent[key] for key, name in spare.items() if key in absent}
+
+
+def match_columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
+    """Rename the columns that differ from one of `names` only in letter case or spacing."""
+    respellings = _respellings(set(table.columns), names)
+    return table.rename(respellings) if respellings else table
+
+
+def append_columns(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
+    """`table` and then `added`. A column of `table` that is in the way, such as `low`, becomes `input_low`."""
+    taken = {*table.columns, *added.columns}
+    in_the_way = {name: _free_name(f"input_{name}", taken) for name in added.columns if name in table}
+    return (table.rename(in_the_way) if in_the_way else table).hstack(added)
+
+
+def common_schema(schemas: Iterable[Mapping[str, pl.DataType]]) -> dict[str, pl.DataType]:
+    """Every column in order of first appearance, in a type that holds all of its values: text, if no other does."""
+    common: dict[str, pl.DataType] = {}
+    for schema in schemas:
+        respellings = _respellings(schema, common)
+        for name, dtype in schema.items():
+            name = respellings.get(name, name)
+            common[name] = _common_type(common.get(name, dtype), dtype)
+    return common
+
+
+def _common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
+    if other in (one, pl.Null):
+        return one
+    if one == pl.Null:
+        return other
+    if one.is_signed_integer() and other.is_signed_integer():
+        return pl.Int64()
+    if one.is_numeric() and other.is_numeric() and (one.is_float() or other.is_float()):
+        return pl.Float64()
+    return pl.String()
+
+
+def conform(table: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
+    """`table` with the columns and types of a `common_schema`."""
+    table = match_columns(table, schema)
+
+    def column(name: str, dtype: pl.DataType) -> pl.Series:
+        if name not in table:
+            return pl.Series(name, dtype=dtype).extend_constant(None, table.height)
+        return spelled(table[name]) if dtype == pl.String else table[name].cast(dtype)
+
+    return (
+        table
+        if list(table.schema.items()) == list(schema.items())
+        else pl.DataFrame(map(column, schema, schema.values()))
+    )
+
+
+def concat(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
+    """The rows of all tables in order, under all of their columns."""
+    tables = list(tables)
+    schema = common_schema(table.schema for table in tables)
+    return pl.concat([conform(table, schema) for table in tables]) if tables else pl.DataFrame()
+
+
+def spelled(column: pl.Series) -> pl.Series:
+    """A column as text that loses nothing: lists and maps become JSON."""
+    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
+        return pl.Series(column.name, list(map(spelled_value, column.to_list())), pl.String)
+    return column.cast(pl.String)
+
+
+def spelled_value(value: Any) -> str | None:
+    value = _jsonable(value)
+    if isinstance(value, dict | list | bool):
+        return msgspec.json.encode(value, enc_hook=str).decode()
+    return None if value is None else str(value)
+
+
+def _jsonable(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {str(key): _jsonable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_jsonable, value))
+    if isinstance(value, bytes):  # Parquet writers store free-form JSON as bytes
+        try:
+            return msgspec.json.decode(value)
+        except ValueError:
+            return value.decode(errors="backslashreplace")
+    return _jsonable(value.tolist()) if hasattr(value, "tolist") else value

@@ -1,0 +1,63 @@
+"""Numbers in one unit, out of the "key: value" lines that `text.as_text` makes of a detail map."""
+
+import polars as pl
+
+from appraiser.tables.money import number
+
+_POUNDS = {
+    "hundredths pound": 0.01,
+    **dict.fromkeys(("pound", "lb"), 1.0),
+    **dict.fromkeys(("ounce", "oz"), 1 / 16),
+    **dict.fromkeys(("kilogram", "kilo", "kg"), 1000 / 453.59237),
+    **dict.fromkeys(("milligram", "mg"), 0.001 / 453.59237),
+    **dict.fromkeys(("gram", "g"), 1 / 453.59237),
+}
+_INCHES = {
+    **dict.fromkeys(("inch", "in", '"'), 1.0),
+    **dict.fromkeys(("feet", "foot", "ft"), 12.0),
+    **dict.fromkeys(("millimet", "mm"), 1 / 25.4),
+    **dict.fromkeys(("centimet", "cm"), 1 / 2.54),
+    **dict.fromkeys(("met", "m"), 100 / 2.54),
+}
+
+_FIGURE = r"([0-9]+(?:[.,][0-9]+)*|\.[0-9]+)"
+_WEIGHT = rf"(?i-u:weight)(?: \([^)\n]*\))?: {_FIGURE} ?((?i-u:{'|'.join(_POUNDS)}))[sS]?(?-u:\b)"
+# Amazon often gives the weight only after the size: "Package Dimensions: 8 x 4 x 1 inches; 3 Ounces".
+_WEIGHT_AFTER_SIZE = rf"(?i-u:dimensions)[^:\n]*: [^;\n]*; {_FIGURE} ?((?i-u:{'|'.join(_POUNDS)}))[sS]?(?-u:\b)"
+_LENGTH_UNIT = f"(?i-u:{'|'.join(_INCHES)})"
+_BY = r'[ "a-zA-Z]{0,12}?[x×] ?'
+_SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}: {_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
+# The first rank is the one in the broadest category.
+_RANK = r"(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]+(?:[.,][0-9]{3})*)"
+
+
+def _in_unit(figure: pl.Expr, unit: pl.Expr, factors: dict[str, float]) -> pl.Expr:
+    return figure * unit.str.to_lowercase().replace_strict(factors, default=None, return_dtype=pl.Float64)
+
+
+def weight(details: pl.Expr) -> pl.Expr:
+    """The weight in pounds.
+
+    >>> round(pl.select(weight(pl.lit("Item Weight: 1,200 Grams"))).item(), 3)
+    2.646
+    """
+    found = pl.coalesce(details.str.extract(pattern, 0) for pattern in (_WEIGHT, _WEIGHT_AFTER_SIZE))
+    amount = found.str.extract(r"[:;] ([0-9.][^:;]*)$")
+    unit = amount.str.strip_chars_start("0123456789., ").str.strip_chars_end("sS")
+    return _in_unit(number(amount.str.extract(_FIGURE)), unit, _POUNDS)
+
+
+def size(details: pl.Expr) -> pl.Expr:
+    """The longest side in inches."""
+    found = details.str.extract(_SIZE, 0).str.extract(": (.*)")
+    sides = found.str.extract_all(_FIGURE).list.eval(number(pl.element()))
+    return _in_unit(sides.list.max(), found.str.extract(f"[0-9] ?({_LENGTH_UNIT})$"), _INCHES)
+
+
+def rank(details: pl.Expr) -> pl.Expr:
+    """The best sellers rank."""
+    return details.str.extract(_RANK).str.replace_all("[.,]", "").cast(pl.Float64, strict=False)
+
+
+#: Every number that a detail map can give, by the name of its feature.
+MEASURES = {"weight (lb)": weight, "size (in)": size, "rank": rank}

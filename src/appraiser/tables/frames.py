@@ -1,0 +1,79 @@
+"""Whatever holds listings, as one polars table."""
+
+from collections.abc import Mapping, Sequence
+from os import PathLike
+from typing import Any
+
+import polars as pl
+
+from appraiser.errors import AppraiserError
+from appraiser.tables.columns import distinct_names, spelled_value
+from appraiser.tables.reading import read_as_saved
+
+_PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
+
+
+def as_table(data: Any) -> pl.DataFrame:
+    """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict."""
+    if isinstance(data, pl.DataFrame):
+        return data
+    if isinstance(data, pl.LazyFrame):
+        return data.collect()
+    if isinstance(data, str | PathLike):
+        return read_as_saved(data)
+    if isinstance(data, Mapping):
+        return from_records([data])
+    if hasattr(data, "iloc") and hasattr(data, "columns"):
+        return from_pandas(data)
+    if isinstance(data, Sequence):
+        if all(isinstance(item, Mapping) for item in data):
+            return from_records(data)
+        if all(isinstance(item, str | PathLike) for item in data):
+            return read_as_saved(*data)
+    raise AppraiserError(
+        f"Cannot read listings from this {type(data).__name__}. Give file names, a data frame or a list of dicts."
+    )
+
+
+def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
+    names = dict.fromkeys(name for record in records for name in record)
+    return pl.DataFrame([_column(str(name), [record.get(name) for record in records]) for name in names])
+
+
+def from_pandas(frame: Any) -> pl.DataFrame:
+    """Convert a pandas frame without pyarrow. Categories become their values, and the index is left behind."""
+    columns = []
+    for name, (_, column) in zip(distinct_names(map(str, frame.columns)), frame.items(), strict=True):
+        if getattr(column.dtype, "char", "O") != "O":  # a plain NumPy array
+            columns.append(pl.Series(name, column.to_numpy(), nan_to_null=True))
+        else:
+            columns.append(_column(name, column.astype(object).where(column.notna(), None).tolist()))
+    return pl.DataFrame(columns)
+
+
+def _column(name: str, values: list[Any]) -> pl.Series:
+    """Values of one type keep it. Maps become JSON text, and so does a mixture."""
+    kinds = set(map(type, values)) - {type(None)}
+    if len(kinds) == 1 and (dtype := _PLAIN_TYPES.get(next(iter(kinds)))):
+        return pl.Series(name, values, dtype)
+    values = [_plain(value) for value in values]
+    kinds = set(map(type, values)) - {type(None)}
+    if kinds == {list} and all(isinstance(item, str) for value in values for item in value or ()):
+        return pl.Series(name, values, pl.List(pl.String))
+    if kinds == {int, float} and all(abs(value) < 2**53 for value in values if type(value) is int):
+        return pl.Series(name, values, pl.Float64)
+    if len(kinds) == 1 and not kinds & {list, dict, tuple}:
+        try:
+            column = pl.Series(name, values)
+        except (OverflowError, TypeError, ValueError):  # such as an id of 40 digits
+            pass
+        else:
+            if column.dtype != pl.Object:
+                return column
+    return pl.Series(name, list(map(spelled_value, values)), pl.String)
+
+
+def _plain(value: Any) -> Any:
+    """NumPy's values as Python's, and NaN as None."""
+    value = value.tolist() if hasattr(value, "tolist") else value
+    return None if isinstance(value, float) and value != value else value

@@ -1,0 +1,161 @@
+"""Money as people type it: reading amounts, naming currencies, masking prices in text, and writing them back."""
+
+import re
+from dataclasses import dataclass
+
+import polars as pl
+
+_SIGN = r"(?:(?-u:\b)(?:US|CA|AU|NZ|HK|MX|NT|[ACRS]))?\p{Sc}"
+_CODES = (
+    "USD|EUR|GBP|INR|JPY|CNY|RMB|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|KWD|EGP"
+    "|ZAR|NGN|KES|MAD|PKR|BDT|LKR|NPR|SGD|HKD|TWD|KRW|THB|VND|IDR|MYR|PHP|BRL|MXN|ARS|CLP|COP|PEN|ISK"
+)
+_SHORT_NAMES = "rs|rp|rm|sr|kr|fr|ft|tl|dh|ksh|lei|zł|kč|đ|руб|грн|元|円|원"
+_NAMES = "dollars?|euros?|rupees?|bucks|quid|yen|yuan|pesos?"
+#: A currency in a cell that holds nothing but an amount.
+CURRENCY = rf"(?i:{_SIGN}|{_CODES}|{_NAMES}|(?:{_SHORT_NAMES})\.?)"
+
+# In running text "RS 3", "PHP 7" and "try 2" are no prices, so fewer spellings count.
+_SURE_CODES = "(?i:usd|eur|gbp|inr|jpy|cny|rmb|aud|nzd|chf|pln|czk|aed|sgd|hkd|krw|vnd|idr|myr|brl|mxn)"
+_FIGURE = r"[0-9]+(?:[.,'’][0-9]+|[\xa0\u202f][0-9]{3})*"
+_SPACED_FIGURE = r"[0-9]+(?:[.,'’][0-9]+|\s[0-9]{3})*"
+_BEFORE = rf"(?:{_SIGN}|(?-u:\b)(?:{_SURE_CODES}|Rs\.?|(?i:rs\.)|Rp\.?|SAR))"
+_AFTER = rf"(?:\p{{Sc}}|元|円|원|zł|Kč|руб|đồng|(?:{_SURE_CODES}|(?i:{_NAMES})|CAD|SAR|SEK|NOK|DKK|Rs|kr)(?-u:\b))"
+#: An amount in running text. Group 1 is a number that only stands beside it, as in "size 8 $20".
+MONEY = "|".join(
+    [
+        rf"({_FIGURE} )?{_BEFORE}\.?{_FIGURE}(?:[kK](?-u:\b))?(?:[-–]\p{{Sc}}?{_FIGURE})?",
+        rf"{_SPACED_FIGURE}[kK]?\s?{_AFTER}(?:\s{_FIGURE})?",
+        rf"{_BEFORE}\s{{1,2}}{_SPACED_FIGURE}",
+        rf"(?-u:\b)(?i:price|msrp|rrp|mrp)(?: is)?[:=]? ?{_SPACED_FIGURE}(?:\s?{_AFTER})?",
+        rf"{_FIGURE}(?:/-|đ(?:\s|$))",
+    ]
+)
+
+_OTHER = {".": ",", ",": "."}
+
+
+def _grammar(mark: str) -> str:
+    """A whole number or a decimal whose digits are ungrouped, or grouped in the Western or the Indian way."""
+    gap = f"[{_OTHER[mark]} '’]"
+    whole = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]+"
+    return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?$"
+
+
+_GRAMMARS = {mark: _grammar(mark) for mark in _OTHER}
+_AMOUNT = (
+    rf"^\s*[(+\-−]?\s*(?:{CURRENCY}\s*){{0,2}}[(\-−]?"
+    r"([.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
+    rf"(?:[.,/][-–—]|\.)?\s*(?:{CURRENCY}\s*){{0,2}}[)\-]?\s*$"
+)
+_NEGATIVE = r"^[^0-9]*[(\-−]|[0-9]-\s*$"
+
+
+@dataclass(frozen=True)
+class DecimalMark:
+    mark: str
+    #: When the cells cannot settle it, a sentence that says how they were read.
+    doubt: str | None = None
+
+
+def _figures(cells: pl.Expr) -> pl.Expr:
+    return cells.str.normalize("NFKC").str.extract(_AMOUNT)
+
+
+def decimal_mark(column: pl.Series) -> DecimalMark:
+    """Whether a column writes its decimals with a point or a comma.
+
+    >>> decimal_mark(pl.Series(["1.299,00 €", "15 €"]))
+    DecimalMark(mark=',', doubt=None)
+    """
+    if column.dtype != pl.String:
+        return DecimalMark(".")
+    cells = column.to_frame("cell").with_columns(figure=_figures(pl.col("cell"))).drop_nulls()
+    figures = cells["figure"]
+    fits = {mark: figures.str.contains(grammar) for mark, grammar in _GRAMMARS.items()}
+    points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
+    if points or commas:
+        return DecimalMark("." if points >= commas else ",")
+
+    # What is left has no mark at all, or one with three digits after it, as 1,299 and 1.299 have.
+    unsettled = cells.filter(fits["."] & figures.str.contains("[.,]"))
+    if unsettled.is_empty():
+        return DecimalMark(".")
+    cell, figure = unsettled.row(0)
+    sign = figure[-4]
+    if figures.str.contains("^[0-9]{4,}$").any():  # thousands go ungrouped here
+        mark = sign
+    elif sign == "," and (re.search("[$£₹¥]", cell) or figures.str.contains("^[0-9]+$").any()):
+        return DecimalMark(".")
+    else:
+        in_thousands = sign == "," or cell.strip() != figure or figures.str.contains("^[1-9][0-9]{1,2}$").any()
+        mark = _OTHER[sign] if in_thousands else sign
+    thousands, decimal = figure.replace(sign, ""), figure.replace(sign, ".")
+    return DecimalMark(
+        mark,
+        f"{cell.strip()!r} is ambiguous: it could mean {thousands} or {decimal}, and is read as "
+        f"{decimal if mark == sign else thousands}. To settle the decimal mark, save the column without "
+        "thousands separators, or with two or four decimals.",
+    )
+
+
+def number(figures: pl.Expr, mark: str = ".") -> pl.Expr:
+    """Bare figures as Float64. One that only the other decimal mark explains, as "12,5" among points, is read so."""
+    is_comma = (
+        figures.str.contains(_GRAMMARS[","])
+        if mark == ","
+        else figures.str.contains(_GRAMMARS[","]) & ~figures.str.contains(_GRAMMARS["."])
+    )
+    return (
+        pl.when(is_comma)
+        .then(figures.str.replace_all("[. '’]", "").str.replace(",", ".", literal=True))
+        .when(figures.str.contains(_GRAMMARS["."]))
+        .then(figures.str.replace_all("[, '’]", ""))
+        .cast(pl.Float64, strict=False)
+    )
+
+
+def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
+    """Text cells as Float64: null unless the cell is one number, with or without a currency.
+
+    >>> pl.select(amounts(pl.lit(pl.Series(["₹1,29,999", "69.71 gbp", "(5)", "—"])))).to_series().to_list()
+    [129999.0, 69.71, -5.0, None]
+    """
+    size = number(_figures(cells), mark) * pl.when(cells.str.contains(_NEGATIVE)).then(-1).otherwise(1)
+    return pl.when(size.is_finite()).then(size)
+
+
+def currency_of(cells: pl.Expr) -> pl.Expr:
+    """Each amount's currency: its code in capitals where it has one, else its sign or name as written, else null."""
+    cells = pl.when(_figures(cells).is_not_null()).then(cells.str.normalize("NFKC"))
+    code = cells.str.extract(f"(?i)({_CODES})(?:[^a-z]|$)").str.to_uppercase()
+    return pl.coalesce(code, cells.str.extract(f"({CURRENCY})").str.strip_chars_end("."))
+
+
+def currencies(column: pl.Series) -> dict[str, int]:
+    """How many of a column's amounts name each currency, commonest first.
+
+    >>> currencies(pl.Series(["$5", "$6.50", "7 eur", "8", "none"]))
+    {'$': 2, 'EUR': 1}
+    """
+    if column.dtype != pl.String:
+        return {}
+    named = column.to_frame("cell").select(name=currency_of(pl.col("cell"))).drop_nulls()
+    return dict(named.group_by("name").len().sort("len", "name", descending=[True, False]).iter_rows())
+
+
+def mask(text: pl.Expr) -> pl.Expr:
+    """Text with a space in place of each amount of money."""
+    return text.str.replace_all(MONEY, "${1} ")
+
+
+def format_money(value: float, currency: str | None = None) -> str:
+    """An amount for people to read. Large amounts lose their cents, and tiny ones keep two figures.
+
+    >>> format_money(12.5, "$"), format_money(129999.2, "INR"), format_money(0.0042)
+    ('$12.50', 'INR 129,999', '0.0042')
+    """
+    size = abs(value)
+    figure = f"{size:,.0f}" if size >= 999.995 else f"{size:.2g}" if 0 < size < 0.1 else f"{size:.2f}"
+    prefix = f"{currency} " if currency and currency[-1].isalpha() else currency or ""
+    return f"{'-' if value < 0 else ''}{prefix}{figure}"

@@ -1,0 +1,126 @@
+"""Reading files whole, as a stream, or in shards for others to read. All three go the same way."""
+
+import re
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import polars as pl
+
+from appraiser.errors import AppraiserError
+from appraiser.tables import delimited, limits, records
+from appraiser.tables.columns import Piece, Wanted, concat, folded
+from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
+from appraiser.tables.layouts import inherit, is_shopify
+from appraiser.tables.sources import Source, paths
+from appraiser.tables.workbooks import read_workbook
+
+#: The column that says which of several files a row is from.
+FILE_COLUMN = "source_file"
+SHARD_BYTES = 4 * limits.MB
+_OLD_EXCEL_MAGIC = b"\xd0\xcf\x11\xe0"
+
+
+@dataclass(frozen=True)
+class Shard:
+    """Consecutive rows of one file, not yet read. It can be pickled and read in another process."""
+
+    file: File
+    piece: Piece
+    #: The value for the file column, when there are several files.
+    label: str | None = None
+
+    def read(self, columns: Collection[str] | None = None) -> pl.DataFrame:
+        """The rows. Naming the `columns` that are needed can save time, though others may come too."""
+        keys = set(map(folded, columns or ()))
+        try:
+            table = self.piece(lambda name: not keys or folded(name) in keys)
+        except pl.exceptions.PolarsError as error:
+            raise _unreadable(self.file, error) from error
+        limits.check_cells(table, str(self.file))
+        if self.label is None or FILE_COLUMN in table or not table.width:
+            return table
+        return table.with_columns(pl.lit(self.label).alias(FILE_COLUMN))
+
+
+def read(*sources: Source) -> pl.DataFrame:
+    """Every row and column of files, folders, globs or `amazon:CATEGORY`, in order.
+
+    Cells keep their spelling, so CSV columns are text. Shopify variants get their product's fields, and rows from
+    several files get the column `source_file`.
+    """
+    return inherit(read_as_saved(*sources))
+
+
+def read_as_saved(*sources: Source) -> pl.DataFrame:
+    """As `read`, with no cell filled in: for jobs that write the rows back."""
+    return concat(shard.read() for shard in shards(*sources, size=16 * SHARD_BYTES))
+
+
+def batches(*sources: Source) -> Iterator[pl.DataFrame]:
+    """The rows a shard at a time. Batches can differ in their columns: `concat` and `write` reconcile them."""
+    return (shard.read() for shard in shards(*sources))
+
+
+def shards(*sources: Source, size: int = SHARD_BYTES) -> Iterator[Shard]:
+    """The sources in pieces of about `size` bytes, in order, found as they are asked for."""
+    files = [file for path in paths(*sources) for file in files_in(path)]
+    names = [Path(str(file)).name for file in files]
+    labels = names if len(set(names)) == len(names) else list(map(str, files))
+    for file, label in zip(files, labels, strict=True):
+        for piece in _pieces(file, size):
+            yield Shard(file, piece, label if len(files) > 1 else None)
+
+
+def _pieces(file: File, size: int) -> Iterator[Piece]:
+    """The content decides the format where it can, since exports are often misnamed."""
+    start = file.start()
+    if start.startswith(b"PAR1") or (file.suffix == ".parquet" and start):
+        return _parquet_pieces(file, size)
+    if start.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
+        return _slices(read_workbook(file), size)
+    text = Text(file)
+    if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', text.head):
+        return records.pieces(text, size)
+    if re.match(rb"(?i)\s*<(!doctype|html|\?xml|table)", text.head):
+        raise AppraiserError(f"{file} is a web page or XML, not a table. Save it as CSV or xlsx.")
+    return delimited.pieces(text, size)
+
+
+def _rows_a_piece(sample: pl.DataFrame, height: int, size: int) -> int:
+    if sample.is_empty() or is_shopify(sample.columns):
+        return max(1, height)
+    return max(1, int(size * sample.height / max(sample.estimated_size(), 16 * sample.height)))
+
+
+def _slices(table: pl.DataFrame, size: int) -> Iterator[Piece]:
+    rows = _rows_a_piece(table, table.height, size)
+    return (partial(_already_read, table.slice(start, rows)) for start in range(0, max(1, table.height), rows))
+
+
+def _already_read(table: pl.DataFrame, _: Wanted) -> pl.DataFrame:
+    return table
+
+
+def _parquet_pieces(file: File, size: int) -> Iterator[Piece]:
+    try:
+        if file.is_packed:
+            return _slices(pl.read_parquet(file.whole()), size)
+        scan = pl.scan_parquet(file.path.resolve(), glob=False)
+        limits.check_columns(len(scan.collect_schema()), str(file))
+        height = scan.select(pl.len()).collect().item()
+        rows = _rows_a_piece(scan.head(1000).collect(), height, size)
+    except pl.exceptions.PolarsError as error:
+        raise _unreadable(file, error) from error
+    return (partial(_parquet_rows, file.path.resolve(), start, rows) for start in range(0, max(1, height), rows))
+
+
+def _parquet_rows(path: Path, start: int, count: int, wanted: Wanted) -> pl.DataFrame:
+    scan = pl.scan_parquet(path, glob=False).slice(start, count)
+    positions = [position for position, name in enumerate(scan.collect_schema()) if wanted(name)]
+    return scan.select(pl.nth(positions or [0])).collect()
+
+
+def _unreadable(file: File, error: Exception) -> AppraiserError:
+    return AppraiserError(f"{file} is damaged or cut short: {str(error).splitlines()[0]}")

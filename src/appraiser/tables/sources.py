@@ -1,0 +1,70 @@
+"""From what a user names to the files that it stands for."""
+
+import glob
+import re
+from collections.abc import Iterable
+from os import PathLike
+from pathlib import Path, PurePath
+from typing import TypeVar
+
+from appraiser.errors import AppraiserError, import_extra
+
+Source = str | PathLike[str]
+Name = TypeVar("Name", bound=PurePath)
+
+AMAZON_DATASET = "McAuley-Lab/Amazon-Reviews-2023"
+_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
+
+
+def paths(*sources: Source) -> list[Path]:
+    """The files behind file names, folders, globs and `amazon:CATEGORY`, each once."""
+    if not sources:
+        raise AppraiserError("Name at least one file to read.")
+    found: dict[Path, Path] = {}
+    for source in sources:
+        for path in _expand(source):
+            found.setdefault(path.resolve(), path)
+    return list(found.values())
+
+
+def tables_among(names: Iterable[Name]) -> list[Name]:
+    """The tables in a folder or an archive, in order, without hidden files and Excel's lock files."""
+    shown = sorted(name for name in names if not any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts))
+    tables = [name for name in shown if name.suffix.lower() in _TABLE_SUFFIXES]
+    return tables or [name for name in shown if name.suffix.lower() == ".txt"]
+
+
+def _expand(source: Source) -> list[Path]:
+    if isinstance(source, str) and source.startswith("amazon:"):
+        return [_fetch_amazon(source.removeprefix("amazon:"))]
+    path = Path(source).expanduser()
+    if path.is_file():
+        return [path]
+    if path.is_dir():
+        names = tables_among(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        if not names:
+            raise AppraiserError(f"The folder {path} holds no CSV, TSV, JSON, Parquet or Excel file.")
+        return [path / name for name in names]
+    if path.exists():
+        raise AppraiserError(f"{path} is a pipe or a device. Save its content to a file first.")
+    matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207 (the pattern can be absolute)
+    if files := [match for match in matches if match.is_file()]:
+        return files
+    raise AppraiserError(f"There is no file {source}.")
+
+
+def _fetch_amazon(category: str) -> Path:
+    """Download one category's raw metadata into the Hugging Face cache, unless it is there already."""
+    name = "_".join(category.split())
+    if not re.fullmatch(r"\w+", name):
+        raise AppraiserError("Name a category after amazon:, such as amazon:Appliances or amazon:Toys_and_Games.")
+    hub = import_extra("huggingface_hub", "hub")
+    file = f"raw/meta_categories/meta_{name}.jsonl"
+    try:
+        return Path(hub.hf_hub_download(AMAZON_DATASET, file, repo_type="dataset"))
+    except hub.errors.RemoteEntryNotFoundError as error:
+        raise AppraiserError(
+            f"{AMAZON_DATASET} has no category {name!r}. Names are spelled like Appliances and Toys_and_Games."
+        ) from error
+    except (OSError, hub.errors.HTTPError) as error:
+        raise AppraiserError(f"Could not fetch {file} from {AMAZON_DATASET}: {error}") from error

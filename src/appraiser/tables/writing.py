@@ -1,0 +1,159 @@
+"""Writing tables so that they open rightly in a spreadsheet, and appear only once they are complete."""
+
+import codecs
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from appraiser.errors import AppraiserError
+from appraiser.outputs import atomic
+from appraiser.tables.columns import common_schema, conform, spelled
+
+Rows = pl.DataFrame | Iterable[pl.DataFrame]
+Batches = Iterable[pl.DataFrame]
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+# A sign before a figure or an amount of money, or a dash for "none", computes nothing.
+_HARMLESS = r"^\s*(?:[+\-]+|[+\-]\s?\p{Sc}?[0-9.][0-9.,]*(?:[eE][+\-]?[0-9]+)?\s?[%\p{Sc}]?)\s*$"
+
+
+@dataclass(frozen=True)
+class Parts:
+    """Batches that wait in Arrow files. Only when all are known is it clear which columns the output needs."""
+
+    files: Sequence[Path]
+
+    def __iter__(self) -> Iterator[pl.DataFrame]:
+        schema = common_schema(map(pl.read_ipc_schema, self.files))
+        return (conform(pl.read_ipc(file.read_bytes()), schema) for file in self.files)
+
+
+def write(rows: Rows, path: str | PathLike[str]) -> None:
+    """Write a table, or batches of one, in the format that the extension names."""
+    path = Path(path)
+    check_output(path)
+    with atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
+        _WRITERS[path.suffix.lower()](batches, scratch)
+
+
+def print_csv(rows: Rows) -> None:
+    """Write CSV to standard output."""
+    with _reconciled(rows, None) as batches:
+        for text in _csv_text(batches, ","):
+            sys.stdout.buffer.write(text)
+    sys.stdout.flush()
+
+
+def check_output(path: Path) -> None:
+    """Refuse a name that cannot be written, before any long work."""
+    if path.is_dir():
+        raise AppraiserError(f"{path} is a folder. Name a file, such as {path / 'priced.csv'}.")
+    if path.suffix.lower() not in _WRITERS:
+        raise AppraiserError(f"Cannot tell which format to write to {path}. End its name in {', '.join(_WRITERS)}.")
+
+
+@contextmanager
+def _reconciled(rows: Rows, folder: Path | None) -> Iterator[Batches]:
+    if isinstance(rows, pl.DataFrame | Parts):
+        yield [rows] if isinstance(rows, pl.DataFrame) else rows
+        return
+    with TemporaryDirectory(prefix=".appraiser-", dir=folder) as scratch:
+        files = []
+        for index, batch in enumerate(rows):
+            files.append(Path(scratch) / f"{index}.arrow")
+            batch.write_ipc(files[-1], compression="lz4")
+        yield Parts(files) if files else [pl.DataFrame()]
+
+
+def _flat(batch: pl.DataFrame) -> pl.DataFrame:
+    """Only what a cell can hold: numbers, booleans, dates and text."""
+
+    def fits_a_cell(dtype: pl.DataType) -> bool:
+        return dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time)
+
+    return pl.DataFrame(column if fits_a_cell(column.dtype) else spelled(column) for column in batch)
+
+
+def _defused(text: pl.Expr) -> pl.Expr:
+    """An apostrophe before text that a spreadsheet would run as a formula."""
+    is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
+    return pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
+
+
+def _csv_text(batches: Batches, separator: str) -> Iterator[bytes]:
+    for index, batch in enumerate(batches):
+        header = [pl.DataFrame([batch.columns], dict.fromkeys(batch.columns, pl.String), orient="row")]
+        for rows in [*(header if index == 0 else []), _flat(batch)]:
+            safe = rows.with_columns(_defused(pl.selectors.string().as_expr()))
+            yield safe.write_csv(separator=separator, include_header=False).encode()
+
+
+def _write_delimited(separator: str) -> Callable[[Batches, Path], None]:
+    def write_file(batches: Batches, path: Path) -> None:
+        with path.open("wb") as stream:
+            # Without the mark, Excel garbles all but ASCII; with it, some programs misname the first column.
+            if not all(text.isascii() for text in _csv_text(batches, separator)):
+                stream.write(codecs.BOM_UTF8)
+            stream.writelines(_csv_text(batches, separator))
+
+    return write_file
+
+
+def _write_parquet(batches: Batches, path: Path) -> None:
+    from polars.io.plugins import register_io_source
+
+    schema = next(iter(batches)).schema
+    register_io_source(lambda *_: iter(batches), schema=schema).sink_parquet(path, row_group_size=50_000)
+
+
+def _json_lines(batches: Batches) -> Iterator[bytes]:
+    for batch in batches:
+        columns = {column.name: _json_values(column) for column in _flat(batch)}
+        for row in zip(*columns.values(), strict=True):
+            yield msgspec.json.encode(dict(zip(columns, row, strict=True)))
+
+
+def _json_values(column: pl.Series) -> list[Any]:
+    """Lists and maps, which tables hold as JSON text, are written as lists and maps again."""
+    values = column.to_list()
+    if column.dtype == pl.String:
+        for row in column.str.contains(r'^(?:\{\s*["}]|\[\s*["{\[\]0-9])').arg_true():
+            with suppress(ValueError, RecursionError):
+                values[row] = msgspec.json.decode(values[row])
+    return values
+
+
+def _write_json_lines(batches: Batches, path: Path) -> None:
+    with path.open("wb") as stream:
+        stream.writelines(line + b"\n" for line in _json_lines(batches))
+
+
+def _write_json(batches: Batches, path: Path) -> None:
+    with path.open("wb") as stream:
+        stream.write(b"[")
+        stream.writelines((b",\n" if index else b"\n") + line for index, line in enumerate(_json_lines(batches)))
+        stream.write(b"\n]\n")
+
+
+def _write_workbook(batches: Batches, path: Path) -> None:
+    from appraiser.tables.excel import write_workbook
+
+    write_workbook(map(_flat, batches), path)
+
+
+_WRITERS: dict[str, Callable[[Batches, Path], None]] = {
+    ".csv": _write_delimited(","),
+    ".tsv": _write_delimited("\t"),
+    ".xlsx": _write_workbook,
+    ".parquet": _write_parquet,
+    ".json": _write_json,
+    ".jsonl": _write_json_lines,
+}
