@@ -1,0 +1,55 @@
+"""The user's overrides."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import polars as pl
+
+from appraiser.curate import cells, names
+from appraiser.errors import AppraiserError
+from appraiser.tables.money import decimal_mark
+
+
+@dataclass(frozen=True)
+class Choices:
+    target: str | None = None
+    #: "price", "number" or "label".
+    task: str | None = None
+    #: Columns to use even if they look like a leak or an id.
+    keep: Sequence[str] = ()
+    drop: Sequence[str] = ()
+    #: Rows that share this column's value stay on one side of a split.
+    group: str | None = None
+    #: An SQL condition that the rows to learn from must meet.
+    where: str | None = None
+
+    def __post_init__(self) -> None:
+        for option in ("keep", "drop"):
+            given = getattr(self, option) or ()
+            object.__setattr__(self, option, (given,) if isinstance(given, str) else tuple(given))
+
+
+def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:
+    """Whether each row meets an SQL condition. A column that is compared with a number is read as numbers.
+
+    >>> matching(pl.DataFrame({"Year": ["2019", "998", None]}), "year > 2000").to_list()
+    [True, False, False]
+    """
+    if not condition:
+        return pl.repeat(True, len(table), eager=True)
+    try:
+        test = pl.sql_expr(condition)
+        operands = {}
+        for name in test.meta.root_names():
+            column = table[names.find(name, table.columns, "--where")]
+            against_number = rf'(?i)\b{re.escape(name)}["`]?\s*(?:[-+*/=<>!]+|(?:not\s+)?(?:between|in))[\s(]*-?\.?\d'
+            if re.search(against_number, condition):
+                column = cells.numbers(column, decimal_mark(column).mark)
+            operands[name] = column
+        return pl.DataFrame(operands).select(test.cast(pl.Boolean).fill_null(False)).to_series()
+    except pl.exceptions.PolarsError as error:
+        raise AppraiserError(
+            f"--where cannot apply {condition!r}: {str(error).splitlines()[0]}. Write SQL such as "
+            """year > 2015 AND "Main Category" = 'Toys'."""
+        ) from error

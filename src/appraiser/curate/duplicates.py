@@ -1,0 +1,179 @@
+"""Finding copies, variants and relistings in near-linear time.
+
+Each listing is boiled down to a small fingerprint, shard by shard. Sorting the fingerprints brings likely matches
+side by side, so no step compares all pairs. Descriptions never link listings on their own: that is what keeps shared
+boilerplate from gluing a catalogue together.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import names
+from appraiser.curate.plan import Plan
+
+SLOTS = 32
+FINGERPRINT = np.dtype(
+    [
+        ("declared", np.uint64),  # the --group or Handle value
+        ("row", np.uint64),  # every feature
+        ("particulars", np.uint64),  # year, mileage or place, which tell apart two of one model
+        ("product", np.uint64),  # the title's words without colours and sizes
+        ("body", np.uint64),  # the text after the title
+        ("title", np.uint8, SLOTS),  # weighted MinHash: two titles agree in a slot as often as their words overlap
+    ]
+)
+#: The key of a listing that has nothing to be matched by.
+NO_KEY = 0
+
+_SIMILAR_TITLE = 0.8
+_SIMILAR_TITLE_SAME_BODY = 0.5
+_SPECIFIC_WORDS = 3  # "Bundle" and "Love it" name no product
+_TITLE_CHARACTERS = 600
+_BODY_CHARACTERS = 200
+_SAMPLE_ROWS = 20_000
+_WORD_BUCKETS = 1 << 18
+_PERMUTATIONS = np.random.default_rng(0).integers(1 << 31, size=SLOTS, dtype=np.uint32) * 2 + 1
+
+_WORD = r"\p{Han}|[\w&&\P{Han}]+"
+_SIZE = (
+    r"\b(?:size|sz|uk|us|eu) ?\d+(?:\.\d)?\b|\b(?:pack|set) of \d+\b"
+    r"|\b\d+(?:[.,]\d+)?(?: ?x ?\d+(?:[.,]\d+)?)*[ -]?(?:mm|cm|m|in|inch|inches|ft|ml|l|oz|g|kg|lbs?|gb|tb|pack|pcs)\b"
+)
+_VARIANT_WORDS = names.vocabulary(
+    "black white grey gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
+    "tan cream ivory khaki olive maroon burgundy charcoal multicolor multicolour dark light color colour "
+    "xxs xs s m l xl xxl xxxl 2xl 3xl 4xl x small medium large size new relisted relist"
+)
+
+
+@dataclass(frozen=True)
+class Fingerprinter:
+    """Turns features into fingerprints. A row's fingerprint does not depend on the other rows."""
+
+    #: The text columns, title first.
+    texts: list[str]
+    particulars: list[str]
+    #: False for a table of a few categories, where equal rows are a coincidence.
+    is_detailed: bool
+    #: How rare each hashed word is among titles.
+    rarity: np.ndarray
+
+    @classmethod
+    def learn(cls, plan: Plan, features: pl.DataFrame) -> Fingerprinter:
+        features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)
+        texts = [name for name, role in plan.inputs.items() if role == "text"]
+        particulars = [name for name in plan.inputs if names.words(name) & names.PARTICULAR]
+        counts = np.zeros(_WORD_BUCKETS)
+        if texts:
+            hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
+            counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
+        is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
+        return cls(texts, particulars, is_detailed, np.log((len(features) + 2) / (counts + 1)).astype(np.float32))
+
+    def __call__(self, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
+        prints = np.zeros(len(features), FINGERPRINT)
+        prints["declared"] = _keys(declared)
+        if self.is_detailed:
+            prints["row"] = features.hash_rows().to_numpy()
+        if self.particulars:
+            prints["particulars"] = features[self.particulars].hash_rows().to_numpy()
+        if not self.texts:
+            return prints
+
+        title = features[self.texts[0]].fill_null("")
+        body = title.str.head(0)
+        for name in self.texts[1:]:
+            body += features[name].fill_null("") + " "
+        body = body.str.strip_chars()
+        prints["row"][_keys(title + body) == NO_KEY] = NO_KEY
+        prints["body"] = _keys(body)
+
+        words = _words(title.str.head(_TITLE_CHARACTERS))
+        vague = (words.list.len() < _SPECIFIC_WORDS).to_numpy()
+        prints["product"] = _bag_keys(words)
+        prints["product"][vague] = _bag_keys(_words((title + " " + body.str.head(_BODY_CHARACTERS)).filter(vague)))
+        prints["title"][~vague] = self._minhash(words.filter(~vague))
+        return prints
+
+    def _minhash(self, words: pl.Series) -> np.ndarray:
+        hashes, starts = _flatten(words)
+        commonness = 1 / self.rarity[hashes % _WORD_BUCKETS]
+        slots = np.empty((len(words), SLOTS), np.uint8)
+        for slot, permutation in enumerate(_PERMUTATIONS):
+            draws = (hashes * permutation).astype(np.float32) * commonness
+            slots[:, slot] = np.minimum.reduceat(draws, starts).view(np.uint32)  # the low byte tags the winning word
+        return slots
+
+
+def group(prints: np.ndarray) -> np.ndarray:
+    """A number for each row, shared by duplicates and counted up in order of first appearance."""
+    rows = len(prints)
+    groups = _merge(np.arange(rows), np.hstack([_equal(prints["declared"]), _equal(prints["row"])]), rows)
+    # Weaker evidence may build only small groups: a chain of look-alikes across a catalogue is not one product.
+    limit = min(int(np.clip(rows // 20, 30, 100)), rows // 2)
+    for pairs in (_equal(prints["product"], then_by=prints["particulars"]), _similar(prints)):
+        left, right = prints["particulars"][pairs]
+        groups = _merge(groups, pairs[:, left == right], limit)
+    return groups
+
+
+def _words(text: pl.Series) -> pl.Series:
+    """Each text's distinct words as hashes, leaving out those that tell variants apart."""
+    found = text.str.to_lowercase().str.replace_all(_SIZE, " ").str.extract_all(_WORD)
+    word = pl.element()
+    return found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash()).list.unique()
+
+
+def _flatten(words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """All the hashes in one array, and where each row's begin."""
+    lengths = words.list.len().fill_null(0).to_numpy().astype(np.int64)
+    return words.explode().drop_nulls().to_numpy().astype(np.uint32), np.cumsum(lengths) - lengths
+
+
+def _keys(text: pl.Series) -> np.ndarray:
+    return np.where(text.str.len_bytes().fill_null(0).to_numpy() > 0, text.hash().to_numpy(), NO_KEY)
+
+
+def _bag_keys(words: pl.Series) -> np.ndarray:
+    return words.list.sum().to_numpy()
+
+
+def _equal(keys: np.ndarray, then_by: np.ndarray | None = None) -> np.ndarray:
+    """Pairs of rows, as two lines of an array, that chain together all rows with the same key."""
+    order = np.flatnonzero(keys != NO_KEY)
+    order = order[np.argsort(keys[order], kind="stable") if then_by is None else np.lexsort((then_by[order], keys[order]))]
+    same = keys[order[1:]] == keys[order[:-1]]
+    return np.stack([order[:-1][same], order[1:][same]])
+
+
+def _similar(prints: np.ndarray) -> np.ndarray:
+    """Pairs of rows with nearly the same title, or with a similar one over the same description."""
+    titles, bodies = np.ascontiguousarray(prints["title"]), prints["body"]
+    bands = titles.view(np.uint32).T
+    candidates = [_equal(band) for band in bands] + [_equal(np.where(bands[0], bodies, NO_KEY), then_by=bands[0])]
+    # A description that many listings share is boilerplate, and says nothing about any two of them.
+    _, which, counts = np.unique(bodies, return_inverse=True, return_counts=True)
+    telling = (bodies != NO_KEY) & (counts[which] <= 20)
+    confirmed = []
+    for pairs in candidates:
+        left, right = pairs
+        needed = np.where(telling[left] & (bodies[left] == bodies[right]), _SIMILAR_TITLE_SAME_BODY, _SIMILAR_TITLE)
+        confirmed.append(pairs[:, (titles[left] == titles[right]).mean(axis=1) >= needed])
+    return np.hstack(confirmed)
+
+
+def _merge(groups: np.ndarray, pairs: np.ndarray, limit: int) -> np.ndarray:
+    """Join the groups that `pairs` link, except where that would put more than `limit` rows together."""
+    from scipy.sparse import coo_array
+    from scipy.sparse.csgraph import connected_components
+
+    rows = len(groups)
+    links = coo_array((np.ones(pairs.shape[1], bool), tuple(groups[pairs])), shape=(rows, rows))
+    joined = connected_components(links, directed=False)[1][groups]
+    joined = np.where(np.bincount(joined)[joined] <= limit, joined, groups + rows)
+    _, firsts, numbers = np.unique(joined, return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[numbers]

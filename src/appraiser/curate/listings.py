@@ -1,0 +1,67 @@
+"""Rows written out as text, for a language model or a person to read."""
+
+import polars as pl
+
+from appraiser.curate import names
+from appraiser.curate.item import Item, Wording
+from appraiser.curate.plan import Plan
+
+_NOTHING = pl.lit(None, pl.String)
+
+
+def wording(plan: Plan) -> Wording:
+    return Wording.of(plan.goal.task, plan.target, plan.currency)
+
+
+def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
+    """Each row's `title`, `category`, `details` as "key: value" lines, and `text`: title, prose, then details."""
+    cells = {name: pl.nth(features.get_column_index(name)) for name in plan.inputs}
+    prose, details = [], []
+    for name, role in plan.inputs.items():
+        if name == plan.title:
+            continue
+        if plan.uses[name].is_map:
+            details.append(cells[name])
+        elif role == "text":
+            prose.append(cells[name])
+        else:
+            details.append(f"{name}: " + _spelled(cells[name], role))
+    title = cells[plan.title] if plan.title else _NOTHING
+    category = names.best_named([name for name, role in plan.inputs.items() if role == "category"], names.CATEGORY)
+    return features.select(
+        pl.first().alias("row"),  # gives constant columns their length
+        title=title.fill_null(""),
+        category=cells[category] if category else _NOTHING,
+        details=_lines(details),
+        text=_lines([title, *prose, *details]),
+    ).drop("row")
+
+
+def _lines(parts: list[pl.Expr]) -> pl.Expr:
+    return pl.concat_str([_NOTHING, *parts], separator="\n", ignore_nulls=True)
+
+
+def _spelled(cell: pl.Expr, role: str) -> pl.Expr:
+    if role == "date":
+        return ((cell - 1970) * 365.2425).round().cast(pl.Int32).cast(pl.Date).cast(pl.String)
+    return cell.cast(pl.String).str.strip_suffix(".0") if role == "number" else cell.str.replace_all("\n", ", ")
+
+
+def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.Series) -> list[Item]:
+    """One Item a row. Its columns leave out the target and the leaks, and have money masked in their text."""
+    shown = [name for name, use in plan.uses.items() if use.role not in ("target", "leak") and not use.is_dropped]
+    columns = {}
+    for name in filter(table.__contains__, shown):
+        is_typed = table[name].dtype.is_numeric() or table[name].dtype == pl.Boolean
+        is_cleaned = plan.inputs.get(name) in ("text", "category", "number") and not is_typed
+        columns[name] = (features if is_cleaned else table)[name]
+    answer, asked = "label" if plan.task.has_classes else "price", wording(plan)
+    rows = zip(write_out(plan, features).iter_rows(), pl.DataFrame(columns).iter_rows(named=True), targets, strict=False)
+    return [
+        Item(title, category=category, details=_pairs(details), text=text, columns=row, wording=asked, **{answer: value})
+        for (title, category, details, text), row, value in rows
+    ]
+
+
+def _pairs(lines: str) -> dict[str, str]:
+    return {key: value for key, _, value in (line.partition(": ") for line in lines.splitlines()) if value}

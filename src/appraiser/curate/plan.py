@@ -1,0 +1,133 @@
+"""The decisions about a table, as data: made once at fit, stored in the model, replayed at predict."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any
+
+import polars as pl
+
+from appraiser.curate import cells, names
+from appraiser.curate.target import Target
+from appraiser.errors import AppraiserError
+from appraiser.tables import layouts, money
+from appraiser.tables.columns import match_columns
+from appraiser.tables.details import MEASURES
+from appraiser.tables.text import as_text
+from appraiser.tasks import Task, task_named
+
+INPUT_ROLES = ("text", "category", "number", "date")
+
+
+@dataclass(frozen=True)
+class Use:
+    """What is done with one column, and why."""
+
+    #: target, text, category, number, date, id, url, leak or empty.
+    role: str
+    reason: str = ""
+    mark: str = "."
+    date_format: str = ""
+    is_map: bool = False
+    #: The numbers taken out of a detail map.
+    measures: tuple[str, ...] = ()
+    is_dropped: bool = False
+
+
+@dataclass(frozen=True)
+class Plan:
+    goal: Target
+    uses: dict[str, Use]
+    #: The column that says what a listing is, where a bare text goes.
+    title: str | None = None
+    group: str | None = None
+    where: str | None = None
+
+    @property
+    def target(self) -> str:
+        return self.goal.column
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.goal.task)
+
+    @property
+    def currency(self) -> str | None:
+        return self.goal.currency
+
+    @property
+    def roles(self) -> dict[str, str]:
+        return {name: use.role for name, use in self.uses.items()}
+
+    @property
+    def reasons(self) -> dict[str, str]:
+        return {name: use.reason for name, use in self.uses.items()}
+
+    @cached_property
+    def inputs(self) -> dict[str, str]:
+        """The role of each column that the model reads, title first."""
+        read = {name: use.role for name, use in self.uses.items() if use.role in INPUT_ROLES and not use.is_dropped}
+        return dict(sorted(read.items(), key=lambda column: column[0] != self.title))
+
+    def missing(self, table: pl.DataFrame) -> list[str]:
+        """The inputs that a table lacks."""
+        present = set(self.align(table).columns)
+        return [name for name in self.inputs if name not in present]
+
+    def align(self, table: pl.DataFrame) -> pl.DataFrame:
+        """A table with the plan's spelling of each name, and with variants filled in from their product."""
+        return layouts.inherit(match_columns(table, self.uses))
+
+    def features(self, table: pl.DataFrame) -> pl.DataFrame:
+        """What the model reads, row for row: the same String and Float64 columns whatever the table has."""
+        table = self.align(table)
+        found = set(table.columns)
+        columns = {}
+        for name, role in self.inputs.items():
+            if name not in found:
+                columns[name] = pl.Series(dtype=pl.Float64 if role == "number" else pl.String).clear(len(table))
+            elif role == "number":
+                columns[name] = cells.numbers(table.get_column(name), self.uses[name].mark)
+            else:
+                columns[name] = as_text(table.get_column(name))
+        # Positions stand in for names, which polars would read as a pattern if they looked like one.
+        features = pl.DataFrame(columns).select(self._cleaning.values())
+        features.columns = list(self._cleaning)
+        return features
+
+    @cached_property
+    def _cleaning(self) -> dict[str, pl.Expr]:
+        cleaning = {}
+        for position, (name, role) in enumerate(self.inputs.items()):
+            cell, use = pl.nth(position), self.uses[name]
+            if role == "number":
+                cleaning[name] = cells.finite(cell)
+            elif role == "date":
+                cleaning[name] = cells.years(cell, use.date_format)
+            else:
+                cleaning[name] = cells.tidy(money.mask(cell) if self.goal.task == "price" else cell)
+            cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in use.measures}
+        return {name: rule.alias(str(position)) for position, (name, rule) in enumerate(cleaning.items())}
+
+    def targets(self, table: pl.DataFrame) -> pl.Series:
+        """The target row for row: Float64 or labels, null where it is unusable."""
+        table = match_columns(table, self.uses)
+        if self.target not in table:
+            raise AppraiserError(f"There is no target column {self.target!r} among {names.listed(table.columns)}.")
+        return self.goal.values(table.get_column(self.target))
+
+    def declared_groups(self, table: pl.DataFrame) -> pl.Series:
+        """Each row's value in the column that groups rows, null without one."""
+        table = match_columns(table, self.uses)
+        if self.group is None or self.group not in table:
+            return pl.Series(dtype=pl.String).clear(len(table))
+        return cells.text(table.get_column(self.group))
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> Plan:
+        uses = {name: Use(**use | {"measures": tuple(use["measures"])}) for name, use in stored["uses"].items()}
+        return cls(**stored | {"goal": Target(**stored["goal"]), "uses": uses})

@@ -1,0 +1,76 @@
+"""Deciding a plan from a table and the user's choices."""
+
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import cells, names, target
+from appraiser.curate.choices import Choices, matching
+from appraiser.curate.leaks import find_leaks
+from appraiser.curate.plan import INPUT_ROLES, Plan, Use
+from appraiser.curate.roles import Column, choose_title, role_of
+from appraiser.errors import AppraiserError
+from appraiser.tables import layouts
+
+# Roles and leaks show in a few thousand rows, so deciding takes no longer on a larger table.
+_SAMPLE_ROWS = 6000
+_SAMPLE_CELLS = 1_000_000
+_SAMPLE_BYTES = 20_000_000
+
+
+def decide(table: pl.DataFrame, choices: Choices) -> Plan:
+    """Choose the target and each column's role."""
+    if table.is_empty():
+        raise AppraiserError("The table has no rows.")
+    table = layouts.inherit(table)
+    keep = {names.find(name, table.columns, "--keep") for name in choices.keep}
+    drop = {names.find(name, table.columns, "--drop") for name in choices.drop}
+    group = names.find(choices.group, table.columns, "--group") if choices.group else layouts.group_column(table)
+    if both := keep & drop:
+        raise AppraiserError(f"{both.pop()!r} is given to both --keep and --drop.")
+    if choices.where and (table := table.filter(matching(table, choices.where))).is_empty():
+        raise AppraiserError(f"No row meets --where {choices.where!r}.")
+
+    if choices.target:
+        name, why = names.find(choices.target, table.columns, "--target"), "chosen with --target"
+    else:
+        name, why = target.choose_column(table, drop)
+    if name in keep | drop:
+        raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
+    goal = target.describe(table, name, choices.task, is_chosen=bool(choices.target))
+    sample = _usable_sample(table, goal)
+    goal = replace(goal, currency=next((name for name, _ in goal.currencies(sample).most_common(1)), None))
+
+    columns = [Column(column) for column in sample if column.name != name]
+    first = table.columns[0]
+    uses = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
+    columns = [column for column in columns if uses[column.name].role in INPUT_ROLES]
+    title = choose_title([column for column in columns if column.name not in drop], uses, goal.task)
+    if title and uses[title].role != "text":
+        uses[title] = Use("text", "the title")
+
+    for leak, reason in find_leaks(columns, goal.values(sample[name]), goal.task, title).items():
+        kept = replace(uses[leak], reason=f"kept with --keep, although it looks like a leak ({reason})")
+        uses[leak] = kept if leak in keep else Use("leak", reason)
+    for dropped in drop:
+        uses[dropped] = replace(uses[dropped], reason="dropped with --drop", is_dropped=True)
+    uses[name] = Use("target", why)
+    return Plan(goal, {column: uses[column] for column in table.columns}, title, group, choices.where)
+
+
+def _usable_sample(table: pl.DataFrame, goal: target.Target) -> pl.DataFrame:
+    """Rows that have a target, in their order."""
+    column = table[goal.column]
+    rows = goal.values(column).is_not_null().arg_true().to_numpy()
+    if not len(rows):
+        faults = ", ".join(f"{fault} in {count:,}" for fault, count in goal.faults(column).items())
+        filled = cells.text(column).filter(cells.filled(column))
+        example = f", such as {filled[0][:40]!r}" if len(filled) else ""
+        raise AppraiserError(
+            f"No row has a usable {goal.task} in {goal.column!r}: of {len(table):,} rows, there is {faults}{example}. "
+            "Use a file that has them, or choose another --target."
+        )
+    affordable = min(_SAMPLE_CELLS // table.width, int(_SAMPLE_BYTES * len(table) // max(table.estimated_size(), 1)))
+    size = int(np.clip(affordable, 200, _SAMPLE_ROWS))
+    return table[np.sort(np.random.default_rng(0).permutation(rows)[:size])]

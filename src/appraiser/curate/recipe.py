@@ -1,0 +1,130 @@
+"""How listings become a dataset for others: what is filtered out, scrubbed off and cut short."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from appraiser.curate import listings
+from appraiser.curate.item import Wording
+from appraiser.curate.plan import Plan
+from appraiser.curate.tokens import Budget
+from appraiser.errors import AppraiserError
+
+_BOILERPLATE_KEYS = (
+    "batteries (?:included|required)|is discontinued by manufacturer|date first [a-z ]+|customer reviews"
+    "|(?:item )?model number|(?:manufacturer |oem )?part number|asin|upc|ean|(?:domestic|international) shipping"
+)
+_BOILERPLATE = rf"(?m)^(?i-u:{_BOILERPLATE_KEYS})\??: .*\n?"
+# Seven or more capitals and digits in which the two meet. Without lookahead, each place of meeting is spelled out.
+_MEET, _CODE = "(?:[A-Z]-?[0-9]|[0-9][A-Z])", "[A-Z0-9-]"
+_PART_NUMBER = "|".join([*(f"{_CODE}{{{at},}}{_MEET}{_CODE}{{{5 - at},}}" for at in range(6)), "[0-9]{10,}"])
+_CLUTTER = rf"(?-u:\b)(?:{_PART_NUMBER})(?-u:\b)|[\[\]{{}}【】]"
+_ODD_SPACE = r"[\t\r\xa0\u200b-\u200f\u3000]"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    min_price: float | None = None
+    max_price: float | None = None
+    min_chars: int = 1
+    max_chars: int | None = None
+    min_tokens: int = 0
+    max_tokens: int = 512
+    #: A tokenizer on the Hub or in a folder. Without one, words are counted.
+    tokenizer: str | None = None
+    #: The most items to keep of one price bucket or one label.
+    balance: int | None = None
+    bucket_width: float = 1.0
+    #: Buckets from this price up are kept whole.
+    balance_below: float | None = None
+    #: The chance of the commonest category's items in a full bucket, relative to the others'.
+    dominant_weight: float = 0.2
+    #: The currency that prompts name, where the file names none.
+    currency: str | None = None
+    split: str = "group"
+    validation_share: float = 0.1
+    test_share: float = 0.1
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        for measure in ("price", "chars", "tokens"):
+            low, high = getattr(self, f"min_{measure}"), getattr(self, f"max_{measure}")
+            if low is not None and high is not None and low > high:
+                raise AppraiserError(f"--min-{measure} {low:g} is above --max-{measure} {high:g}.")
+        if not (self.bucket_width > 0 and self.dominant_weight > 0):
+            raise AppraiserError("--bucket-width and --dominant-weight must be above 0.")
+
+    @classmethod
+    def preset(cls, name: str | None, **changes: Any) -> Recipe:
+        """A named recipe, or the default, with those `changes` that are not None."""
+        if name is not None and name not in PRESETS:
+            raise AppraiserError(f"There is no preset {name!r}. Choose {', '.join(PRESETS)}.")
+        return replace(PRESETS[name] if name else cls(), **{key: to for key, to in changes.items() if to is not None})
+
+    def wording(self, plan: Plan) -> Wording:
+        return Wording.of(plan.goal.task, plan.target, self.currency or plan.currency)
+
+
+PRESETS = {
+    "course": Recipe(
+        min_price=0.5, max_price=999.49, min_chars=301, min_tokens=150, max_tokens=160, balance=1200, balance_below=240
+    )
+}
+
+
+def answer_column(plan: Plan) -> str:
+    """The target's name in a curated file."""
+    return {"price": "price", "label": "label", "number": "value"}[plan.goal.task]
+
+
+def scrub(text: pl.Expr) -> pl.Expr:
+    r"""Text without part numbers, brackets and stray white space.
+
+    >>> pl.select(scrub(pl.lit("【New】 5000mAh  pack AR10-00069E , 2007-2008 \n\n F-150"))).item()
+    'New 5000mAh pack, 2007-2008\nF-150'
+    """
+    spaced = text.str.replace_all(f"{_CLUTTER}|{_ODD_SPACE}", " ").str.replace_all("  +", " ")
+    return spaced.str.replace_all(r" \n[ \n]*|\n[ \n]+", "\n").str.replace_all(" ,", ",", literal=True).str.strip_chars()
+
+
+def write_items(plan: Plan, features: pl.DataFrame, budget: Budget) -> pl.DataFrame:
+    """Each row's title, category, details and text, with the text's `characters` and `tokens` before it was cut."""
+    maps = [name for name in plan.inputs if plan.uses[name].is_map]
+    features = features.with_columns(
+        pl.nth(features.get_column_index(name)).str.replace_all(_BOILERPLATE, "") for name in maps
+    )
+    written = listings.write_out(plan, features).with_columns(text=scrub(pl.col("text")))
+    text, tokens = budget.cut(written["text"])
+    return written.with_columns(characters=pl.col("text").str.len_chars(), text=text, tokens=tokens)
+
+
+def select(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> tuple[pl.Series, Counter[str]]:
+    """Which items pass the filters, and how many fail each. An item counts under the first that it fails."""
+    limits = [
+        ("price below {}", targets, pl.Series.lt, recipe.min_price),
+        ("price above {}", targets, pl.Series.gt, recipe.max_price),
+        ("text under {} characters", items["characters"], pl.Series.lt, recipe.min_chars),
+        ("text over {} characters", items["characters"], pl.Series.gt, recipe.max_chars),
+        ("text under {} tokens", items["tokens"], pl.Series.lt, recipe.min_tokens),
+    ]
+    kept, dropped = pl.repeat(True, len(items), eager=True), Counter[str]()
+    for reason, values, breaks, limit in limits:
+        if limit is not None:
+            fails = kept & breaks(values, limit)
+            dropped[reason.format(f"{limit:,.15g}")] = int(fails.sum())
+            kept &= ~fails
+    return kept, +dropped
+
+
+def prompts_for(table: pl.DataFrame, description: dict[str, Any]) -> list[str]:
+    """Row for row, the test prompts that the dataset with this `dataset.json` has or would have for a table."""
+    plan, recipe = Plan.from_json(description["plan"]), Recipe(**description["recipe"])
+    if table.columns == ["title", "category", "details", "text", answer_column(plan)]:
+        text = table["text"]
+    else:
+        text = write_items(plan, plan.features(table), Budget.load(recipe.max_tokens, recipe.tokenizer))["text"]
+    return recipe.wording(plan).test_prompt(text).to_list()

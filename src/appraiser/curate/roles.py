@@ -1,0 +1,171 @@
+"""What kind of thing each column holds."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import cells, names
+from appraiser.curate.plan import Use
+from appraiser.curate.target import holds_money
+from appraiser.progress import log
+from appraiser.tables import money
+from appraiser.tables.details import MEASURES
+from appraiser.tables.text import is_map
+
+_PROSE_CHARACTERS = 60
+_SHORT_CELL = 30
+_URL = r"^(?:\w+: )?(?:(?:https?:)?//|www\.)\S+(?:$|\n|, )|^\S+\.(?i:jpe?g|png|webp|gif)$"
+
+
+@dataclass
+class Column:
+    """A sample of one column, and the facts about it that roles and leaks are decided on."""
+
+    raw: pl.Series
+
+    @property
+    def name(self) -> str:
+        return self.raw.name
+
+    @cached_property
+    def text(self) -> pl.Series:
+        return cells.text(self.raw)
+
+    @cached_property
+    def present(self) -> pl.Series:
+        return (self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw if self.is_typed else self.text).drop_nulls()
+
+    @property
+    def is_typed(self) -> bool:
+        return self.raw.dtype.is_numeric()
+
+    @cached_property
+    def distinct(self) -> int:
+        return self.present.n_unique()
+
+    @cached_property
+    def length(self) -> float:
+        return 0 if self.is_typed else self.present.str.len_bytes().to_numpy().sum() / max(len(self.present), 1)
+
+    @property
+    def is_prose(self) -> bool:
+        return self.length > _PROSE_CHARACTERS
+
+    @cached_property
+    def is_money(self) -> bool:
+        return not self.is_typed and holds_money(self.present)
+
+    @property
+    def has_digits(self) -> bool:
+        return self.is_typed or self.share("[0-9]") > 0.1
+
+    @cached_property
+    def mark(self) -> str:
+        has_commas = not self.is_typed and self.present.str.contains(r",|\.[0-9]{3}\b").any()
+        return money.decimal_mark(self.raw.drop_nulls().head(1000)).mark if has_commas else "."
+
+    @cached_property
+    def values(self) -> pl.Series | None:
+        """The cells as numbers, if nearly all of them are."""
+        if self.is_typed:
+            return cells.numbers(self.raw)
+        if self.length > _SHORT_CELL or self.share(r"^\D{0,4}[0-9][-+0-9eE.,'’\s]*\D{0,4}$") < 0.3:
+            return None
+        values = cells.numbers(self.text, self.mark)
+        unread = self.present.head(0) if values.count() == len(self.present) else self.text.filter(values.is_null())
+        return values if values.count() >= 19 * max(cells.filled(unread).sum(), 0.01) else None
+
+    @cached_property
+    def numbers(self) -> np.ndarray | None:
+        """Each cell's number, or the first number in a short cell such as "1,200 sq ft"."""
+        if self.values is not None:
+            return self.values.to_numpy()
+        if self.length > _SHORT_CELL or self.share("[0-9]") < 0.5:
+            return None
+        return cells.numbers(self.text.str.extract(r"([0-9]+(?:[.,][0-9]+)*)")).to_numpy()
+
+    def share(self, pattern: str) -> float:
+        """Of the filled cells, judged on a spread of them."""
+        probe = self.present.gather_every(len(self.present) // 500 + 1).cast(pl.String)
+        return probe.str.contains(pattern).sum() / max(len(probe), 1)
+
+
+def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) -> Use:
+    """A column's role. One that the user keeps gets a role that the model reads."""
+    if not is_kept and (unused := _unused(column, is_first)):
+        return unused
+    if is_map(column.raw):
+        found = column.text.to_frame("map").select(**{name: read(pl.col("map")) for name, read in MEASURES.items()})
+        measures = tuple(name for name in MEASURES if found[name].count() > 0.01 * len(found))
+        reason = "a detail map" + (f", giving {', '.join(measures)}" if measures else "")
+        return Use("text", reason, is_map=True, measures=measures)
+    if column.is_money:
+        return Use("number", "amounts of money", mark=column.mark)
+    if column.values is not None:
+        if names.words(column.name) & names.CODE or (not column.is_typed and column.share("^0[0-9]+$") > 0.02):
+            return Use("category", f"{column.distinct:,} codes")
+        return Use("number", mark=column.mark)
+    if column.length < 40 and (formats := cells.date_formats(column.text)):
+        if len(formats) > 1:
+            log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *formats[:2])
+        return Use("date", date_format=formats[0])
+    if column.is_prose or (column.distinct > 0.5 * len(column.present) and column.length > 12):
+        return Use("text", f"{column.length:,.0f} characters on average")
+    return Use("category", f"{column.distinct:,} values")
+
+
+def _unused(column: Column, is_first: bool) -> Use | None:
+    if column.present.is_empty():
+        return Use("empty", "no values")
+    if column.distinct == 1 and len(column.present) == len(column.raw) > 1:
+        return Use("empty", "the same value in every row")
+    if not column.is_typed and (column.share(_URL) > 0.7 or _is_mostly_links(column)):
+        return Use("url", "links")
+    return Use("id", why) if (why := _identifies(column, is_first)) else None
+
+
+def _is_mostly_links(column: Column) -> bool:
+    """As a list of image or video records is."""
+    if column.share("https?://") < 0.9:
+        return False
+    probe = column.present.head(100)
+    return 4 * probe.str.replace_all(r"https?://\S+", "").str.len_bytes().sum() < 3 * probe.str.len_bytes().sum()
+
+
+def _identifies(column: Column, is_first: bool) -> str | None:
+    count, words = len(column.present), names.words(column.name)
+    if words & names.IDENTIFIER and (column.distinct > count / 2 or "handle" in words):
+        return "named as an identifier"
+    if column.distinct < max(0.9 * count, 10) or words & (names.MEASURE | set(names.TITLE[:3])):
+        return None
+    if column.values is None:
+        if column.length > 70 or cells.date_formats(column.text):
+            return None
+        lengths = column.present.str.len_bytes()
+        is_code = column.share(r"^[\w-]*[0-9][\w-]*$") > 0.9 and lengths.n_unique() <= 2 and column.length >= 6
+        return "a different code in each row" if is_code else None
+    values = column.values.drop_nulls().to_numpy()
+    if (values != np.round(values)).any():
+        return None
+    if values.min() >= 1e10:
+        return "a different long number in each row"
+    counts_up = is_first and (np.diff(values) > 0).all() and values[0] <= 1 + 10 * np.diff(values).mean()
+    return "a row number" if counts_up else None
+
+
+def choose_title(columns: list[Column], uses: dict[str, Use], task: str) -> str | None:
+    """The column that says what a listing is. For labels it is the longest text, such as the review."""
+    worded = [column for column in columns if uses[column.name].role in ("text", "category") and not is_map(column.raw)]
+    texts = [column for column in worded if uses[column.name].role == "text"]
+    if task == "label" and texts:
+        return max(texts, key=lambda column: column.length).name
+    own = [column.name for column in worded if not names.words(column.name) & (names.OTHER_PARTY | names.IDENTIFIER)]
+    return (
+        names.best_named(own, names.TITLE)
+        or next((column.name for column in texts), None)
+        or names.best_named(own, ("text", "description", "review"))
+    )

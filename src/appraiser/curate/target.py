@@ -1,0 +1,179 @@
+"""Choosing the column to predict, and reading its values."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Any
+
+import polars as pl
+
+from appraiser.curate import cells, names
+from appraiser.errors import AppraiserError
+from appraiser.progress import log
+from appraiser.tables import money
+from appraiser.tasks import task_named
+
+_SAMPLE_CELLS = 20_000
+_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}
+
+
+@dataclass(frozen=True)
+class Target:
+    column: str
+    task: str
+    mark: str = "."
+    currency: str | None = None
+    #: The column that names each row's currency, if there is one.
+    currency_column: str | None = None
+    #: Each label as the training file gave it, by its tidy spelling.
+    labels: dict[str, Any] = field(default_factory=dict)
+
+    def values(self, column: pl.Series) -> pl.Series:
+        """Float64 or labels, null where a cell is unusable."""
+        if self.task == "label":
+            spelled, known = _label_spellings(column), pl.Series(list(self.labels.values()))
+            unseen = None if known.dtype == pl.Boolean else spelled.cast(known.dtype, strict=False)
+            return spelled.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
+        values = cells.numbers(column, self.mark).alias(self.column)
+        usable = values.is_finite() & (values > 0) if self.task == "price" else values.is_finite()
+        return values.set(~usable.fill_null(False), None)
+
+    def faults(self, unusable: pl.Series) -> Counter[str]:
+        """Why these cells give no value, counted."""
+        noun = "value" if self.task == "number" else self.task
+        filled = unusable.filter(cells.filled(unusable))
+        too_low = int((cells.numbers(filled, self.mark) <= 0).sum()) if self.task == "price" else 0
+        counts = {
+            f"no {noun}": len(unusable) - len(filled),
+            "zero or negative price": too_low,
+            f"unreadable {noun}": len(filled) - too_low,
+        }
+        return +Counter(counts)
+
+    def currencies(self, rows: pl.DataFrame) -> Counter[str]:
+        """How many of these rows name each currency."""
+        if self.task != "price":
+            return Counter()
+        if self.currency_column in rows.columns:
+            named = cells.text(rows[self.currency_column]).str.to_uppercase().drop_nulls().alias("currency")
+            return Counter(dict(named.value_counts().iter_rows()))
+        prices = rows[self.column]
+        if prices.dtype != pl.String:
+            return Counter()
+        return Counter(money.currencies(prices.filter(prices.str.contains("[^0-9., ]"))))
+
+    def check_currencies(self, counts: Counter[str]) -> None:
+        """Refuse prices in several currencies: no exchange rate is known here, and `$` is not always USD."""
+        found = {_CODES.get(name, name) for name in counts}
+        if len(found) > 1:
+            commonest = counts.most_common(1)[0][0]
+            pick = f"ILIKE '%{commonest}%'"
+            tally = ", ".join(f"{name} in {count:,} rows" for name, count in counts.most_common(8))
+            column = self.currency_column or self.column
+            column = column if column.isidentifier() else f'\\"{column}\\"'
+            raise AppraiserError(
+                f"{self.column!r} mixes currencies: {tally}. Convert them, or pick one with "
+                f'--where "{column} {pick}"'
+            )
+        if self.currency and found and "$" not in {self.currency, *found}:
+            if found != {_CODES.get(self.currency, self.currency)}:
+                raise AppraiserError(f"These prices are in {found.pop()}, and the training prices in {self.currency}.")
+
+
+def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
+    """The selling price, else a column named as a label, and why."""
+    columns = [name for name in table.columns if name not in dropped]
+    ranks = {name: rank for name in columns if (rank := _price_rank(name))}
+    usable = {name: _usable_prices(table[name]) for name in ranks}
+    # A sale price that is set on few rows is a promotion: the other rows sell at the regular price.
+    ranks = {name: rank for name, rank in ranks.items() if usable[name] and 2 * usable[name] >= max(usable.values())} or ranks
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    labels = [name for name in columns if names.words(name) and names.words(name) <= names.LABEL]
+
+    if len(best) == 1 and (ranks[best[0]] > 1 or not labels):
+        return best[0], "the selling price" if ranks[best[0]] > 1 else "the only column named as a price"
+    candidates = best + labels
+    if len(candidates) == 1:
+        return candidates[0], "named as the label"
+    candidates = candidates or [name for name in columns if holds_money(cells.text(table[name].head(1000)))]
+    if len(candidates) == 1 and not names.words(candidates[0]) & names.CHARGE:
+        return candidates[0], "the only column of amounts of money"
+    if candidates:
+        raise AppraiserError(f"The target could be any of {names.listed(candidates)}. Choose with --target COL.")
+    raise AppraiserError(f"No column is clearly the price. Choose the target with --target from {names.listed(columns)}.")
+
+
+def describe(table: pl.DataFrame, name: str, task: str | None, is_chosen: bool) -> Target:
+    """How to read a target. `is_chosen` says that the user named it, so it need not be a price."""
+    column = _sample(table[name])
+    column = column.filter(cells.filled(column))
+    notation = money.decimal_mark(column)
+    task = task_named(task).name if task else _guess_task(column, cells.numbers(column, notation.mark), is_chosen)
+    if task == "label":
+        return Target(name, task, labels=_labels(table[name]))
+    if notation.doubt:
+        log.warning("In %r, %s", name, notation.doubt)
+    named = [other for other in table.columns if names.words(other) & names.CURRENCY and other != name]
+    return Target(name, task, notation.mark, currency_column=min(named, key=len, default=None))
+
+
+def holds_money(text: pl.Series) -> bool:
+    """Whether most cells with a figure are an amount with its currency."""
+    figures = text.filter(text.str.contains("[0-9]")).head(100)
+    short = figures.filter(figures.str.len_bytes() < 30)
+    return 2 * short.str.contains(f"^(?:{money.MONEY}|SR [0-9.,]+)$").sum() > len(figures) > 0
+
+
+def _price_rank(name: str) -> int:
+    """3 for a selling price, 2 for a plain price, 1 for any other price, 0 for a name that is none."""
+    words = names.words(name)
+    if words & (names.CHARGE | names.CURRENCY | names.BAND) or not words & (names.PRICE | names.MONEY):
+        return 0
+    if words & names.NOT_SELLING or not words & names.PRICE:
+        return 1
+    return 3 if words & names.SELLING else 2
+
+
+def _sample(column: pl.Series) -> pl.Series:
+    column = column.drop_nulls()
+    return column.gather_every(len(column) // _SAMPLE_CELLS + 1)
+
+
+def _usable_prices(column: pl.Series) -> float:
+    sample = _sample(column)
+    if sample.is_empty() or sample.dtype == pl.Boolean:
+        return 0
+    return (cells.numbers(sample) > 0).sum() / len(sample) * column.count()
+
+
+def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> str:
+    words, values = names.words(column.name), numbers.drop_nulls()
+    is_numeric = column.dtype != pl.Boolean and 2 * len(values) > len(column)
+    is_money = bool(words & (names.PRICE | names.MONEY) and not words & names.BAND) or holds_money(cells.text(column))
+    if is_money and not (is_chosen and (values < 0).sum() > 0.05 * len(values)):
+        return "price" if is_numeric or not is_chosen or _price_rank(column.name) > 1 else "label"
+    if not is_numeric:
+        return "label"
+    is_coded = words & (names.LABEL - {"y", "target"} | names.BAND) or (words & names.LABEL and values.n_unique() <= 10)
+    return "label" if values.n_unique() <= 2 or (is_coded and (values == values.round()).all()) else "number"
+
+
+def _label_spellings(column: pl.Series) -> pl.Series:
+    return cells.text(column).str.replace(r"^\+([0-9]+)$", "${1}")
+
+
+def _labels(column: pl.Series) -> dict[str, Any]:
+    given = column.drop_nulls().unique(maintain_order=True)
+    if len(given) > max(50, column.count() / 2):
+        raise AppraiserError(
+            f"{column.name!r} has {len(given):,} different values in {column.count():,} rows: too many for labels. "
+            "Choose another --target, or --task number if they are numbers."
+        )
+    spelled = _label_spellings(given)
+    given, spelled = given.filter(spelled.is_not_null()), spelled.drop_nulls()
+    if not (given.dtype.is_integer() or given.dtype.is_float() or given.dtype == pl.Boolean):
+        given = given.str.strip_chars() if given.dtype == pl.String else spelled
+        whole = given.cast(pl.Int64, strict=False)
+        given = whole if whole.cast(pl.String).equals(given) else given
+    return dict(reversed(list(zip(spelled, given, strict=True))))
