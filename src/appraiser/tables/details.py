@@ -21,14 +21,16 @@ _INCHES = {
 }
 
 _FIGURE = r"([0-9]+(?:[.,][0-9]+)*|\.[0-9]+)"
-_WEIGHT = rf"(?i-u:weight)(?: \([^)\n]*\))?: {_FIGURE} ?((?i-u:{'|'.join(_POUNDS)}))[sS]?(?-u:\b)"
+_HEAVY = rf"{_FIGURE} ?(?i-u:{'|'.join(_POUNDS)})[sS]?(?-u:\b)"
+# Not "Maximum Weight", which is what a chair can bear.
+_WEIGHT = rf"(?m)^(?i-u:(?:item |product |net |gross |package |shipping )*weight)(?: \([^)\n]*\))?: {_HEAVY}"
 # Amazon often gives the weight only after the size: "Package Dimensions: 8 x 4 x 1 inches; 3 Ounces".
-_WEIGHT_AFTER_SIZE = rf"(?i-u:dimensions)[^:\n]*: [^;\n]*; {_FIGURE} ?((?i-u:{'|'.join(_POUNDS)}))[sS]?(?-u:\b)"
+_WEIGHT_AFTER_SIZE = rf"(?i-u:dimensions)[^:\n]*: [^;\n]*; {_HEAVY}"
 _LENGTH_UNIT = f"(?i-u:{'|'.join(_INCHES)})"
 _BY = r'[ "a-zA-Z]{0,12}?[x×] ?'
 _SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}: {_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
 # The first rank is the one in the broadest category.
-_RANK = r"(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]+(?:[.,][0-9]{3})*)"
+_RANK = r"(?-u:\b)(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]+(?:[.,][0-9]{3})*)"
 
 
 def _in_unit(figure: pl.Expr, unit: pl.Expr, factors: dict[str, float]) -> pl.Expr:

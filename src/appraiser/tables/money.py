@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-_SIGN = r"(?:(?-u:\b)(?:US|CA|AU|NZ|HK|MX|NT|[ACRS]))?\p{Sc}"
+_SIGN = r"(?:(?-u:\b)(?:(?:US|CA|AU|NZ|HK|MX|NT) ?|[ACRS]))?\p{Sc}"
 _CODES = (
     "USD|EUR|GBP|INR|JPY|CNY|RMB|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|KWD|EGP"
     "|ZAR|NGN|KES|MAD|PKR|BDT|LKR|NPR|SGD|HKD|TWD|KRW|THB|VND|IDR|MYR|PHP|BRL|MXN|ARS|CLP|COP|PEN|ISK"
@@ -13,7 +13,7 @@ _CODES = (
 _SHORT_NAMES = "rs|rp|rm|sr|kr|fr|ft|tl|dh|ksh|lei|zł|kč|đ|руб|грн|元|円|원"
 _NAMES = "dollars?|euros?|rupees?|bucks|quid|yen|yuan|pesos?"
 #: A currency in a cell that holds nothing but an amount.
-CURRENCY = rf"(?i:{_SIGN}|{_CODES}|{_NAMES}|(?:{_SHORT_NAMES})\.?)"
+CURRENCY = rf"(?i:{_SIGN}|{_NAMES}|{_CODES}|(?:{_SHORT_NAMES})\.?)"
 
 # In running text "RS 3", "PHP 7" and "try 2" are no prices, so fewer spellings count.
 _SURE_CODES = "(?i:usd|eur|gbp|inr|jpy|cny|rmb|aud|nzd|chf|pln|czk|aed|sgd|hkd|krw|vnd|idr|myr|brl|mxn)"

@@ -14,7 +14,7 @@ _is_total = re.compile(r"(?i)(grand )?(totals?|totale|totaal|sum|summe|gesamt|å
 
 
 def header_row(rows: Sequence[Sequence[str]]) -> int:
-    """Which of a sheet's first rows names the columns: the first with text, unless a much fuller row of names follows."""
+    """Which of a sheet's first rows names the columns: the first with text, unless a much fuller one follows."""
     filled = [[cell for cell in row if cell.strip()] for row in rows]
     header = next((index for index, cells in enumerate(filled) if cells), 0)
     for index in range(header + 1, min(len(rows), _MOST_TITLE_ROWS)):

@@ -1,0 +1,47 @@
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from appraiser.cli.options import Jobs, Scheduler
+from appraiser.progress import log
+
+
+def predict(
+    model: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or its model file.")],
+    files: Annotated[
+        list[str] | None, typer.Argument(metavar="[FILE...]", help="Files, folders, globs or amazon:CATEGORY.")
+    ] = None,
+    text: Annotated[
+        list[str] | None, typer.Option(help="A listing's title, in place of files. Repeat for more.")
+    ] = None,
+    output: Annotated[
+        Path | None,
+        typer.Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file."),
+    ] = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add the reasons and the comparable listings.")] = False,
+    level: Annotated[
+        float, typer.Option(metavar="SHARE", help="How often the range holds the truth, such as 0.9 or 90.")
+    ] = 0.8,
+    round_to: Annotated[
+        float | None, typer.Option("--round", metavar="ENDING", help="Shop prices with this ending, such as .99.")
+    ] = None,
+    jobs: Jobs = None,
+    scheduler: Scheduler = None,
+) -> None:
+    """Estimate new listings with a fitted model.
+
+    Every row and column comes back, with the estimate and its range added. Without -o, a terminal gets a table and a
+    pipe gets CSV.
+    """
+    from appraiser.jobs.predict import Request, predict_to_file, predict_to_pipe, predict_to_terminal
+
+    request = Request(model, files or (), text or (), level / 100 if level > 1 else level, round_to, explain)
+    if output:
+        rows = predict_to_file(request, output, scheduler)
+        log.info(f"Wrote {rows:,} row{'s' * (rows != 1)} to {output}.")
+    elif sys.stdout.isatty():
+        predict_to_terminal(request)
+    else:
+        predict_to_pipe(request, scheduler)

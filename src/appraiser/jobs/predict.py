@@ -1,0 +1,118 @@
+"""Pricing files of any size, a shard at a time."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+
+from appraiser.errors import AppraiserError
+from appraiser.jobs.checkpoints import checkpoints
+from appraiser.jobs.executor import executor
+from appraiser.jobs.model import Model, load
+from appraiser.outputs import refuse_overwrite
+from appraiser.progress import log, progress
+from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
+from appraiser.tables.writing import Parts, check_output, print_csv
+
+_ROWS_SHOWN, _ROWS_EXPLAINED = 40, 5
+
+Piece = Shard | pl.DataFrame
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to price, with which model, and how."""
+
+    model: Path
+    sources: Sequence[Source] = ()
+    texts: Sequence[str] = ()
+    level: float = 0.8
+    round_to: float | None = None
+    explain: bool = False
+
+    def __post_init__(self) -> None:
+        if bool(self.sources) == bool(self.texts):
+            raise AppraiserError('Give either files to price or --text "a listing\'s title".')
+
+
+def predict_to_file(request: Request, output: Path, scheduler: str | None = None) -> int:
+    """Write every row with its estimate, and return how many there were. A rerun skips the shards that finished."""
+    check_output(output)
+    model = load(request.model)
+    inputs = [*_files(request), *(request.model.iterdir() if request.model.is_dir() else [request.model])]
+    refuse_overwrite(output, inputs)
+    # The output and its scratch files can lie in the model's folder, and are no reason to start again.
+    decisive = [*_files(request), *(path for path in inputs if path.suffix == ".safetensors" or path == request.model)]
+    with executor(scheduler) as pool, checkpoints(output, decisive, request) as kept:
+        files = []
+        with progress("Pricing") as advance:
+            for file in kept.map(pool, _price, _pieces(request, model), shared=(model, request)):
+                files.append(file)
+                advance()
+        with progress(f"Writing {output}"):
+            write(Parts(files), output)
+        return sum(pl.scan_ipc(file, glob=False).select(pl.len()).collect().item() for file in files)
+
+
+def predict_to_pipe(request: Request, scheduler: str | None = None) -> None:
+    """Print every row with its estimate as CSV."""
+    model = load(request.model)
+    with executor(scheduler) as pool:
+        print_csv(pool.map(_price, _pieces(request, model), shared=(model, request)))
+
+
+def predict_to_terminal(request: Request) -> None:
+    """Show the first rows with their estimates. The rest are not priced, since nobody would see them."""
+    from appraiser.views.rows import print_explanation, print_rows
+
+    model = load(request.model)
+    limit = _ROWS_EXPLAINED if request.explain else _ROWS_SHOWN
+    table = pl.DataFrame()
+    for piece in _pieces(request, model):
+        table = concat([table, _read(piece).head(limit + 1)])
+        if table.height > limit:
+            break
+    shown = layouts.inherit(table.head(limit))
+    priced = model.predict(shown, level=request.level, round_to=request.round_to)
+    if request.explain:
+        for row, explanation in zip(priced.iter_slices(1), model.explain(shown), strict=True):
+            print_rows(row, model.plan)
+            print_explanation(explanation, model.plan)
+    else:
+        print_rows(priced, model.plan, limit=limit)
+    if table.height > limit:
+        log.info(f"These are the first {limit} rows. Use -o to write them all to a file.")
+
+
+def _files(request: Request) -> list[Path]:
+    return paths(*request.sources) if request.sources else []
+
+
+def _pieces(request: Request, model: Model) -> Iterator[Piece]:
+    """The shards to price. Each file's first is read here, to name its missing columns before the work starts."""
+    if request.texts:
+        yield model.table(list(request.texts))
+        return
+    file, named = None, set()
+    for shard in shards(*request.sources):
+        if shard.file == file:
+            yield shard
+            continue
+        file, table = shard.file, shard.read()
+        missing = ", ".join(map(repr, absent := model.plan.missing(table)))
+        if len(absent) == len(model.plan.inputs):
+            raise AppraiserError(f"{file} has none of the columns that the model reads: {missing}.")
+        if absent and missing not in named:
+            log.warning(f"{file} lacks columns that the model reads, so they count as empty: {missing}.")
+            named.add(missing)
+        yield table
+
+
+def _read(piece: Piece) -> pl.DataFrame:
+    return piece.read() if isinstance(piece, Shard) else piece
+
+
+def _price(shared: tuple[Model, Request], piece: Piece) -> pl.DataFrame:
+    model, request = shared
+    return model.predict(_read(piece), level=request.level, round_to=request.round_to, explain=request.explain)

@@ -1,0 +1,56 @@
+import threading
+from itertools import count
+
+import polars as pl
+import pytest
+
+from appraiser.jobs.checkpoints import checkpoints
+from appraiser.jobs.executor import executor
+
+
+def test_results_come_in_order_with_the_shared_value():
+    with executor() as pool:
+        assert list(pool.map(abs, [-1, -2])) == [1, 2]
+        assert list(pool.map(pow, range(50), shared=2)) == [2**power for power in range(50)]
+
+
+def test_pieces_are_taken_only_as_results_are(monkeypatch):
+    monkeypatch.setenv("APPRAISER_JOBS", "2")
+    endless = count()
+    with executor() as pool:
+        assert next(pool.map(abs, endless)) == 0
+    assert next(endless) <= 4
+
+
+def test_one_job_is_one_thread(monkeypatch):
+    monkeypatch.setenv("APPRAISER_JOBS", "1")
+    with executor() as pool:
+        assert len(set(pool.map(lambda _: threading.get_ident(), range(20)))) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "run_again"), [(None, [3, 4]), ("settings", [0, 1, 2, 3, 4]), ("input", [0, 1, 2, 3, 4])]
+)
+def test_a_rerun_skips_finished_pieces_of_the_same_job(tmp_path, change, run_again):
+    source = tmp_path / "in.csv"
+    source.write_text("a")
+    ran = []
+
+    def work(fails_at, piece):
+        if piece == fails_at:
+            raise KeyboardInterrupt
+        ran.append(piece)
+        return pl.DataFrame({"piece": [piece]})
+
+    def job(fails_at, settings):
+        with executor() as pool, checkpoints(tmp_path / "out.csv", [source], settings) as kept:
+            return [pl.read_ipc(file).item() for file in kept.map(pool, work, range(5), shared=fails_at)]
+
+    with pytest.raises(KeyboardInterrupt):
+        job(3, "same")
+    ran.clear()
+    if change == "input":
+        source.write_text("ab")
+    assert job(-1, "other" if change == "settings" else "same") == [0, 1, 2, 3, 4]
+    assert sorted(ran) == run_again
+    assert list(tmp_path.iterdir()) == [source]
