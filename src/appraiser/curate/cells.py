@@ -1,5 +1,7 @@
 """Cells as text, numbers and dates, the same whichever format stored them."""
 
+from collections import Counter
+
 import polars as pl
 
 from appraiser.tables import money
@@ -32,6 +34,10 @@ def filled(column: pl.Series) -> pl.Series:
     return ~text(column).str.contains(_PLACEHOLDER).fill_null(True)
 
 
+def counts(column: pl.Series) -> Counter[str]:
+    return Counter(dict(column.drop_nulls().alias("value").value_counts().sort("value").iter_rows()))
+
+
 def numbers(column: pl.Series, mark: str = ".") -> pl.Series:
     """Float64, null where a cell is not one number. Infinities and NaN are left to `finite`."""
     if column.dtype == pl.Float64 or column.dtype.is_integer() or column.dtype in (pl.Boolean, pl.Null):
@@ -55,7 +61,9 @@ def date_formats(column: pl.Series) -> list[str]:
     days = column.drop_nulls().str.replace(_TIME_OF_DAY, "")
     if 2 * days.str.contains(r"^\w{1,9}[-/. ]\w{1,9}[-/., ]+[0-9]{2,4}$").sum() <= len(days):
         return []
-    read = {spelling: days.to_frame("day").select(_years(pl.col("day"), spelling)).count().item() for spelling in _DATES}
+    read = {
+        spelling: days.to_frame("day").select(_years(pl.col("day"), spelling)).count().item() for spelling in _DATES
+    }
     most = max(read.values())
     return [spelling for spelling, count in read.items() if count == most >= 0.9 * len(days)]
 

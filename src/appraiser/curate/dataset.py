@@ -8,7 +8,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from appraiser.curate import duplicates, listings
+from appraiser.curate import cells, duplicates, listings
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
@@ -63,6 +63,14 @@ class Tally:
     dropped: Counter[str] = field(default_factory=Counter)
     currencies: Counter[str] = field(default_factory=Counter)
 
+    @classmethod
+    def of(cls, screened: pl.DataFrame) -> Tally:
+        return cls(len(screened), cells.counts(screened["reason"]), cells.counts(screened["currency"]))
+
+    def __str__(self) -> str:
+        reasons = [f"{reason}: {count:,}" for reason, count in self.dropped.most_common()]
+        return ", ".join([f"{self.rows_read:,} rows read", *reasons])
+
     def __add__(self, other: Tally) -> Tally:
         return Tally(self.rows_read + other.rows_read, self.dropped + other.dropped, self.currencies + other.currencies)
 
@@ -80,29 +88,29 @@ def prepare(table: pl.DataFrame, choices: Choices = Choices()) -> Dataset:  # no
 
 def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     """Apply a stored plan to another table, such as a test file."""
-    plan.targets(table.clear())  # names a missing target
     table = plan.align(table)
-    rows, targets, tally = screen(table, plan)
+    screened = screen(table, plan)
+    tally = Tally.of(screened)
     plan.goal.check_currencies(tally.currencies)
+    rows = np.flatnonzero(screened["reason"].is_null())
     if not len(rows):
-        raise AppraiserError(f"No row has a usable {plan.target!r}: {dict(tally.dropped) or 'the table is empty'}.")
+        raise AppraiserError(f"No row has a usable {plan.target!r}: {tally}.")
     if len(rows) < len(table):
         table = table[rows]
-    features = plan.features(table)
+    features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
     groups = find_groups(plan, features, plan.declared_groups(table))
-    return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dict(tally.dropped))
+    return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dict(tally.dropped.most_common()))
 
 
-def screen(table: pl.DataFrame, plan: Plan) -> tuple[np.ndarray, pl.Series, Tally]:
-    """The positions and targets of the rows that meet `--where` and have a target, and a count of the rest."""
-    prices = table[[name for name in (plan.target, plan.goal.currency_column) if name and name in table]]
-    targets = plan.targets(prices)
-    wanted, known = matching(table, plan.where), targets.is_not_null()
-    dropped = plan.goal.faults(prices[plan.target].filter(wanted & ~known))
-    dropped += Counter({"excluded by --where": len(table) - int(wanted.sum())})
-    usable = wanted & known
-    tally = Tally(len(table), dropped, plan.goal.currencies(prices.filter(usable)))
-    return np.flatnonzero(usable.to_numpy()), targets.filter(usable), tally
+def screen(table: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    """Row for row: the `target`, its `currency`, and the `reason` to leave the row out, if there is one."""
+    targets = plan.targets(table)
+    reasons = pl.Series(dtype=pl.String).clear(len(table))
+    unusable = targets.is_null().arg_true()
+    reasons.scatter(unusable, plan.goal.faults(table[plan.target].gather(unusable)))
+    reasons = reasons.set(~matching(table, plan.where), "excluded by --where")
+    currencies = plan.goal.currencies(table).set(reasons.is_not_null(), None)
+    return pl.DataFrame({"target": targets, "currency": currencies, "reason": reasons})
 
 
 def require_inputs(plan: Plan) -> None:

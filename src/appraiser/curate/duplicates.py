@@ -56,6 +56,7 @@ class Fingerprinter:
 
     #: The text columns, title first.
     texts: list[str]
+    categories: list[str]
     particulars: list[str]
     #: False for a table of a few categories, where equal rows are a coincidence.
     is_detailed: bool
@@ -66,13 +67,15 @@ class Fingerprinter:
     def learn(cls, plan: Plan, features: pl.DataFrame) -> Fingerprinter:
         features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)
         texts = [name for name, role in plan.inputs.items() if role == "text"]
+        categories = [name for name, role in plan.inputs.items() if role == "category"]
         particulars = [name for name in plan.inputs if names.words(name) & names.PARTICULAR]
         counts = np.zeros(_WORD_BUCKETS)
         if texts:
             hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
             counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
         is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
-        return cls(texts, particulars, is_detailed, np.log((len(features) + 2) / (counts + 1)).astype(np.float32))
+        rarity = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
+        return cls(texts, categories, particulars, is_detailed, rarity)
 
     def __call__(self, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
         prints = np.zeros(len(features), FINGERPRINT)
@@ -85,17 +88,15 @@ class Fingerprinter:
             return prints
 
         title = features[self.texts[0]].fill_null("")
-        body = title.str.head(0)
-        for name in self.texts[1:]:
-            body += features[name].fill_null("") + " "
-        body = body.str.strip_chars()
+        body = _joined(features, self.texts[1:])
         prints["row"][_keys(title + body) == NO_KEY] = NO_KEY
         prints["body"] = _keys(body)
 
         words = _words(title.str.head(_TITLE_CHARACTERS))
         vague = (words.list.len() < _SPECIFIC_WORDS).to_numpy()
         prints["product"] = _bag_keys(words)
-        prints["product"][vague] = _bag_keys(_words((title + " " + body.str.head(_BODY_CHARACTERS)).filter(vague)))
+        rest = body if len(self.texts) > 1 else _joined(features, self.categories)
+        prints["product"][vague] = _bag_keys(_words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague)))
         prints["title"][~vague] = self._minhash(words.filter(~vague))
         return prints
 
@@ -119,6 +120,12 @@ def group(prints: np.ndarray) -> np.ndarray:
         left, right = prints["particulars"][pairs]
         groups = _merge(groups, pairs[:, left == right], limit)
     return groups
+
+
+def _joined(features: pl.DataFrame, columns: list[str]) -> pl.Series:
+    if not columns:
+        return pl.repeat("", len(features), eager=True)
+    return features[columns].select(pl.concat_str(pl.all(), separator=" ", ignore_nulls=True)).to_series()
 
 
 def _words(text: pl.Series) -> pl.Series:
@@ -145,7 +152,9 @@ def _bag_keys(words: pl.Series) -> np.ndarray:
 def _equal(keys: np.ndarray, then_by: np.ndarray | None = None) -> np.ndarray:
     """Pairs of rows, as two lines of an array, that chain together all rows with the same key."""
     order = np.flatnonzero(keys != NO_KEY)
-    order = order[np.argsort(keys[order], kind="stable") if then_by is None else np.lexsort((then_by[order], keys[order]))]
+    order = order[
+        np.argsort(keys[order], kind="stable") if then_by is None else np.lexsort((then_by[order], keys[order]))
+    ]
     same = keys[order[1:]] == keys[order[:-1]]
     return np.stack([order[:-1][same], order[1:][same]])
 

@@ -69,8 +69,7 @@ class Item:
 
     def __post_init__(self) -> None:
         if not self.text:
-            lines = [self.title, *(f"{key}: {value}" for key, value in self.details.items())]
-            object.__setattr__(self, "text", "\n".join(filter(None, lines)))
+            object.__setattr__(self, "text", _default_text(self.title, self.details))
 
     def __getitem__(self, column: str) -> Any:
         return self.columns[column]
@@ -87,4 +86,15 @@ class Item:
 
     def blind(self) -> Item:
         """The same listing without its answer."""
-        return replace(self, price=None, label=None)
+        details, columns = _without_answer(self.details), _without_answer(self.columns)
+        text = "" if self.text == _default_text(self.title, self.details) else self.text
+        return replace(self, price=None, label=None, details=details, columns=columns, text=text)
+
+
+def _default_text(title: str, details: dict[str, Any]) -> str:
+    return "\n".join(filter(None, [title, *(f"{key}: {value}" for key, value in details.items())]))
+
+
+def _without_answer(fields: dict[str, Any]) -> dict[str, Any]:
+    """For items made by hand. In those of a dataset, the answer is never among the fields."""
+    return {key: value for key, value in fields.items() if key != "label" and str(key).lower() != "price"}

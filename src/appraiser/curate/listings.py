@@ -5,6 +5,7 @@ import polars as pl
 from appraiser.curate import names
 from appraiser.curate.item import Item, Wording
 from appraiser.curate.plan import Plan
+from appraiser.tables.reading import FILE_COLUMN
 
 _NOTHING = pl.lit(None, pl.String)
 
@@ -18,7 +19,7 @@ def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
     cells = {name: pl.nth(features.get_column_index(name)) for name in plan.inputs}
     prose, details = [], []
     for name, role in plan.inputs.items():
-        if name == plan.title:
+        if name in (plan.title, FILE_COLUMN):
             continue
         if plan.uses[name].is_map:
             details.append(cells[name])
@@ -28,8 +29,9 @@ def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
             details.append(f"{name}: " + _spelled(cells[name], role))
     title = cells[plan.title] if plan.title else _NOTHING
     category = names.best_named([name for name, role in plan.inputs.items() if role == "category"], names.CATEGORY)
+    category = category or (FILE_COLUMN if FILE_COLUMN in cells else None)
     return features.select(
-        pl.first().alias("row"),  # gives constant columns their length
+        pl.int_range(len(features)).alias("row"),  # gives constant columns their length
         title=title.fill_null(""),
         category=cells[category] if category else _NOTHING,
         details=_lines(details),
@@ -56,9 +58,12 @@ def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.S
         is_cleaned = plan.inputs.get(name) in ("text", "category", "number") and not is_typed
         columns[name] = (features if is_cleaned else table)[name]
     answer, asked = "label" if plan.task.has_classes else "price", wording(plan)
-    rows = zip(write_out(plan, features).iter_rows(), pl.DataFrame(columns).iter_rows(named=True), targets, strict=False)
+    known = pl.DataFrame(columns).to_dicts() or [{} for _ in targets]
+    rows = zip(write_out(plan, features).iter_rows(), known, targets, strict=True)
     return [
-        Item(title, category=category, details=_pairs(details), text=text, columns=row, wording=asked, **{answer: value})
+        Item(
+            title, category=category, details=_pairs(details), text=text, columns=row, wording=asked, **{answer: value}
+        )
         for (title, category, details, text), row, value in rows
     ]
 

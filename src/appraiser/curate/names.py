@@ -39,7 +39,9 @@ IDENTIFIER = vocabulary("id uuid guid sku asin barcode upc ean gtin isbn mpn vin
 #: Numbers that only name something.
 CODE = vocabulary("id code zip zipcode postcode pincode")
 #: Listings that differ in one of these are different things, however alike their titles.
-PARTICULAR = vocabulary("year vintage mileage milage odometer km kms kilometers kilometres miles latitude lat area sqft")
+PARTICULAR = vocabulary(
+    "year vintage mileage milage odometer km kms kilometers kilometres miles latitude lat area sqft"
+)
 #: In order of preference.
 TITLE = ("title", "name", "names", "headline", "titel", "titre", "título", "nombre", "product", "item", "model")
 #: A name of one of these is not the name of the listing.

@@ -91,6 +91,8 @@ class Plan:
                 columns[name] = cells.numbers(table.get_column(name), self.uses[name].mark)
             else:
                 columns[name] = as_text(table.get_column(name))
+        if not columns:
+            return pl.DataFrame(height=len(table))
         # Positions stand in for names, which polars would read as a pattern if they looked like one.
         features = pl.DataFrame(columns).select(self._cleaning.values())
         features.columns = list(self._cleaning)

@@ -9,7 +9,7 @@ from appraiser.curate import cells, names, target
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.leaks import find_leaks
 from appraiser.curate.plan import INPUT_ROLES, Plan, Use
-from appraiser.curate.roles import Column, choose_title, role_of
+from appraiser.curate.roles import Column, choose_title, product_key, role_of
 from appraiser.errors import AppraiserError
 from appraiser.tables import layouts
 
@@ -40,7 +40,8 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
         raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
     goal = target.describe(table, name, choices.task, is_chosen=bool(choices.target))
     sample = _usable_sample(table, goal)
-    goal = replace(goal, currency=next((name for name, _ in goal.currencies(sample).most_common(1)), None))
+    named = cells.counts(goal.currencies(sample))
+    goal = replace(goal, currency=max(named, key=named.__getitem__, default=None))
 
     columns = [Column(column) for column in sample if column.name != name]
     first = table.columns[0]
@@ -48,11 +49,13 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     columns = [column for column in columns if uses[column.name].role in INPUT_ROLES]
     title = choose_title([column for column in columns if column.name not in drop], uses, goal.task)
     if title and uses[title].role != "text":
-        uses[title] = Use("text", "the title")
+        uses[title] = Use("text")
 
     for leak, reason in find_leaks(columns, goal.values(sample[name]), goal.task, title).items():
         kept = replace(uses[leak], reason=f"kept with --keep, although it looks like a leak ({reason})")
         uses[leak] = kept if leak in keep else Use("leak", reason)
+    if not group and (group := product_key(sample.drop(name))) and group not in keep:
+        uses[group] = Use("id", "names the product, whose rows stay together")
     for dropped in drop:
         uses[dropped] = replace(uses[dropped], reason="dropped with --drop", is_dropped=True)
     uses[name] = Use("target", why)
@@ -64,7 +67,7 @@ def _usable_sample(table: pl.DataFrame, goal: target.Target) -> pl.DataFrame:
     column = table[goal.column]
     rows = goal.values(column).is_not_null().arg_true().to_numpy()
     if not len(rows):
-        faults = ", ".join(f"{fault} in {count:,}" for fault, count in goal.faults(column).items())
+        faults = ", ".join(f"{fault} in {count:,}" for fault, count in cells.counts(goal.faults(column)).most_common())
         filled = cells.text(column).filter(cells.filled(column))
         example = f", such as {filled[0][:40]!r}" if len(filled) else ""
         raise AppraiserError(

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from dataclasses import dataclass, replace
 from typing import Any
 
 import polars as pl
 
 from appraiser.curate import listings
+from appraiser.curate.export import ITEM_COLUMNS
 from appraiser.curate.item import Wording
 from appraiser.curate.plan import Plan
 from appraiser.curate.tokens import Budget
@@ -88,7 +88,9 @@ def scrub(text: pl.Expr) -> pl.Expr:
     'New 5000mAh pack, 2007-2008\nF-150'
     """
     spaced = text.str.replace_all(f"{_CLUTTER}|{_ODD_SPACE}", " ").str.replace_all("  +", " ")
-    return spaced.str.replace_all(r" \n[ \n]*|\n[ \n]+", "\n").str.replace_all(" ,", ",", literal=True).str.strip_chars()
+    return (
+        spaced.str.replace_all(r" \n[ \n]*|\n[ \n]+", "\n").str.replace_all(" ,", ",", literal=True).str.strip_chars()
+    )
 
 
 def write_items(plan: Plan, features: pl.DataFrame, budget: Budget) -> pl.DataFrame:
@@ -102,8 +104,8 @@ def write_items(plan: Plan, features: pl.DataFrame, budget: Budget) -> pl.DataFr
     return written.with_columns(characters=pl.col("text").str.len_chars(), text=text, tokens=tokens)
 
 
-def select(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> tuple[pl.Series, Counter[str]]:
-    """Which items pass the filters, and how many fail each. An item counts under the first that it fails."""
+def faults(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> pl.Series:
+    """The first filter that each item fails, if any."""
     limits = [
         ("price below {}", targets, pl.Series.lt, recipe.min_price),
         ("price above {}", targets, pl.Series.gt, recipe.max_price),
@@ -111,19 +113,17 @@ def select(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> tuple[pl.
         ("text over {} characters", items["characters"], pl.Series.gt, recipe.max_chars),
         ("text under {} tokens", items["tokens"], pl.Series.lt, recipe.min_tokens),
     ]
-    kept, dropped = pl.repeat(True, len(items), eager=True), Counter[str]()
-    for reason, values, breaks, limit in limits:
+    reasons = pl.Series(dtype=pl.String).clear(len(items))
+    for reason, values, breaks, limit in reversed(limits):
         if limit is not None:
-            fails = kept & breaks(values, limit)
-            dropped[reason.format(f"{limit:,.15g}")] = int(fails.sum())
-            kept &= ~fails
-    return kept, +dropped
+            reasons = reasons.set(breaks(values, limit), reason.format(f"{limit:,.15g}"))
+    return reasons
 
 
 def prompts_for(table: pl.DataFrame, description: dict[str, Any]) -> list[str]:
     """Row for row, the test prompts that the dataset with this `dataset.json` has or would have for a table."""
     plan, recipe = Plan.from_json(description["plan"]), Recipe(**description["recipe"])
-    if table.columns == ["title", "category", "details", "text", answer_column(plan)]:
+    if table.columns == [*ITEM_COLUMNS, answer_column(plan)]:
         text = table["text"]
     else:
         text = write_items(plan, plan.features(table), Budget.load(recipe.max_tokens, recipe.tokenizer))["text"]

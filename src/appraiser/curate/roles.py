@@ -13,11 +13,13 @@ from appraiser.curate.plan import Use
 from appraiser.curate.target import holds_money
 from appraiser.progress import log
 from appraiser.tables import money
+from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import is_map
 
 _PROSE_CHARACTERS = 60
 _SHORT_CELL = 30
+_PRODUCT_KEYS = names.vocabulary("parentasin parentid parentsku productid itemid listingid asin")
 _URL = r"^(?:\w+: )?(?:(?:https?:)?//|www\.)\S+(?:$|\n|, )|^\S+\.(?i:jpe?g|png|webp|gif)$"
 
 
@@ -37,7 +39,9 @@ class Column:
 
     @cached_property
     def present(self) -> pl.Series:
-        return (self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw if self.is_typed else self.text).drop_nulls()
+        return (
+            self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw if self.is_typed else self.text
+        ).drop_nulls()
 
     @property
     def is_typed(self) -> bool:
@@ -113,7 +117,11 @@ def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) ->
         if len(formats) > 1:
             log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *formats[:2])
         return Use("date", date_format=formats[0])
-    if column.is_prose or (column.distinct > 0.5 * len(column.present) and column.length > 12):
+    if (
+        column.is_prose
+        or "description" in names.words(column.name)
+        or (column.distinct > 0.5 * len(column.present) and column.length > 12)
+    ):
         return Use("text", f"{column.length:,.0f} characters on average")
     return Use("category", f"{column.distinct:,} values")
 
@@ -155,6 +163,12 @@ def _identifies(column: Column, is_first: bool) -> str | None:
         return "a different long number in each row"
     counts_up = is_first and (np.diff(values) > 0).all() and values[0] <= 1 + 10 * np.diff(values).mean()
     return "a row number" if counts_up else None
+
+
+def product_key(table: pl.DataFrame) -> str | None:
+    """A column such as `parent_asin` or `product_id` whose values repeat: one product, listed several times."""
+    keys = [column.drop_nulls() for column in table if folded(column.name) in _PRODUCT_KEYS]
+    return next((key.name for key in keys if 20 < cells.text(key).n_unique() < 0.9 * len(key)), None)
 
 
 def choose_title(columns: list[Column], uses: dict[str, Use], task: str) -> str | None:

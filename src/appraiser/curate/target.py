@@ -39,29 +39,24 @@ class Target:
         usable = values.is_finite() & (values > 0) if self.task == "price" else values.is_finite()
         return values.set(~usable.fill_null(False), None)
 
-    def faults(self, unusable: pl.Series) -> Counter[str]:
-        """Why these cells give no value, counted."""
+    def faults(self, unusable: pl.Series) -> pl.Series:
+        """Why each of these cells gives no value."""
         noun = "value" if self.task == "number" else self.task
-        filled = unusable.filter(cells.filled(unusable))
-        too_low = int((cells.numbers(filled, self.mark) <= 0).sum()) if self.task == "price" else 0
-        counts = {
-            f"no {noun}": len(unusable) - len(filled),
-            "zero or negative price": too_low,
-            f"unreadable {noun}": len(filled) - too_low,
-        }
-        return +Counter(counts)
+        faults = pl.repeat(f"unreadable {noun}", len(unusable), eager=True)
+        if self.task == "price":
+            faults = faults.set((cells.numbers(unusable, self.mark) <= 0).fill_null(False), "zero or negative price")
+        return faults.set(~cells.filled(unusable), f"no {noun}")
 
-    def currencies(self, rows: pl.DataFrame) -> Counter[str]:
-        """How many of these rows name each currency."""
-        if self.task != "price":
-            return Counter()
-        if self.currency_column in rows.columns:
-            named = cells.text(rows[self.currency_column]).str.to_uppercase().drop_nulls().alias("currency")
-            return Counter(dict(named.value_counts().iter_rows()))
-        prices = rows[self.column]
-        if prices.dtype != pl.String:
-            return Counter()
-        return Counter(money.currencies(prices.filter(prices.str.contains("[^0-9., ]"))))
+    def currencies(self, rows: pl.DataFrame) -> pl.Series:
+        """The currency that each row names, if any."""
+        if self.task == "price" and self.currency_column and self.currency_column in rows:
+            return cells.text(rows[self.currency_column]).str.to_uppercase()
+        if self.task != "price" or rows[self.column].dtype != pl.String:
+            return pl.Series(dtype=pl.String).clear(len(rows))
+        shapes = rows[self.column].str.replace_all("[0-9][0-9.,]*", "1")  # few distinct ones are left to read
+        distinct = shapes.unique().drop_nulls()
+        named = distinct.to_frame("cell").select(money.currency_of(pl.col("cell"))).to_series()
+        return shapes.replace_strict(distinct, named, default=None, return_dtype=pl.String)
 
     def check_currencies(self, counts: Counter[str]) -> None:
         """Refuse prices in several currencies: no exchange rate is known here, and `$` is not always USD."""
@@ -73,12 +68,12 @@ class Target:
             column = self.currency_column or self.column
             column = column if column.isidentifier() else f'\\"{column}\\"'
             raise AppraiserError(
-                f"{self.column!r} mixes currencies: {tally}. Convert them, or pick one with "
-                f'--where "{column} {pick}"'
+                f'{self.column!r} mixes currencies: {tally}. Convert them, or pick one with --where "{column} {pick}"'
             )
-        if self.currency and found and "$" not in {self.currency, *found}:
-            if found != {_CODES.get(self.currency, self.currency)}:
-                raise AppraiserError(f"These prices are in {found.pop()}, and the training prices in {self.currency}.")
+        both = found | {_CODES.get(self.currency, self.currency)} if self.currency else found
+        could_be_one_dollar = "$" in both and all(name[-1] in "$D" for name in both)
+        if len(both) > 1 and not could_be_one_dollar:
+            raise AppraiserError(f"These prices are in {next(iter(counts))}, and the model's are in {self.currency}.")
 
 
 def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
@@ -87,7 +82,9 @@ def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
     ranks = {name: rank for name in columns if (rank := _price_rank(name))}
     usable = {name: _usable_prices(table[name]) for name in ranks}
     # A sale price that is set on few rows is a promotion: the other rows sell at the regular price.
-    ranks = {name: rank for name, rank in ranks.items() if usable[name] and 2 * usable[name] >= max(usable.values())} or ranks
+    ranks = {
+        name: rank for name, rank in ranks.items() if usable[name] and 2 * usable[name] >= max(usable.values())
+    } or ranks
     best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
     labels = [name for name in columns if names.words(name) and names.words(name) <= names.LABEL]
 
@@ -101,7 +98,9 @@ def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
         return candidates[0], "the only column of amounts of money"
     if candidates:
         raise AppraiserError(f"The target could be any of {names.listed(candidates)}. Choose with --target COL.")
-    raise AppraiserError(f"No column is clearly the price. Choose the target with --target from {names.listed(columns)}.")
+    raise AppraiserError(
+        f"No column is clearly the price. Choose the target with --target from {names.listed(columns)}."
+    )
 
 
 def describe(table: pl.DataFrame, name: str, task: str | None, is_chosen: bool) -> Target:

@@ -51,8 +51,12 @@ class Budget:
         kept, counts = [], []
         for start in range(0, len(text), _BATCH_ROWS):
             batch = text.slice(start, _BATCH_ROWS).to_list()
-            for whole, encoding in zip(batch, self.tokenizer.encode_batch(batch, add_special_tokens=False), strict=True):
+            for whole, encoding in zip(
+                batch, self.tokenizer.encode_batch(batch, add_special_tokens=False), strict=True
+            ):
                 # Cutting where the first token too many starts never splits a character that takes several tokens.
-                kept.append(whole[: encoding.offsets[self.tokens][0]].rstrip() if len(encoding) > self.tokens else whole)
+                kept.append(
+                    whole[: encoding.offsets[self.tokens][0]].rstrip() if len(encoding) > self.tokens else whole
+                )
                 counts.append(min(len(encoding), self.tokens))
         return pl.Series(kept, dtype=pl.String), pl.Series(counts, dtype=pl.UInt32)

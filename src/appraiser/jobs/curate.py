@@ -1,0 +1,161 @@
+"""Make a dataset for others to use, a shard at a time.
+
+Shards are cleaned on their own, here or on a cluster, and kept as checkpoints. Only a small index of their items is
+held in memory, to balance and split them. The checkpoints are then streamed into the output files.
+"""
+
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from appraiser import tables
+from appraiser.curate import Choices, Plan, duplicates, splits
+from appraiser.curate.balance import balance
+from appraiser.curate.dataset import Tally, require_inputs, screen
+from appraiser.curate.export import SPLIT_FILES, write_splits
+from appraiser.curate.planning import decide
+from appraiser.curate.recipe import Recipe, answer_column, faults, write_items
+from appraiser.curate.summary import Curated
+from appraiser.curate.tokens import Budget
+from appraiser.errors import AppraiserError
+from appraiser.jobs.checkpoints import checkpoints
+from appraiser.jobs.executor import executor
+from appraiser.jobs.streaming import read_shard, sample
+from appraiser.outputs import atomic, refuse_overwrite
+from appraiser.progress import log, progress
+from appraiser.views import card
+
+#: In the order in which they appear, so that a folder with dataset.json is complete.
+FILES = ("README.md", "card.html", *SPLIT_FILES, "dataset.json")
+_LEFT_OUT = -1
+
+
+@dataclass(frozen=True)
+class _Work:
+    """All that a worker needs to clean any shard."""
+
+    plan: Plan
+    recipe: Recipe
+    budget: Budget
+    fingerprint: duplicates.Fingerprinter
+    time_column: str | None
+
+
+def curate(
+    sources: Sequence[tables.Source], output: Path, choices: Choices, recipe: Recipe, scheduler: str | None = None
+) -> Curated:
+    """Write the splits, their fine-tuning files and the card to the folder `output`."""
+    inputs = tables.paths(*sources)
+    _check_output(output, inputs)
+    with executor(scheduler) as pool:
+        work = _set_up(sample(inputs, choices.where), choices, recipe)
+        with checkpoints(output, inputs, (work.plan, recipe)) as saved:
+            parts, tally, index = _gather(saved.map(pool, _clean_shard, tables.shards(*inputs), work))
+            work.plan.goal.check_currencies(tally.currencies)
+            if not tally.rows_used:
+                raise AppraiserError(f"No item is left: {tally}. Loosen the filters.")
+            index = _divide(index, work)
+            items = index.filter(pl.col("split") != _LEFT_OUT)
+            tally.dropped += Counter({"over the balance cap": len(index) - len(items)})
+
+            with ExitStack() as stack:
+                files = {name: stack.enter_context(atomic(output / name)) for name in reversed(FILES)}
+                wording, answer = recipe.wording(work.plan), answer_column(work.plan)
+                write_splits(_batches(parts, index["split"]), wording, answer, files, saved.folder)
+                names = [path.name for path in inputs]
+                curated = Curated(work.plan, recipe, names, tally, items, _first_prompt(files["train.jsonl"]))
+                files["README.md"].write_text(card.markdown(curated), encoding="utf-8")
+                files["card.html"].write_text(card.page(curated), encoding="utf-8")
+                files["dataset.json"].write_text(json.dumps(curated.to_json(), indent=2), encoding="utf-8")
+                (output / "dataset.json").unlink(missing_ok=True)
+    return curated
+
+
+def _check_output(output: Path, inputs: list[Path]) -> None:
+    if output.exists() and not output.is_dir():
+        raise AppraiserError(f"{output} is a file. Give a folder for the dataset.")
+    for name in FILES:
+        refuse_overwrite(output / name, inputs)
+    in_the_way = [name for name in FILES if (output / name).exists()]
+    if in_the_way and not card.is_card(output / "README.md"):
+        raise AppraiserError(f"{output / in_the_way[0]} exists and is not from `curate`. Choose another folder.")
+
+
+def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
+    plan = decide(rows, choices)
+    require_inputs(plan)
+    if plan.task.has_classes and (recipe.min_price, recipe.max_price) != (None, None):
+        raise AppraiserError(f"A price range cannot apply to the labels in {plan.target!r}.")
+    for name, use in plan.uses.items():
+        if use.role == "leak":
+            log.info(f"Leaving out {name!r}: {use.reason}.")
+    if plan.task.is_positive and not (plan.currency or recipe.currency):
+        log.info("The prices name no currency, so the prompts ask for dollars. Name another with --currency.")
+    fingerprint = duplicates.Fingerprinter.learn(plan, plan.features(rows))
+    time_column = splits.time_column(plan) if recipe.split == "time" else None
+    return _Work(plan, recipe, Budget.load(recipe.max_tokens, recipe.tokenizer), fingerprint, time_column)
+
+
+def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
+    """A row for each row read: an item with its fingerprint, or only the reason why it is left out."""
+    table = read_shard(shard, work.plan, work.plan.inputs)
+    screened = screen(table, work.plan)
+    usable = screened["reason"].is_null()
+    table, rows = table.filter(usable), screened.filter(usable)
+    features = work.plan.features(table)
+    items = write_items(work.plan, features, work.budget)
+    prints = work.fingerprint(features, work.plan.declared_groups(table))
+    rows = rows.hstack(items).with_columns(
+        reason=faults(items, rows["target"], work.recipe),
+        fingerprint=pl.Series(prints.view(np.uint64).reshape(len(prints), duplicates.FINGERPRINT.itemsize // 8)),
+        time=features[work.time_column] if work.time_column else None,
+    )
+    return pl.concat([rows.drop("tokens"), screened.filter(~usable)], how="diagonal")
+
+
+def _gather(finished: Iterator[Path]) -> tuple[list[Path], Tally, pl.DataFrame]:
+    """The checkpoints, the count of their rows, and their items without the text."""
+    parts, tally, indexes = [], Tally(), []
+    with progress("Cleaning") as advance:
+        for part in finished:
+            rows = pl.scan_ipc(part, glob=False).drop("title", "details", "text").collect()
+            items = rows.filter(pl.col("reason").is_null()).drop("reason", "currency")
+            parts.append(part)
+            tally += Tally.of(rows)
+            indexes.append(items.with_columns(pl.col("category").cast(pl.Categorical)))
+            advance()
+    return parts, tally, pl.concat(indexes)
+
+
+def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
+    """Each item's `split` and `group`."""
+    recipe = work.recipe
+    kept = balance(index["target"], index["category"], recipe, work.plan.task.has_classes)
+    groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(duplicates.FINGERPRINT)[:, 0])
+    times = index["time"].to_numpy()[kept] if work.time_column else None
+    numbers = np.full(len(index), _LEFT_OUT, np.int8)
+    shares = [recipe.validation_share, recipe.test_share]
+    numbers[kept] = splits.assign(groups[kept], shares, recipe.split, recipe.seed, times)
+    return index.drop("fingerprint", "time").with_columns(split=pl.Series(numbers), group=pl.Series(groups))
+
+
+def _batches(parts: list[Path], numbers: pl.Series) -> Iterator[pl.DataFrame]:
+    """The checkpoints' items, with the number of their split."""
+    start = 0
+    with progress("Writing", len(parts)) as advance:
+        for part in parts:
+            items = pl.scan_ipc(part, glob=False).filter(pl.col("reason").is_null()).collect()
+            yield items.with_columns(split=numbers.slice(start, len(items)))
+            start += len(items)
+            advance()
+
+
+def _first_prompt(path: Path) -> str:
+    with path.open("rb") as lines:
+        return "".join(json.loads(next(lines)).values())

@@ -1,0 +1,31 @@
+"""Say what `fit` would do with some files, without holding them in memory."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+from appraiser import tables
+from appraiser.curate import Choices, Plan
+from appraiser.curate.dataset import Tally, screen
+from appraiser.curate.planning import decide
+from appraiser.curate.summary import Distribution, Inspection
+from appraiser.jobs.executor import executor
+from appraiser.jobs.streaming import read_shard, sample
+from appraiser.progress import progress
+
+
+def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:
+    """Decide the plan on a sample, then count every row."""
+    plan = decide(sample(sources, choices.where), choices)
+    tally, distribution = Tally(), Distribution()
+    with executor() as pool, progress("Counting rows") as advance:
+        for screened in pool.map(_screen_shard, tables.shards(*sources), plan):
+            tally += Tally.of(screened)
+            distribution = distribution.including(screened.filter(pl.col("reason").is_null())["target"])
+            advance()
+    plan.goal.check_currencies(tally.currencies)
+    return Inspection(plan, tally, distribution)
+
+
+def _screen_shard(plan: Plan, shard: tables.Shard) -> pl.DataFrame:
+    return screen(read_shard(shard, plan), plan)

@@ -1,0 +1,139 @@
+"""A curated dataset's card: Markdown for the Hub, and a page with charts."""
+
+from __future__ import annotations
+
+import json
+import re
+from pathlib import Path
+from typing import Any
+
+import plotly.graph_objects as go
+
+from appraiser.curate.recipe import answer_column
+from appraiser.curate.summary import Curated, Distribution
+from appraiser.views import charts
+from appraiser.views.inspection import distribution_rows, row_counts
+from appraiser.views.pages import render
+from appraiser.views.wording import amount, clip
+
+_SIGNATURE = "Made with `appraiser curate`."
+
+
+def is_card(path: Path) -> bool:
+    """Whether a README is one that `markdown` wrote, and so may be replaced."""
+    return path.is_file() and _SIGNATURE.encode() in path.read_bytes()
+
+
+def page(curated: Curated) -> str:
+    return render("card.html", charts=_charts(curated), **_facts(curated))
+
+
+def markdown(curated: Curated) -> str:
+    facts = _facts(curated)
+    files = [{"split": name, "path": f"{name}.parquet"} for name, size in curated.splits.items() if size]
+    bars = distribution_rows(Distribution().including(curated.items["target"]), curated.plan)
+    sections = [
+        f"---\nconfigs: {json.dumps([{'config_name': 'default', 'data_files': files}])}\n---",
+        f"# {facts['title']}",
+        f"{_escaped(facts['lead'])} {_SIGNATURE} `card.html` has the charts.",
+        "## Rows",
+        _table(
+            ("What", "Rows"), [(name, f"{count:,}") for name, count in facts["counts"] + list(curated.splits.items())]
+        ),
+        "## How it was made",
+        "\n".join(f"- {_escaped(step)}" for step in facts["steps"]),
+        "## Columns of the source",
+        _table(("Column", "Role", "Why"), facts["columns"]),
+        "## Distribution",
+        _table((answer_column(curated.plan).title(), "Items", ""), bars),
+        "## Files",
+        f"Each split has a Parquet file (`title`, `category`, `details`, `text`, `{answer_column(curated.plan)}`), a "
+        "`.jsonl` file (`prompt`, `completion`) and a `.chat.jsonl` file (`messages`). A training prompt:",
+        "\n".join(f"    {line}" for line in curated.example.splitlines()),
+    ]
+    return "\n\n".join(sections) + "\n"
+
+
+def _facts(curated: Curated) -> dict[str, Any]:
+    plan, items = curated.plan, curated.items
+    sources = ", ".join(curated.sources[:5]) + (" and others" if len(curated.sources) > 5 else "")
+    lead = f"From {clip(sources, 300)}, with {clip(plan.target)} as the target."
+    if not plan.task.has_classes:
+        low, median, high = (amount(items["target"].quantile(share, "linear"), plan) for share in (0, 0.5, 1))
+        lead += f" It runs from {low} to {high}, and its median is {median}."
+    uses = [(name, use) for name, use in plan.uses.items() if use.role != "empty"]
+    return {
+        "title": f"{len(items):,} listings and their {answer_column(plan)}s",
+        "lead": lead,
+        "splits": curated.splits,
+        "counts": row_counts(curated.tally),
+        "steps": _steps(curated),
+        "columns": [(clip(name, 60), use.role, clip(use.reason, 200)) for name, use in uses[:100]],
+        "example": curated.example,
+    }
+
+
+def _steps(curated: Curated) -> list[str]:
+    recipe, plan = curated.recipe, curated.plan
+    unit = f"tokens of {clip(recipe.tokenizer)}" if recipe.tokenizer else "words"
+    limits = [
+        _limit("price", recipe.min_price, recipe.max_price),
+        _limit("characters", recipe.min_chars if recipe.min_chars > 1 else None, recipe.max_chars),
+        _limit(unit, recipe.min_tokens or None, None),
+    ]
+    steps = [f"Filters: {'; '.join(filter(None, limits))}."] if any(limits) else []
+    if plan.task.is_positive:
+        steps.append("Amounts of money are masked in the text. Prompts round the price; the Parquet files do not.")
+    steps.append(
+        f"Text is scrubbed of brackets, boilerplate details and part numbers, and cut to {recipe.max_tokens} {unit}."
+    )
+    if recipe.balance:
+        bucket = "label" if plan.task.has_classes else f"bucket of width {recipe.bucket_width:g}"
+        below = f" below {recipe.balance_below:g}" if recipe.balance_below and not plan.task.has_classes else ""
+        steps.append(
+            f"At most {recipe.balance:,} items are kept of each {bucket}{below}, with a weight of "
+            f"{recipe.dominant_weight:g} for the commonest category."
+        )
+    together = f"Duplicates and variants stay in one split ({curated.items['group'].n_unique():,} distinct listings)."
+    how = {
+        "group": together,
+        "time": f"The newest listings are held out. {together}",
+        "random": "Rows are split at random, so duplicates can lie on both sides.",
+    }
+    return [*steps, f"{how[recipe.split]} The seed is {recipe.seed}."]
+
+
+def _limit(what: str, low: float | None, high: float | None) -> str:
+    ends = [f"{word} {end:,.15g}" for word, end in (("at least", low), ("at most", high)) if end is not None]
+    return f"{what} {' and '.join(ends)}" if ends else ""
+
+
+def _charts(curated: Curated) -> list[go.Figure]:
+    targets, lengths, categories = (curated.items[name] for name in ("target", "characters", "category"))
+    name, log = answer_column(curated.plan).title(), curated.plan.task.is_positive
+    length = "Characters before cutting"
+    drawn = [charts.histogram(lengths, x=length, y="Items", title="Text length", log=True)]
+    if curated.plan.task.has_classes:
+        drawn.insert(0, charts.bars(Distribution().including(targets).commonest(15), x="Items", title="Labels"))
+    else:
+        drawn.insert(0, charts.histogram(targets, x=name, y="Items", title=name, log=log))
+        against = charts.scatter(lengths, targets, x=length, y=name, title=f"{name} against length", log_y=log)
+        drawn.append(against.update_xaxes(type="log", dtick="D2", minorloglabels="complete"))
+    if categories.count():
+        commonest = Distribution().including(categories.drop_nulls().cast(str)).commonest(9)
+        drawn.append(charts.bars(commonest, x="Items", title="Commonest categories"))
+    return drawn
+
+
+def _table(header: tuple[str, ...], rows: list[Any]) -> str:
+    lines = [header, ["---"] * len(header), *([_escaped(cell) for cell in row] for row in rows)]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def _escaped(text: str) -> str:
+    r"""Users' text with nothing left that Markdown would act on.
+
+    >>> print(_escaped("<b>a|b</b> [x](y)"))
+    \<b\>a\|b\</b\> \[x\](y)
+    """
+    return re.sub(r"[\\`*_\[\]<>|$&~]", r"\\\g<0>", text)
