@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from appraiser.tables.money import number
+from appraiser.tables.money import computed, number
 
 _POUNDS = {
     "hundredths pound": 0.01,
@@ -23,12 +23,12 @@ _INCHES = {
 _FIGURE = r"([0-9]+(?:[.,][0-9]+)*|\.[0-9]+)"
 _HEAVY = rf"{_FIGURE} ?(?i-u:{'|'.join(_POUNDS)})[sS]?(?-u:\b)"
 # Not "Maximum Weight", which is what a chair can bear.
-_WEIGHT = rf"(?m)^(?i-u:(?:item |product |net |gross |package |shipping )*weight)(?: \([^)\n]*\))?: {_HEAVY}"
+_WEIGHT = rf"(?i-u:(?:^|\n|(?:item|product|net|gross|package|shipping) )weight)(?: \([^)\n]*\))?:[: ]+{_HEAVY}"
 # Amazon often gives the weight only after the size: "Package Dimensions: 8 x 4 x 1 inches; 3 Ounces".
 _WEIGHT_AFTER_SIZE = rf"(?i-u:dimensions)[^:\n]*: [^;\n]*; {_HEAVY}"
 _LENGTH_UNIT = f"(?i-u:{'|'.join(_INCHES)})"
 _BY = r'[ "a-zA-Z]{0,12}?[x×] ?'
-_SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}: {_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
+_SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}:[: ]+{_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
 # The first rank is the one in the broadest category.
 _RANK = r"(?-u:\b)(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]+(?:[.,][0-9]{3})*)"
 
@@ -44,16 +44,14 @@ def weight(details: pl.Expr) -> pl.Expr:
     2.646
     """
     found = pl.coalesce(details.str.extract(pattern, 0) for pattern in (_WEIGHT, _WEIGHT_AFTER_SIZE))
-    amount = found.str.extract(r"[:;] ([0-9.][^:;]*)$")
-    unit = amount.str.strip_chars_start("0123456789., ").str.strip_chars_end("sS")
-    return _in_unit(number(amount.str.extract(_FIGURE)), unit, _POUNDS)
+    parts = found.str.extract_groups(r"(?<figure>[0-9.,]+) ?(?<unit>[a-zA-Z ]+?)[sS]?$")
+    return computed(parts, _in_unit(number(pl.field("figure")), pl.field("unit"), _POUNDS))
 
 
 def size(details: pl.Expr) -> pl.Expr:
     """The longest side in inches."""
-    found = details.str.extract(_SIZE, 0).str.extract(": (.*)")
-    sides = found.str.extract_all(_FIGURE).list.eval(number(pl.element()))
-    return _in_unit(sides.list.max(), found.str.extract(f"[0-9] ?({_LENGTH_UNIT})$"), _INCHES)
+    sides = (number(pl.field(side)) for side in "123")
+    return computed(details.str.extract_groups(_SIZE), _in_unit(pl.max_horizontal(sides), pl.field("4"), _INCHES))
 
 
 def rank(details: pl.Expr) -> pl.Expr:

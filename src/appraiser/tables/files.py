@@ -11,6 +11,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 import chardet
+import numpy as np
 
 from appraiser.errors import AppraiserError
 from appraiser.progress import log
@@ -132,6 +133,10 @@ class Block:
         return f"{self.file}, line {self.first_line + offset}"
 
 
+def _count_lines(text: bytes | memoryview) -> int:
+    return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # several times as fast as bytes.count
+
+
 class Text:
     """A text file as UTF-8, to be read once. `head` is its start, from which a reader learns the layout."""
 
@@ -160,7 +165,7 @@ class Text:
             raise AppraiserError(
                 f"{self.file}, line {line}: the text is not {self._encoding}, as the file's start is. Save it as UTF-8."
             ) from error
-        self._lines_decoded += text.count(b"\n")
+        self._lines_decoded += _count_lines(text)
         return text.replace(b"\r", b"\n") if self._ends_lines_with_return else text
 
     def chunks(self) -> Iterator[bytes]:
@@ -172,9 +177,9 @@ class Text:
         """Blocks of about `size` bytes, from `skip` bytes in. `rows_end(text, limit)` finds where whole rows end."""
         line, start, pending = 1 + self.head.count(b"\n", 0, skip), self._start + skip, b""
 
-        def block(content: bytes, is_last: bool) -> Block:
+        def block(content: bytes | memoryview, is_last: bool) -> Block:
             place = (self.file.path.resolve(), start, len(content))
-            return Block(self.file, line, is_last, place if self._is_verbatim else content)
+            return Block(self.file, line, is_last, place if self._is_verbatim else bytes(content))
 
         for chunk in self.chunks():
             pending, skip = pending + chunk[skip:], 0
@@ -187,6 +192,7 @@ class Text:
                     )
                 if end in (0, len(pending)):
                     break
-                yield block(pending[:end], is_last=False)
-                line, start, pending = line + pending.count(b"\n", 0, end), start + end, pending[end:]
+                rows = memoryview(pending)[:end]
+                yield block(rows, is_last=False)
+                line, start, pending = line + _count_lines(rows), start + end, pending[end:]
         yield block(pending, is_last=True)

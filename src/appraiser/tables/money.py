@@ -38,8 +38,8 @@ _OTHER = {".": ",", ",": "."}
 def _grammar(mark: str) -> str:
     """A whole number or a decimal whose digits are ungrouped, or grouped in the Western or the Indian way."""
     gap = f"[{_OTHER[mark]} '’]"
-    whole = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]+"
-    return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]+)?$"
+    whole = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]{{1,40}}"
+    return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?$"
 
 
 _GRAMMARS = {mark: _grammar(mark) for mark in _OTHER}
@@ -121,8 +121,13 @@ def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
     >>> pl.select(amounts(pl.lit(pl.Series(["₹1,29,999", "69.71 gbp", "(5)", "—"])))).to_series().to_list()
     [129999.0, 69.71, -5.0, None]
     """
-    size = number(_figures(cells), mark) * pl.when(cells.str.contains(_NEGATIVE)).then(-1).otherwise(1)
-    return pl.when(size.is_finite()).then(size)
+    parts = pl.struct(figure=_figures(cells), is_negative=cells.str.contains(_NEGATIVE))
+    return computed(parts, number(pl.field("figure"), mark) * pl.when(pl.field("is_negative")).then(-1).otherwise(1))
+
+
+def computed(parts: pl.Expr, formula: pl.Expr) -> pl.Expr:
+    """A formula over a struct's fields. Polars would otherwise run a field's regex again for each mention of it."""
+    return parts.struct.with_fields(result=formula).struct.field("result")
 
 
 def currency_of(cells: pl.Expr) -> pl.Expr:

@@ -20,6 +20,7 @@ Record = dict[str, msgspec.Raw]
 
 _WRAPPERS = ("data", "items", "listings", "products", "records", "results", "rows")
 _records = msgspec.json.Decoder(Record)
+_SCALARS = msgspec.json.Decoder(list[str | None]), msgspec.json.Decoder(list[bool | None])
 
 
 def pieces(text: Text, size: int) -> Iterator[Piece]:
@@ -105,21 +106,19 @@ def _table(records: list[Record], file: File, wanted: Wanted) -> pl.DataFrame:
 
 def _column(values: list[msgspec.Raw], file: File) -> pl.Series:
     """Text, numbers, booleans and lists of text get their type. Anything else stays JSON text."""
-    spellings = list(map(bytes, values))
-    kinds = {spelling[:1] for spelling in spellings} - {b"n"}
-    if kinds <= {b'"'} or kinds <= {b"t", b"f"}:
-        return pl.Series(msgspec.json.decode(msgspec.json.encode(values)))
-    cells = pl.Series(spellings).cast(pl.String).replace("null", None)
-    if not kinds & set(map(str.encode, '"tf[{')):
+    array = msgspec.json.encode(values)
+    for decoder in _SCALARS:
+        with suppress(msgspec.ValidationError):
+            return pl.Series(decoder.decode(array))
+    cells = pl.Series(list(map(bytes, values))).cast(pl.String).replace("null", None)
+    if not cells.str.contains(r'^["tf\[{]').any():
         return _numbers(cells)
-    _check_nesting(cells, file)
-    if kinds == {b"["} and not cells.str.contains(r'^\[\s*[^"\s\]]').any():
+    if not cells.str.contains(r'^(?:[^\[]|\[\s*[^"\s\]])').any():
         with suppress(pl.exceptions.ComputeError):
             return cells.str.json_decode(pl.List(pl.String))
-    if b'"' in kinds:
-        quoted = cells.str.starts_with('"').arg_true()
-        cells.scatter(quoted, [msgspec.json.decode(spellings[row]) for row in quoted])
-    return cells
+    _check_nesting(cells, file)
+    quoted = cells.str.starts_with('"').arg_true()
+    return cells.scatter(quoted, pl.Series([msgspec.json.decode(values[row]) for row in quoted], dtype=pl.String))
 
 
 def _numbers(cells: pl.Series) -> pl.Series:
@@ -131,7 +130,7 @@ def _numbers(cells: pl.Series) -> pl.Series:
 
 
 def _check_nesting(cells: pl.Series, file: File) -> None:
-    brackets = cells.str.count_matches("[", literal=True) + cells.str.count_matches("{", literal=True)
+    brackets = cells.str.count_matches(r"[\[{]")
     for cell in cells.filter(brackets > limits.NESTING):
         level: list[Any] = [json.loads(cell)]
         for _ in range(limits.NESTING):

@@ -28,7 +28,7 @@ def as_text(column: pl.Series) -> pl.Series:
     ['Brand: Ash\\nFits: A4, A5', 'Oak & tin', None]
     """
     if column.dtype == pl.List(pl.String):
-        joined = column.list.eval(pl.element().filter(pl.element() != "")).list.join("\n")
+        joined = column.list.join("\n")
         return _rewrite(joined, f"^$|{_HTML}", _without_html)
     if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
         return pl.Series(column.name, [_without_html(_spell(cell)) for cell in column.to_list()], pl.String)
@@ -72,12 +72,14 @@ def _spell(value: Any, separator: str = "\n") -> str:
     if isinstance(value, str):
         return value
     if isinstance(value, dict):
-        pairs = ((key, item if type(item) is str else _spell(item, ", ")) for key, item in value.items())
-        return separator.join(
-            [f"{key.rstrip(': ') if type(key) is str else key}: {item}" for key, item in pairs if item]
-        )
+        lines = [
+            f"{key}: {text}"
+            for key, item in value.items()
+            if (text := item if type(item) is str else _spell(item, ", "))
+        ]
+        return separator.join(lines)
     if isinstance(value, list | tuple):
-        return separator.join(filter(None, [_spell(item, ", ") for item in value]))
+        return separator.join([_spell(item, ", ") for item in value if item is not None])
     if isinstance(value, bytes):  # Parquet writers store free-form JSON as bytes
         return _spell(_parse(value.decode(errors="replace")), separator)
     if isinstance(value, bool):
