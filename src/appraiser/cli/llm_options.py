@@ -25,8 +25,8 @@ LlmOptions = Annotated[
     typer.Option(
         "--llm-option",
         metavar="NAME=VALUE",
-        help="One of rates=IN,OUT (per million tokens), hint, words, concurrency, timeout, retries, cache and "
-        "blend_rows. Any other, such as temperature or max_tokens, goes into each request.",
+        help="One of rates=IN,OUT (per million tokens), currency, hint, words, concurrency, timeout, retries, "
+        "cache and blend_rows. Any other, such as temperature or max_tokens, goes into each request.",
     ),
 ]
 
@@ -38,6 +38,7 @@ def _rates(text: str) -> tuple[float, float]:
 
 _READERS: dict[str, Any] = {
     "rates": _rates,
+    "currency": str,
     "hint": str,
     "words": int,
     "concurrency": int,

@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from appraiser.curate import Dataset, split
-from appraiser.curate.listings import wording
+from appraiser.curate import Dataset, Wording, split
 from appraiser.engine.explanation import Comparable
 from appraiser.errors import AppraiserError, import_extra
 from appraiser.jobs.model import Model
@@ -64,7 +63,10 @@ def _question(settings: Settings, test: Dataset, model: Model | None) -> Questio
     if plan.task.has_classes:
         learned = model.engine.classes if model else None
         labels = sorted(test.targets.unique()) if learned is None else learned.tolist()
-    return Question(wording(plan), labels, settings.hint, settings.words)
+    currency = settings.currency or plan.currency
+    if plan.task.is_positive and not currency:
+        log.info("The prices name no currency, so the prompts ask for dollars. --llm-option currency=EUR changes that.")
+    return Question(Wording.of(plan.task.name, plan.target, currency), labels, settings.hint, settings.words)
 
 
 def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) -> Answers:

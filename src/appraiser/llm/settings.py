@@ -17,7 +17,9 @@ class Settings:
     base_url: str | None = None
     #: Also ask with the engine's comparables in the prompt, and blend that answer with the engine's.
     rag: bool = False
-    #: Added to every prompt, such as "Prices are in Indian rupees."
+    #: The currency that prompts name. Default: the data's, else dollars.
+    currency: str | None = None
+    #: Added to every prompt, such as "These are second-hand prices from 2019."
     hint: str = ""
     #: Fields for every request, such as temperature or max_tokens. Some models refuse those, so none is a default.
     parameters: Mapping[str, Any] = field(default_factory=dict)

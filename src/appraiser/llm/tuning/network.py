@@ -10,7 +10,7 @@ import peft
 import torch
 import transformers
 from safetensors import SafetensorError
-from safetensors.torch import load_file, save_file
+from safetensors.torch import load_file, save
 from torch.nn.utils.rnn import pad_sequence
 
 from appraiser.errors import AppraiserError
@@ -62,7 +62,7 @@ class Network:
     def save_adapter(self, folder: Path) -> None:
         """Write the two files from which peft and inference servers load an adapter."""
         with atomic(folder / _WEIGHTS) as scratch:
-            save_file(peft.get_peft_model_state_dict(self.model, save_embedding_layers=False), scratch)
+            scratch.write_bytes(save(peft.get_peft_model_state_dict(self.model, save_embedding_layers=False)))
         with atomic(folder / "adapter_config.json") as scratch:
             scratch.write_text(json.dumps(self.model.active_peft_config.to_dict(), default=sorted, indent=1))
 
@@ -108,7 +108,7 @@ class Network:
                 attention_mask=mask,
                 position_ids=positions,
                 logits_to_keep=keep,
-                past_key_values=cache,
+                cache=cache,
                 use_cache=cache is not None,
             ).logits.float()
 

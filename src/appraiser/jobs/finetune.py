@@ -1,0 +1,135 @@
+"""Fine-tune a language model on a curated dataset, and score the result."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import statistics
+import time
+from dataclasses import asdict, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import Dataset, Plan
+from appraiser.curate.export import ITEM_COLUMNS
+from appraiser.curate.plan import Use
+from appraiser.curate.recipe import answer_column, prompts_for
+from appraiser.errors import AppraiserError, import_extra
+from appraiser.llm import Answers, Tuning
+from appraiser.llm.tuning.corpus import read_pairs
+from appraiser.outputs import atomic
+from appraiser.progress import log
+from appraiser.views import charts
+from appraiser.views.pages import charts_page
+
+if TYPE_CHECKING:
+    from appraiser.llm.tuning.training import History
+
+_MANIFEST = "finetune.json"
+_FORMAT = 1
+
+
+def finetune(dataset: str | Path, tuning: Tuning, output: str | Path) -> History:
+    """Train a LoRA adapter on a folder that `curate` wrote, or finish the run that `output` holds."""
+    dataset, output = Path(dataset).expanduser(), Path(output).expanduser()
+    if (output / "model.safetensors").exists():
+        raise AppraiserError(f"{output} already holds another model. Choose another folder for the output.")
+    description = _read_json(dataset / "dataset.json", "`appraiser curate FILE -o DIR` writes such a folder.")
+    task = Plan.from_json(description["plan"]).task
+    training, validation = (read_pairs(dataset / f"{name}.jsonl", task) for name in ("train", "validation"))
+    checked = np.random.default_rng(tuning.seed).permutation(len(validation))[: tuning.validation_rows]
+    if Path(tuning.base).is_dir():
+        tuning = replace(tuning, base=str(Path(tuning.base).resolve()))
+    answers = {pair.completion: pair.value for pair in training if pair.value is not None}
+    if not answers:
+        raise AppraiserError(f"Every price in {dataset} rounds to zero. Curate prices that are in a smaller unit.")
+    output.mkdir(parents=True, exist_ok=True)
+
+    network = import_extra("appraiser.llm.tuning.network", "finetune").Network.load(tuning)
+    from appraiser.llm.tuning.training import Run
+
+    log.info(f"Fine-tuning {tuning.base} on {len(training):,} rows, on the {network.model.device.type.upper()}.")
+    fingerprint = hashlib.sha256(json.dumps([asdict(tuning), training, validation]).encode()).hexdigest()
+    run = Run(network, tuning, output / "checkpoint.safetensors", fingerprint)
+    history = run.train(network.examples(training), network.examples([validation[row] for row in checked]))
+    if not history.best_step:
+        log.warning("No step lowered the validation loss, so the model is unchanged. Try another --learning-rate.")
+
+    manifest = {"format": _FORMAT, "tuning": asdict(tuning), "dataset": description, "answers": answers}
+    network.save_adapter(output)
+    _write(output / "loss.html", _loss_page(tuning, history))
+    _write(output / _MANIFEST, json.dumps(manifest | {"history": asdict(history)}, indent=1))
+    run.checkpoint.unlink()
+    log.info(f"Kept the weights of step {history.best_step:,} in {output}. The losses are charted in loss.html there.")
+    return history
+
+
+def is_finetuned(folder: str | Path) -> bool:
+    """Whether `finetune` wrote to this folder, even if it has yet to finish."""
+    return any((Path(folder) / name).is_file() for name in (_MANIFEST, "checkpoint.safetensors"))
+
+
+def finetuned_plan(folder: str | Path, table: pl.DataFrame) -> Plan:
+    """How to read a test table, which is either like the file that was curated or one that `curate` wrote."""
+    plan = Plan.from_json(_read_manifest(Path(folder))["dataset"]["plan"])
+    answer = answer_column(plan)
+    if table.columns != [*ITEM_COLUMNS, answer]:
+        return plan
+    goal = replace(plan.goal, column=answer, currency_column=None)
+    return Plan(goal, {"text": Use("text"), answer: Use("target")}, title="text")
+
+
+def finetuned_answers(folder: str | Path, test: Dataset, *, untuned: bool = False) -> Answers:
+    """The tuned model's guesses, from prompts made as its training prompts were. `untuned` leaves its adapter off."""
+    manifest = _read_manifest(Path(folder))
+    tuning, values = Tuning(**manifest["tuning"]), list(manifest["answers"].values())
+    network = import_extra("appraiser.llm.tuning.network", "finetune").Network.load(tuning)
+    from appraiser.llm.tuning.decoding import draw_answers
+
+    if not untuned:
+        network.load_adapter(Path(folder))
+    started = time.perf_counter()
+    prompts = [prompt.rstrip(" ") for prompt in prompts_for(test.table, manifest["dataset"])]
+    drawn = draw_answers(network, prompts, list(manifest["answers"]), tuning.batch_size)
+    settle: Any = statistics.mode if test.plan.task.has_classes else statistics.median
+    return Answers(
+        f"{Path(tuning.base).name} {'untuned' if untuned else 'tuned'}",
+        [settle(values[answer] for answer in draws) for draws in drawn],
+        time.perf_counter() - started,
+        fit_seconds=None if untuned else manifest["history"]["seconds"],
+    )
+
+
+def _read_manifest(folder: Path) -> dict[str, Any]:
+    manifest = _read_json(folder / _MANIFEST, "Run `appraiser finetune`, or repeat it to finish an interrupted run.")
+    if manifest.get("format") != _FORMAT:
+        raise AppraiserError(f"{folder} was written by another version of appraiser. Fine-tune it again.")
+    return manifest
+
+
+def _read_json(path: Path, advice: str) -> dict[str, Any]:
+    try:
+        return dict(json.loads(path.read_bytes()))
+    except (OSError, TypeError, ValueError) as error:
+        raise AppraiserError(f"{path} is missing or damaged. {advice}") from error
+
+
+def _write(path: Path, text: str) -> None:
+    with atomic(path) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def _loss_page(tuning: Tuning, history: History) -> str:
+    # Single steps are noisy and may be many, so the chart shows the means of at most 50 stretches.
+    stretches = np.array_split(np.arange(len(history.training_loss)), min(50, len(history.training_loss)))
+    losses = np.array(history.training_loss)
+    series = {
+        "Training": ([steps[-1] + 1 for steps in stretches], [losses[steps].mean() for steps in stretches]),
+        "Validation": (history.checked_steps, history.validation_loss),
+    }
+    note = f"The weights of step {history.best_step:,} were kept, since they had the lowest validation loss."
+    chart = charts.lines(series, x="Step", y="Loss on the answer (nats a row)")
+    return charts_page(f"Fine-tuning {Path(tuning.base).name}", [chart], note)
