@@ -9,7 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from appraiser.curate import names
+from appraiser.curate import cells, names
 from appraiser.curate.roles import Column
 
 _FEWEST_ROWS = 12
@@ -22,13 +22,18 @@ def find_leaks(columns: list[Column], targets: pl.Series, task: str, title: str 
     """The reason for each column that leaks. `columns` and `targets` hold the same rows."""
     others = [column for column in columns if column.name != title]
     if task == "label":
-        return {column.name: why for column in others if (why := _determines(column, targets, columns, title))}
+        listings = next((each.text for each in columns if each.name == title), pl.int_range(len(targets), eager=True))
+        reasons = {each.name: _determines(each, targets, listings) or _numbered_by(each, targets) for each in others}
+        return {name: why for name, why in reasons.items() if why}
+
     values = targets.to_numpy()
-    leaks = {}
+    reasons = {column.name: _quotes(column, values) for column in columns}
     for column in others:
-        why = _other_price(column) if task == "price" else None
-        if why := why or _near_copy(column, values, task) or _bands(column, values):
-            leaks[column.name] = why
+        named = _other_price(column) if task == "price" else None
+        reasons[column.name] = (
+            named or _near_copy(column, values, task) or _bands(column, values) or reasons[column.name]
+        )
+    leaks = {name: why for name, why in reasons.items() if why}
     return leaks | dict(_pairs([column for column in others if column.name not in leaks], values))
 
 
@@ -62,6 +67,18 @@ def _near_copy(column: Column, values: np.ndarray, task: str) -> str | None:
     if len(np.unique(y)) >= 2 * _FEWEST_ROWS and abs(np.corrcoef(_ranks(x), _ranks(y))[0, 1]) > 0.999:
         return "a near copy of the target: it puts the rows in the same order"
     return None
+
+
+def _quotes(column: Column, values: np.ndarray) -> str | None:
+    """Text that states the target as a bare number, which no pattern can tell from other numbers."""
+    if column.values is not None or not column.has_digits or len(np.unique(values)) < _FEWEST_ROWS:
+        return None
+    rows = np.random.default_rng(0).permutation(len(values))[:_PROBE_ROWS]
+    figures = Column(column.raw.gather(rows), column.is_masked).figures
+    found = pl.DataFrame({"row": range(len(rows)), "figure": figures}).explode("figure")
+    at, numbers = found["row"].to_numpy(), cells.numbers(found["figure"]).to_numpy()
+    own, others = (len(set(at[numbers == values[order][at]])) / len(rows) for order in (rows, np.roll(rows, 1)))
+    return f"states the target in {own:.0%} of the rows" if own - others > 0.5 else None
 
 
 def _bands(column: Column, values: np.ndarray) -> str | None:
@@ -118,12 +135,11 @@ def _related(steps: np.ndarray, target_steps: np.ndarray) -> Iterator[tuple[int,
                     yield int(first), int(second)
 
 
-def _determines(column: Column, labels: pl.Series, columns: list[Column], title: str | None) -> str | None:
+def _determines(column: Column, labels: pl.Series, listings: pl.Series) -> str | None:
     """Whether rows that share a value always share a label, counting a repeated listing once."""
     if column.is_prose or _is_measure(column):
         return None
-    listing = next((other.text for other in columns if other.name == title), pl.int_range(len(labels), eager=True))
-    rows = pl.DataFrame({"value": column.text, "label": labels, "listing": listing}).unique().drop_nulls("value")
+    rows = pl.DataFrame({"value": column.text, "label": labels, "listing": listings}).unique().drop_nulls("value")
     repeated = rows.filter(pl.len().over("value") > 1)
     if len(repeated) < max(2 * _FEWEST_ROWS, len(rows) / 2):
         return None
@@ -131,6 +147,15 @@ def _determines(column: Column, labels: pl.Series, columns: list[Column], title:
     mistakes = len(repeated) - tally.group_by("value").agg(pl.max("len"))["len"].to_numpy().sum()
     blind_mistakes = len(repeated) - tally.group_by("label").agg(pl.sum("len"))["len"].to_numpy().max()
     return "determines the label" if blind_mistakes >= _FEWEST_ROWS and mistakes <= 0.01 * blind_mistakes else None
+
+
+def _numbered_by(column: Column, labels: pl.Series) -> str | None:
+    """Serial numbers that were handed out label by label."""
+    if column.values is None or column.distinct < max(len(labels), 2 * _FEWEST_ROWS) or _is_measure(column):
+        return None
+    runs = labels.gather(column.values.arg_sort()).rle().len()
+    is_serial = (column.values == column.values.round()).all()
+    return "an id that determines the label" if is_serial and 1 < runs == labels.n_unique() else None
 
 
 def _is_measure(column: Column) -> bool:

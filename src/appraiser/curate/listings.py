@@ -16,7 +16,7 @@ def wording(plan: Plan) -> Wording:
 
 def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
     """Each row's `title`, `category`, `details` as "key: value" lines, and `text`: title, prose, then details."""
-    cells = {name: pl.nth(features.get_column_index(name)) for name in plan.inputs}
+    cells = {name: pl.col(name) for name in plan.inputs}
     prose, details = [], []
     for name, role in plan.inputs.items():
         if name in (plan.title, FILE_COLUMN):

@@ -93,16 +93,14 @@ class Plan:
                 columns[name] = as_text(table.get_column(name))
         if not columns:
             return pl.DataFrame(height=len(table))
-        # Positions stand in for names, which polars would read as a pattern if they looked like one.
-        features = pl.DataFrame(columns).select(self._cleaning.values())
-        features.columns = list(self._cleaning)
-        return features
+        return pl.DataFrame(columns).select(self._cleaning)
 
     @cached_property
-    def _cleaning(self) -> dict[str, pl.Expr]:
+    def _cleaning(self) -> list[pl.Expr]:
+        """Built once, since that takes longer than running it on a row."""
         cleaning = {}
-        for position, (name, role) in enumerate(self.inputs.items()):
-            cell, use = pl.nth(position), self.uses[name]
+        for name, role in self.inputs.items():
+            cell, use = pl.col(name), self.uses[name]
             if role == "number":
                 cleaning[name] = cells.finite(cell)
             elif role == "date":
@@ -110,7 +108,7 @@ class Plan:
             else:
                 cleaning[name] = cells.tidy(money.mask(cell) if self.goal.task == "price" else cell)
             cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in use.measures}
-        return {name: rule.alias(str(position)) for position, (name, rule) in enumerate(cleaning.items())}
+        return [rule.alias(name) for name, rule in cleaning.items()]
 
     def targets(self, table: pl.DataFrame) -> pl.Series:
         """The target row for row: Float64 or labels, null where it is unusable."""
@@ -132,4 +130,4 @@ class Plan:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Plan:
         uses = {name: Use(**use | {"measures": tuple(use["measures"])}) for name, use in stored["uses"].items()}
-        return cls(**stored | {"goal": Target(**stored["goal"]), "uses": uses})
+        return cls(Target(**stored["goal"]), uses, stored["title"], stored["group"], stored["where"])

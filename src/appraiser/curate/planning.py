@@ -43,23 +43,33 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     named = cells.counts(goal.currencies(sample))
     goal = replace(goal, currency=max(named, key=named.__getitem__, default=None))
 
-    columns = [Column(column) for column in sample if column.name != name]
-    first = table.columns[0]
-    uses = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
-    columns = [column for column in columns if uses[column.name].role in INPUT_ROLES]
-    title = choose_title([column for column in columns if column.name not in drop], uses, goal.task)
-    if title and uses[title].role != "text":
-        uses[title] = Use("text")
-
-    for leak, reason in find_leaks(columns, goal.values(sample[name]), goal.task, title).items():
-        kept = replace(uses[leak], reason=f"kept with --keep, although it looks like a leak ({reason})")
-        uses[leak] = kept if leak in keep else Use("leak", reason)
+    uses, title = _assign_roles(sample, goal, keep, drop)
     if not group and (group := product_key(sample.drop(name))) and group not in keep:
         uses[group] = Use("id", "names the product, whose rows stay together")
     for dropped in drop:
         uses[dropped] = replace(uses[dropped], reason="dropped with --drop", is_dropped=True)
     uses[name] = Use("target", why)
     return Plan(goal, {column: uses[column] for column in table.columns}, title, group, choices.where)
+
+
+def _assign_roles(
+    sample: pl.DataFrame, goal: target.Target, keep: set[str], drop: set[str]
+) -> tuple[dict[str, Use], str | None]:
+    """The use of each column but the target, and the title."""
+    columns = [Column(column, is_masked=goal.task == "price") for column in sample if column.name != goal.column]
+    first = sample.columns[0]
+    uses = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
+    inputs = [column for column in columns if uses[column.name].role in INPUT_ROLES]
+    wanted = [column for column in inputs if column.name not in drop]
+
+    leaks = find_leaks(inputs, goal.values(sample[goal.column]), goal.task, choose_title(wanted, uses, goal.task))
+    for name, reason in leaks.items():
+        kept = replace(uses[name], reason=f"kept with --keep, although it looks like a leak ({reason})")
+        uses[name] = kept if name in keep else Use("leak", reason)
+    title = choose_title(wanted, uses, goal.task)
+    if title and uses[title].role != "text":
+        uses[title] = Use("text")
+    return uses, title
 
 
 def _usable_sample(table: pl.DataFrame, goal: target.Target) -> pl.DataFrame:

@@ -18,11 +18,11 @@ _BOILERPLATE_KEYS = (
     "batteries (?:included|required)|is discontinued by manufacturer|date first [a-z ]+|customer reviews"
     "|(?:item )?model number|(?:manufacturer |oem )?part number|asin|upc|ean|(?:domestic|international) shipping"
 )
-_BOILERPLATE = rf"(?m)^(?i-u:{_BOILERPLATE_KEYS})\??: .*\n?"
+BOILERPLATE = rf"(?m)^(?i-u:{_BOILERPLATE_KEYS})\??: .*\n?"
 # Seven or more capitals and digits in which the two meet. Without lookahead, each place of meeting is spelled out.
 _MEET, _CODE = "(?:[A-Z]-?[0-9]|[0-9][A-Z])", "[A-Z0-9-]"
 _PART_NUMBER = "|".join([*(f"{_CODE}{{{at},}}{_MEET}{_CODE}{{{5 - at},}}" for at in range(6)), "[0-9]{10,}"])
-_CLUTTER = rf"(?-u:\b)(?:{_PART_NUMBER})(?-u:\b)|[\[\]{{}}【】]"
+CLUTTER = rf"(?-u:\b)(?:{_PART_NUMBER})(?-u:\b)|[\[\]{{}}【】]"
 _ODD_SPACE = r"[\t\r\xa0\u200b-\u200f\u3000]"
 
 
@@ -87,7 +87,7 @@ def scrub(text: pl.Expr) -> pl.Expr:
     >>> pl.select(scrub(pl.lit("【New】 5000mAh  pack AR10-00069E , 2007-2008 \n\n F-150"))).item()
     'New 5000mAh pack, 2007-2008\nF-150'
     """
-    spaced = text.str.replace_all(f"{_CLUTTER}|{_ODD_SPACE}", " ").str.replace_all("  +", " ")
+    spaced = text.str.replace_all(f"{CLUTTER}|{_ODD_SPACE}", " ").str.replace_all("  +", " ")
     return (
         spaced.str.replace_all(r" \n[ \n]*|\n[ \n]+", "\n").str.replace_all(" ,", ",", literal=True).str.strip_chars()
     )
@@ -96,9 +96,7 @@ def scrub(text: pl.Expr) -> pl.Expr:
 def write_items(plan: Plan, features: pl.DataFrame, budget: Budget) -> pl.DataFrame:
     """Each row's title, category, details and text, with the text's `characters` and `tokens` before it was cut."""
     maps = [name for name in plan.inputs if plan.uses[name].is_map]
-    features = features.with_columns(
-        pl.nth(features.get_column_index(name)).str.replace_all(_BOILERPLATE, "") for name in maps
-    )
+    features = features.with_columns(pl.col(name).str.replace_all(BOILERPLATE, "") for name in maps)
     written = listings.write_out(plan, features).with_columns(text=scrub(pl.col("text")))
     text, tokens = budget.cut(written["text"])
     return written.with_columns(characters=pl.col("text").str.len_chars(), text=text, tokens=tokens)

@@ -28,6 +28,8 @@ class Column:
     """A sample of one column, and the facts about it that roles and leaks are decided on."""
 
     raw: pl.Series
+    #: Whether the model will see the text with its money masked.
+    is_masked: bool = False
 
     @property
     def name(self) -> str:
@@ -39,9 +41,7 @@ class Column:
 
     @cached_property
     def present(self) -> pl.Series:
-        return (
-            self.raw.fill_nan(None) if self.raw.dtype.is_float() else self.raw if self.is_typed else self.text
-        ).drop_nulls()
+        return self.raw.drop_nulls().drop_nans() if self.is_typed else self.text.drop_nulls()
 
     @property
     def is_typed(self) -> bool:
@@ -90,12 +90,20 @@ class Column:
             return self.values.to_numpy()
         if self.length > _SHORT_CELL or self.share("[0-9]") < 0.5:
             return None
-        return cells.numbers(self.text.str.extract(r"([0-9]+(?:[.,][0-9]+)*)")).to_numpy()
+        return cells.numbers(self.figures.list.first()).to_numpy()
+
+    @cached_property
+    def figures(self) -> pl.Series:
+        """The numbers that the model will find in each cell's text."""
+        seen = (
+            self.text.to_frame("cell").select(money.mask(pl.col("cell"))).to_series() if self.is_masked else self.text
+        )
+        return seen.str.extract_all("[0-9]+(?:[.,][0-9]+)*")
 
     def share(self, pattern: str) -> float:
         """Of the filled cells, judged on a spread of them."""
         probe = self.present.gather_every(len(self.present) // 500 + 1).cast(pl.String)
-        return probe.str.contains(pattern).sum() / max(len(probe), 1)
+        return int(probe.str.contains(pattern).sum()) / max(len(probe), 1)
 
 
 def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) -> Use:

@@ -12,6 +12,7 @@ from appraiser.curate import cells, names
 from appraiser.errors import AppraiserError
 from appraiser.progress import log
 from appraiser.tables import money
+from appraiser.tables.columns import spelled
 from appraiser.tasks import task_named
 
 _SAMPLE_CELLS = 20_000
@@ -32,9 +33,9 @@ class Target:
     def values(self, column: pl.Series) -> pl.Series:
         """Float64 or labels, null where a cell is unusable."""
         if self.task == "label":
-            spelled, known = _label_spellings(column), pl.Series(list(self.labels.values()))
-            unseen = None if known.dtype == pl.Boolean else spelled.cast(known.dtype, strict=False)
-            return spelled.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
+            spellings, known = _label_spellings(column), pl.Series(list(self.labels.values()))
+            unseen = None if known.dtype == pl.Boolean else spellings.cast(known.dtype, strict=False)
+            return spellings.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
         values = cells.numbers(column, self.mark).alias(self.column)
         usable = values.is_finite() & (values > 0) if self.task == "price" else values.is_finite()
         return values.set(~usable.fill_null(False), None)
@@ -143,7 +144,7 @@ def _usable_prices(column: pl.Series) -> float:
     sample = _sample(column)
     if sample.is_empty() or sample.dtype == pl.Boolean:
         return 0
-    return (cells.numbers(sample) > 0).sum() / len(sample) * column.count()
+    return int((cells.numbers(sample) > 0).sum()) / len(sample) * column.count()
 
 
 def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> str:
@@ -159,7 +160,9 @@ def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> str:
 
 
 def _label_spellings(column: pl.Series) -> pl.Series:
-    return cells.text(column).str.replace(r"^\+([0-9]+)$", "${1}")
+    """Labels are compared as they are spelled: markup in one is part of its name."""
+    tidy = cells.tidy(pl.col("cell").str.replace(r"^\+([0-9]+)$", "${1}"))
+    return spelled(column).to_frame("cell").select(tidy).to_series()
 
 
 def _labels(column: pl.Series) -> dict[str, Any]:
@@ -169,10 +172,10 @@ def _labels(column: pl.Series) -> dict[str, Any]:
             f"{column.name!r} has {len(given):,} different values in {column.count():,} rows: too many for labels. "
             "Choose another --target, or --task number if they are numbers."
         )
-    spelled = _label_spellings(given)
-    given, spelled = given.filter(spelled.is_not_null()), spelled.drop_nulls()
+    spellings = _label_spellings(given)
+    given, spellings = given.filter(spellings.is_not_null()), spellings.drop_nulls()
     if not (given.dtype.is_integer() or given.dtype.is_float() or given.dtype == pl.Boolean):
-        given = given.str.strip_chars() if given.dtype == pl.String else spelled
+        given = given.str.strip_chars() if given.dtype == pl.String else spellings
         whole = given.cast(pl.Int64, strict=False)
         given = whole if whole.cast(pl.String).equals(given) else given
-    return dict(reversed(list(zip(spelled, given, strict=True))))
+    return dict(reversed(list(zip(spellings, given, strict=True))))

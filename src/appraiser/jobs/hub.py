@@ -11,10 +11,9 @@ from appraiser.errors import AppraiserError, import_extra
 def check_access(repo: str) -> None:
     """Fail before a long job, rather than after it, on a bad name or a missing token."""
     with _hub(repo) as hub:
-        hub.utils.validate_repo_id(repo)
-        token = hub.get_token()
-    if token is None:
-        raise AppraiserError("--push needs a Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
+        import_extra("huggingface_hub.utils", "hub").validate_repo_id(repo)
+        if hub.get_token() is None:
+            raise AppraiserError("there is no Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
 
 
 def push(folder: Path, files: Sequence[str], repo: str, *, public: bool = False) -> str:

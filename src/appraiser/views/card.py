@@ -118,7 +118,7 @@ def _charts(curated: Curated) -> list[go.Figure]:
     else:
         drawn.insert(0, charts.histogram(targets, x=name, y="Items", title=name, log=log))
         against = charts.scatter(lengths, targets, x=length, y=name, title=f"{name} against length", log_y=log)
-        drawn.append(against.update_xaxes(type="log", dtick="D2", minorloglabels="complete"))
+        drawn.append(against.update_xaxes(drawn[1].layout.xaxis))
     if categories.count():
         commonest = Distribution().including(categories.drop_nulls().cast(str)).commonest(9)
         drawn.append(charts.bars(commonest, x="Items", title="Commonest categories"))
