@@ -130,6 +130,10 @@ def test_any_text_gives_a_table_or_a_message(saved, text, name):
         assert name in str(error)
 
 
+def test_control_characters_are_text(saved):
+    assert read(saved("escapes.csv", "title,price\n\x1b[2Jlamp\x00,3\n")).rows() == [("\x1b[2Jlamp\x00", "3")]
+
+
 def test_old_mac_line_ends(saved):
     assert read(saved("mac.csv", "title,price\rlamp,3\rdesk,4\r")).rows() == [("lamp", "3"), ("desk", "4")]
 
@@ -146,7 +150,7 @@ def test_a_tsv_without_quoting_keeps_its_quotes(saved):
 
 def test_blank_and_repeated_names(saved):
     table = read(saved("names.csv", ",size:cm,^a$,*,price,price\n0,1,2,3,4,5\n"))
-    assert table.columns == ["column_1", "size:cm", "^a$", "*", "price", "price_2"]
+    assert table.columns == ["column_1", "size:cm", "(^a$)", "(*)", "price", "price_2"]
 
 
 def test_json_values_of_mixed_types_lose_nothing(saved):

@@ -38,7 +38,7 @@ BAD = {
     "empty.csv": (lambda: "", "is empty"),
     "empty.json": (lambda: "\n", "is empty"),
     "page.csv": (lambda: "<!DOCTYPE html><p>Log in</p>", "web page"),
-    "picture.csv": (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not a table"),
+    "picture.csv": (lambda: b"\x89PNG\r\n\x1a\n" + bytes(range(256)), "not utf-8 text"),
     "cut.csv.gz": (lambda: gzip.compress(GOOD.encode())[:-12], "cut short"),
     "cut.parquet": (lambda: b"PAR1 and no more", "cut short"),
     "cut.xlsx": (lambda: far_cell()[:2000], "cut short"),

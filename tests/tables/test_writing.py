@@ -23,7 +23,7 @@ def sheet_of(path):
 @pytest.mark.parametrize("extension", FORMATS)
 def test_ids_and_spellings_survive(tmp_path, extension):
     table = pl.DataFrame(
-        {"id": ["007", "1234567890123456789"], "size:cm": ["265,0", "-5"], "*": ['Bàn "gỗ",\n木', None]}
+        {"id": ["007", "1234567890123456789"], "size:cm": ["265,0", "-5"], "title": ['Bàn "gỗ",\n木', None]}
     )
     write(table, tmp_path / f"out.{extension}")
     assert read(tmp_path / f"out.{extension}").equals(table)

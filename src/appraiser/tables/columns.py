@@ -20,7 +20,9 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     """
     taken: dict[str, None] = {}
     for position, name in enumerate(names, 1):
-        taken[_free_name(name.strip() or f"column_{position}", taken)] = None
+        name = name.strip() or f"column_{position}"
+        is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))  # to polars, that is
+        taken[_free_name(f"({name})" if is_pattern else name, taken)] = None
     return list(taken)
 
 

@@ -37,7 +37,7 @@ class Dialect:
         lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
         return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.is_spaced, **options)
 
-    def rows_end(self, content: bytes, limit: int) -> int:
+    def rows_end(self, content: bytearray, limit: int) -> int:
         """Where the last whole row before `limit` ends. A line break in quotes ends none, and 5" opens no quotes."""
         if content.find(b'"', 0, limit) < 0:
             return content.rfind(b"\n", 0, limit) + 1

@@ -133,7 +133,7 @@ class Block:
         return f"{self.file}, line {self.first_line + offset}"
 
 
-def _count_lines(text: bytes | memoryview) -> int:
+def _count_lines(text: bytes | bytearray) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # several times as fast as bytes.count
 
 
@@ -145,9 +145,7 @@ class Text:
         self._chunks = file.chunks()
         first = next(self._chunks, b"")
         encoding = chardet.detect(first, max_bytes=_CHUNK_BYTES, include_encodings=_ENCODINGS)["encoding"]
-        if encoding is None:
-            raise AppraiserError(f"{file} is not a table. Save it as CSV, TSV, JSON, Parquet or xlsx.")
-        self._encoding = codecs.lookup(encoding).name.replace("ascii", "utf-8")
+        self._encoding = "utf-8" if encoding in (None, "ascii") else codecs.lookup(encoding).name
         if not self._encoding.startswith("utf"):
             log.info(f"Reading {file} as {encoding}.")
         self._decoder = codecs.getincrementaldecoder(self._encoding)()
@@ -163,7 +161,7 @@ class Text:
         except UnicodeDecodeError as error:
             line = self._lines_decoded + chunk.count(b"\n", 0, error.start) + 1
             raise AppraiserError(
-                f"{self.file}, line {line}: the text is not {self._encoding}, as the file's start is. Save it as UTF-8."
+                f"{self.file}, line {line}: this is not {self._encoding} text. Save the table as CSV UTF-8 or xlsx."
             ) from error
         self._lines_decoded += _count_lines(text)
         return text.replace(b"\r", b"\n") if self._ends_lines_with_return else text
@@ -173,16 +171,17 @@ class Text:
         yield from map(self._decode, self._chunks)
         yield self._decode(b"")
 
-    def blocks(self, size: int, rows_end: Callable[[bytes, int], int], skip: int = 0) -> Iterator[Block]:
+    def blocks(self, size: int, rows_end: Callable[[bytearray, int], int], skip: int = 0) -> Iterator[Block]:
         """Blocks of about `size` bytes, from `skip` bytes in. `rows_end(text, limit)` finds where whole rows end."""
-        line, start, pending = 1 + self.head.count(b"\n", 0, skip), self._start + skip, b""
+        line, start, pending = 1 + self.head.count(b"\n", 0, skip), self._start + skip, bytearray()
 
-        def block(content: bytes | memoryview, is_last: bool) -> Block:
+        def block(content: bytearray, is_last: bool) -> Block:
             place = (self.file.path.resolve(), start, len(content))
             return Block(self.file, line, is_last, place if self._is_verbatim else bytes(content))
 
         for chunk in self.chunks():
-            pending, skip = pending + chunk[skip:], 0
+            pending += chunk[skip:]
+            skip = 0
             while len(pending) > size:
                 end = rows_end(pending, size) or rows_end(pending, len(pending))
                 if not end and len(pending) > limits.ROW_BYTES:
@@ -192,7 +191,8 @@ class Text:
                     )
                 if end in (0, len(pending)):
                     break
-                rows = memoryview(pending)[:end]
+                rows = pending[:end]
                 yield block(rows, is_last=False)
-                line, start, pending = line + _count_lines(rows), start + end, pending[end:]
+                line, start = line + _count_lines(rows), start + end
+                del pending[:end]
         yield block(pending, is_last=True)

@@ -32,7 +32,7 @@ def inherit(table: pl.DataFrame) -> pl.DataFrame:
         return table
 
     def inherited(column: pl.Series) -> pl.Expr:
-        own = pl.nth(table.get_column_index(column.name))
+        own = pl.col(column.name)
         given = own.replace("", None) if column.dtype == pl.String else own
         return pl.coalesce(given, pl.when(pl.col(handle).is_not_null()).then(given.drop_nulls().first().over(handle)))
 
