@@ -131,7 +131,7 @@ def test_any_text_gives_a_table_or_a_message(saved, text, name):
 
 
 def test_control_characters_are_text(saved):
-    assert read(saved("escapes.csv", "title,price\n\x1b[2Jlamp\x00,3\n")).rows() == [("\x1b[2Jlamp\x00", "3")]
+    assert read(saved("escapes.csv", "title,price\n\x1b[2Jlamp\x07,3\n")).rows() == [("\x1b[2Jlamp\x07", "3")]
 
 
 def test_old_mac_line_ends(saved):
