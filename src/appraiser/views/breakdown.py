@@ -30,7 +30,9 @@ def misses(findings: Findings) -> pl.DataFrame:
         title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.groups
     )
     if board.task.has_classes:
-        return rows.with_columns(miss=board[ENGINE].losses).with_columns(severity=pl.col("miss") * pl.col("probability"))
+        return rows.with_columns(miss=board[ENGINE].losses).with_columns(
+            severity=pl.col("miss") * pl.col("probability")
+        )
     estimates = rows["estimate"].to_numpy()
     return rows.with_columns(
         miss=abs(estimates - board.truth) / (board.truth if board.task.is_positive else 1),

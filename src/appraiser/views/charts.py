@@ -21,7 +21,7 @@ MOST_POINTS = 1000
 _AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
 _STYLE = go.layout.Template(
     layout={
-        "font": {"family": "system-ui, sans-serif", "size": 13, "color": MUTED},
+        "font": {"family": "-apple-system, Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": MUTED},
         "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper"},
         "colorway": [GOOD, FAIR, POOR, "#4f6d9a", MUTED],
         "paper_bgcolor": "white",
@@ -31,6 +31,8 @@ _STYLE = go.layout.Template(
         "legend": {"orientation": "h", "x": 0, "y": 1, "yanchor": "bottom", "itemsizing": "constant"},
         "hoverlabel": {"bgcolor": "white", "font": {"color": INK}, "align": "left"},
         "hovermode": "closest",
+        # Or a finger on a chart could not scroll the page.
+        "dragmode": False,
     }
 )
 

@@ -23,7 +23,9 @@ _templates = Environment(
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_templates.filters.update(chart=_embed, clip=clip, amount=amount, effect=effect, number=number, count="{:,}".format, percent="{:.0%}".format)
+_templates.filters.update(
+    chart=_embed, clip=clip, amount=amount, effect=effect, number=number, count="{:,}".format, percent="{:.0%}".format
+)
 _templates.globals["plotly_js"] = lambda: Markup(get_plotlyjs())
 
 

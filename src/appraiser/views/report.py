@@ -68,7 +68,7 @@ def _number_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
 
 def _label_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
     return {
-        "confusion": _confusion_chart(findings.leaderboard),
+        "confusion": confusion_chart(findings.leaderboard, ENGINE),
         "labels_drawn": _MOST_LABELS_DRAWN,
         "calibration": _calibration_chart(breakdown.calibration(rows)),
         "balance": breakdown.class_balance(findings, rows),
@@ -79,7 +79,10 @@ def _training_sections(findings: Findings) -> dict[str, Any]:
     summary, curve = findings.summary, findings.learning_curve
     losses = {"Training rows": summary.training_loss, "Validation rows": summary.validation_loss}
     series = {name: (np.arange(len(loss)) + 1, loss) for name, loss in losses.items() if len(loss)}
-    sections = {"loss": charts.lines(series, x="Pass over the data", y="Loss") if series else None, "learning": None}
+    sections: dict[str, Any] = {"loss": None, "learning": None}
+    if series:
+        passes = {"dtick": max(map(len, losses.values())) // 8 + 1}
+        sections["loss"] = charts.lines(series, x="Pass over the data", y="Loss").update_xaxes(passes)
     if len(curve) > 1:
         rows, errors = zip(*curve, strict=True)
         error = "Share of wrong labels" if findings.leaderboard.task.has_classes else "Mean error"
@@ -88,8 +91,10 @@ def _training_sections(findings: Findings) -> dict[str, Any]:
     return sections
 
 
-def _confusion_chart(board: Leaderboard) -> go.Figure:
-    labels, counts = board.confusion(ENGINE)
+def confusion_chart(board: Leaderboard, name: str) -> go.Figure:
+    """One predictor's confusion matrix. Of many labels, it draws those with the most mistakes."""
+    labels, counts = board.confusion(name)
+    labels = ["(failed)" if label is None else label for label in labels]
     mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
     drawn = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_LABELS_DRAWN])
     shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)

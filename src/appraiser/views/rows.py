@@ -14,10 +14,12 @@ from rich.text import Text
 from appraiser.views.wording import amount, clip, effect
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from appraiser.curate import Plan
     from appraiser.engine.explanation import Explanation
 
-_VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "ok": "green"}
+_VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "doubtful": "red"}
 
 
 def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Sequence[int] | None = None) -> None:
@@ -25,7 +27,7 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
 
     `numbers` gives each row's number in the user's file.
     """
-    shown = table.head(limit)
+    shown = plan.align(table).head(limit)
     rows = shown.to_dicts()
     columns: list[tuple[Column, list[Text]]] = []
     if numbers is not None:
@@ -44,6 +46,18 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
     _print_table(columns)
     if table.height > limit:
         Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
+
+
+def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int = 20) -> None:
+    """Show the flagged rows of an audited table, worst first, and a count of each verdict."""
+    worst = flagged[:limit]
+    if len(worst):
+        # Numbered as a spreadsheet numbers them, where the header is row 1.
+        print_rows(plan.align(table)[worst], plan, numbers=(worst + 2).tolist())
+    counts = table["verdict"].drop_nulls().value_counts().sort("count", "verdict", descending=True)
+    tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.iter_rows())
+    shown = f" The worst {limit} are shown." if len(flagged) > limit else ""
+    print(f"Of {len(table):,} rows: {tally}.{shown}")
 
 
 def print_explanation(explanation: Explanation, plan: Plan) -> None:

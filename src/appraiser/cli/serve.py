@@ -1,0 +1,20 @@
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from appraiser.cli.options import Jobs
+from appraiser.errors import import_extra
+
+
+def serve(
+    folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote.")],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
+    host: Annotated[str, typer.Option(help="Any address other than loopback needs a token.")] = "127.0.0.1",
+    token: Annotated[
+        str | None, typer.Option(envvar="APPRAISER_TOKEN", help="Answer only requests that bear this secret.")
+    ] = None,
+    jobs: Jobs = None,
+) -> None:
+    """Serve a model as a web page and an HTTP API."""
+    import_extra("appraiser.server.run", "serve").run(folder, host, port, token)

@@ -1,0 +1,130 @@
+"""Finding the wrong prices in a table: each row is judged by a model that never saw it or its duplicates."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from appraiser import curate
+from appraiser.curate import Choices, Dataset, Plan
+from appraiser.curate.choices import matching
+from appraiser.engine.training import FEWEST_ROWS
+from appraiser.errors import AppraiserError
+from appraiser.jobs.executor import executor
+from appraiser.jobs.model import Model
+from appraiser.outputs import refuse_overwrite
+from appraiser.progress import log, progress
+from appraiser.tables import append_columns, as_table, paths, write
+from appraiser.tables.writing import check_output
+from appraiser.tasks import Task
+
+FOLDS = 5
+#: A value is flagged if it is this many times as far from its estimate as the end of its 80% range is.
+_TOLERANCE = 3.0
+#: A label is doubted if another is at least this probable.
+_CERTAINTY = 0.9
+
+
+@dataclass(frozen=True)
+class Audit:
+    plan: Plan
+    #: Every row and column that was read, and the added ones.
+    table: pl.DataFrame
+    #: The positions of the flagged rows, worst first.
+    flagged: np.ndarray
+
+
+def audit(
+    data: Any,
+    *,
+    target: str | None = None,
+    task: str | None = None,
+    keep: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    group: str | None = None,
+    where: str | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+) -> pl.DataFrame:
+    """Every row of `data` (files, a frame or dicts) with its estimate, range and `verdict`.
+
+    The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label.
+    """
+    return judge(as_table(data), Choices(target, task, keep, drop, group, where), seed, scheduler).table
+
+
+def audit_files(files: list[str], choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:
+    if output:
+        check_output(output)
+        refuse_overwrite(output, paths(*files))
+    result = judge(as_table(files), choices, seed, scheduler)
+    if output:
+        write(result.table, output)
+    return result
+
+
+def judge(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | None) -> Audit:
+    dataset = curate.prepare(table, choices)
+    plan = dataset.plan
+    log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
+    appraisal = _out_of_fold(table, dataset, seed, scheduler)
+    verdicts, severity = (_judge_labels if plan.task.has_classes else _judge_numbers)(
+        plan.task, dataset.targets, appraisal[dataset.rows]
+    )
+    unjudged = "no label" if plan.task.has_classes else "no price"
+    column = pl.repeat(unjudged, len(table), eager=True).scatter(dataset.rows, verdicts)
+    added = appraisal.with_columns(verdict=pl.when(pl.col("estimate").is_not_null()).then(column))
+    worst_first = np.argsort(-severity, kind="stable")
+    return Audit(plan, append_columns(table, added), dataset.rows[worst_first[verdicts[worst_first] != "ok"]])
+
+
+def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: str | None) -> pl.DataFrame:
+    """The engine's outputs for every row of the table, null in those that `--where` excludes."""
+    folds = curate.folds(dataset, FOLDS, seed)
+    if len(dataset) - np.bincount(folds).max() < FEWEST_ROWS:
+        raise AppraiserError(
+            f"An audit needs {FEWEST_ROWS} rows with a usable {dataset.plan.target!r} to learn from after a fifth, "
+            f"with its duplicates, is left out. There are {len(dataset)} in all."
+        )
+    aligned = dataset.plan.align(table)
+    # Rows with no price form one more fold, whose model learns from every priced row.
+    unpriced = np.setdiff1d(matching(aligned, dataset.plan.where).arg_true().to_numpy(), dataset.rows)
+    positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
+    pieces = [(folds != fold, aligned[rows]) for fold, rows in enumerate(positions)]
+
+    appraise, parts = partial(_appraise_fold, seed=seed), []
+    with executor(scheduler) as pool, progress("Auditing", len(pieces)) as advance:
+        # On one machine the folds take turns, since each uses every core.
+        for part in pool.map(appraise, pieces, dataset) if scheduler else (appraise(dataset, each) for each in pieces):
+            parts.append(part)
+            advance()
+    order = pl.Series(dtype=pl.Int64).clear(len(table))
+    return pl.concat(parts).select(
+        pl.all().gather(order.scatter(judged := np.concatenate(positions), np.arange(len(judged))))
+    )
+
+
+def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], seed: int) -> pl.DataFrame:
+    training_rows, listings = piece
+    return Model.train(dataset.take(training_rows), seed=seed).appraise(listings)
+
+
+def _judge_numbers(task: Task, values: pl.Series, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's verdict, and how many half-ranges its value lies from the estimate."""
+    value, estimate, low, high = (
+        task.to_scale(column.to_numpy()) for column in (values, *appraisal.select("estimate", "low", "high"))
+    )
+    miss = value - estimate
+    reach = np.nan_to_num((high - low) / 2, nan=np.quantile(np.abs(miss), 0.8))
+    severity = np.abs(miss) / np.maximum(reach, 1e-9)
+    return np.where(severity <= _TOLERANCE, "ok", np.where(miss > 0, "overpriced", "underpriced")), severity
+
+
+def _judge_labels(task: Task, labels: pl.Series, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's verdict, and the probability of the estimate where it is another label."""
+    severity = ((appraisal["estimate"] != labels) * appraisal["probability"]).to_numpy()
+    return np.where(severity >= _CERTAINTY, "doubtful", "ok"), severity

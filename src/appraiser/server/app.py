@@ -1,0 +1,106 @@
+"""The routes."""
+
+import json
+from collections.abc import Callable, Sequence
+from importlib.metadata import version
+from typing import Annotated, Any
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Body, FastAPI, Query, Request, UploadFile
+from fastapi.exceptions import RequestValidationError
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from pydantic import BaseModel
+from starlette.middleware.trustedhost import TrustedHostMiddleware
+
+from appraiser.errors import AppraiserError
+from appraiser.jobs.model import Model
+from appraiser.server import schema, uploads
+from appraiser.server.guards import Guard
+from appraiser.threads import thread_count
+from appraiser.views.pages import render
+
+LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")
+MOST_JSON_BYTES = 4_000_000
+_PAGE_FILES = {
+    "/": ("page/index.html", "text/html"),
+    "/page.js": ("page/page.js", "text/javascript"),
+    "/page.css": ("page/page.css", "text/css"),
+    "/page/forms": ("page/forms.html", "text/html"),
+}
+
+Level = Annotated[float, Query(gt=0, lt=1, description="The share of real values that ranges should hold.")]
+Ending = Annotated[float | None, Query(alias="round", ge=0, description="A shop price's ending, such as 0.99.")]
+Explain = Annotated[bool, Query(description="Add the reasons and the most comparable training listings.")]
+
+
+def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] = LOOPBACK_NAMES) -> FastAPI:
+    """An ASGI app that answers requests for `hosts`, and only those that bear `token` if there is one."""
+    app = FastAPI(
+        title="Appraiser",
+        version=version("appraiser"),
+        max_body_size=MOST_JSON_BYTES,
+        # These two pages would load their scripts from another site.
+        docs_url=None,
+        redoc_url=None,
+        exception_handlers={RequestValidationError: _bad_fields, AppraiserError: _refusal},
+    )
+    app.add_middleware(Guard, token=token)
+    app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
+
+    plan = model.plan
+    Listing: Any = schema.listing_type(plan)
+    Listings: Any = Annotated[schema.one_or_many(Listing), Body()]
+    Answer: Any = schema.answer_type(plan)
+    # Requests queue for a few threads, so memory does not grow with the crowd. A file never holds up a listing.
+    listing_threads, file_threads = CapacityLimiter(thread_count()), CapacityLimiter(1)
+
+    async def answer(listings: list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
+        return await to_thread.run_sync(lambda: _answers(model, listings, explain, **options), limiter=listing_threads)
+
+    @app.get("/health")
+    async def health() -> dict[str, str]:
+        return {"status": "ok"}
+
+    @app.post("/predict", response_model=Answer | list[Answer], response_model_exclude_unset=True)
+    async def predict(body: Listings, explain: Explain = False, level: Level = 0.8, ending: Ending = None) -> Any:
+        """Appraise one listing, or an array of them."""
+        if isinstance(body, list):
+            return await answer(body, explain, level=level, round_to=ending) if body else []
+        return (await answer([body], explain, level=level, round_to=ending))[0]
+
+    @app.post("/predict/file", max_body_size=uploads.MOST_BYTES, response_class=Response)
+    async def predict_file(file: UploadFile, level: Level = 0.8, ending: Ending = None) -> Response:
+        """Return the file in its own format, with the estimates added."""
+        return await to_thread.run_sync(uploads.appraised, model, file, level, ending, limiter=file_threads)
+
+    @app.post("/page/answer", include_in_schema=False)
+    async def page_answer(listing: Listing) -> HTMLResponse:
+        return HTMLResponse(render("page/answer.html", plan=plan, answer=(await answer([listing], explain=True))[0]))
+
+    for path, (template, media_type) in _PAGE_FILES.items():
+        text = render(template, plan=plan, suffixes=uploads.SUFFIXES, megabytes=uploads.MOST_BYTES // 10**6)
+        app.add_route(path, _fixed(text, media_type), include_in_schema=False)
+    return app
+
+
+def _answers(model: Model, listings: list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
+    table = model.table([listing.model_dump(by_alias=True) for listing in listings])
+    answers = model.appraise(table, **options).to_dicts()
+    if explain:
+        for answer, explanation in zip(answers, model.explain(table), strict=True):
+            answer.update(reasons=explanation.reasons, comparables=explanation.comparables)
+    return answers
+
+
+def _fixed(text: str, media_type: str) -> Callable[[Request], Response]:
+    return lambda request: Response(text, media_type=media_type)
+
+
+async def _bad_fields(request: Request, error: RequestValidationError) -> Response:
+    """FastAPI's own reply repeats the input, which may be megabytes long or hold what JSON cannot, such as NaN."""
+    problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:20]]
+    return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
+
+
+async def _refusal(request: Request, error: AppraiserError) -> Response:
+    return JSONResponse({"detail": str(error)}, 422)

@@ -1,0 +1,91 @@
+"""What a model accepts and answers, as types made from its columns. They validate requests and write the OpenAPI."""
+
+from functools import partial
+from typing import Annotated, Any
+
+import polars as pl
+from pydantic import (
+    AfterValidator,
+    AliasChoices,
+    BaseModel,
+    ConfigDict,
+    Discriminator,
+    Field,
+    JsonValue,
+    Tag,
+    create_model,
+)
+
+from appraiser.curate import Plan, cells
+from appraiser.engine.explanation import Comparable, Reason
+
+MOST_LISTINGS = 1000
+
+
+def listing_type(plan: Plan) -> type[BaseModel]:
+    """Every field is optional. An unknown one is refused, since a misspelled name would silently spoil the estimate."""
+    fields: dict[str, Any] = {}
+    for position, (column, role) in enumerate(plan.roles.items()):
+        is_read = column in plan.inputs
+        also = ["text"] if column == plan.title and "text" not in plan.roles else []
+        # Aliases, because a column may be called anything, "model_config" included.
+        fields[f"column_{position}"] = (
+            _cell_type(column, plan) | None if is_read else Any,
+            Field(
+                None,
+                validation_alias=AliasChoices(column, *also),
+                serialization_alias=column,
+                exclude=not is_read,
+                title=column,
+                description=f"Read as {role}." if is_read else "Ignored.",
+            ),
+        )
+    return create_model("Listing", __config__=ConfigDict(extra="forbid", strict=True, allow_inf_nan=False), **fields)
+
+
+def _cell_type(column: str, plan: Plan) -> Any:
+    use = plan.uses[column]
+    if use.role == "number":
+        return Annotated[float | str, AfterValidator(partial(_read_number, use.mark))]
+    if use.role == "date":
+        return Annotated[str, AfterValidator(partial(_check_date, use.date_format))]
+    if use.is_map:
+        return str | dict[str, JsonValue]
+    if use.role == "category":
+        return str | bool | int | float | list[str]
+    return str if column == plan.title else str | list[str]
+
+
+def _read_number(mark: str, value: float | str) -> float | None:
+    """Text is read as the training file spelled its numbers."""
+    if not isinstance(value, str):
+        return value
+    cell = pl.Series([value])
+    if (number := cells.numbers(cell, mark).item()) is None and cells.filled(cell).item():
+        raise ValueError("this is not a number")
+    return number
+
+
+def _check_date(spelling: str, value: str) -> str:
+    if pl.select(cells.years(pl.lit(value), spelling)).item() is None and cells.filled(pl.Series([value])).item():
+        raise ValueError("this is not a date such as 2024-12-31")
+    return value
+
+
+def one_or_many(kind: Any) -> Any:
+    """An object, or an array of them. Telling them apart first keeps an error from being reported for both."""
+    many = Annotated[list[kind], Field(max_length=MOST_LISTINGS), Tag("listings")]
+    shape = Discriminator(lambda body: "listings" if isinstance(body, list) else "listing")
+    return Annotated[Annotated[kind, Tag("listing")] | many, shape]
+
+
+def answer_type(plan: Plan) -> type[BaseModel]:
+    outputs: dict[str, Any] = {
+        "estimate": str | bool | int | float if plan.task.has_classes else float,
+        "low": float | None,
+        "high": float | None,
+        "probability": float,
+        "unfamiliar": bool,
+    }
+    fields: dict[str, Any] = {name: outputs[name] for name in plan.task.outputs}
+    return create_model("Answer", **fields, reasons=(list[Reason], []), comparables=(list[Comparable], []))

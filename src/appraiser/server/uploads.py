@@ -1,0 +1,54 @@
+"""A file in, and the same file out with estimates."""
+
+import json
+import shutil
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import polars as pl
+from fastapi import HTTPException, UploadFile
+from fastapi.responses import Response
+
+from appraiser.errors import AppraiserError
+from appraiser.jobs.model import Model
+from appraiser.tables import batches, write
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl")
+MOST_BYTES = 50_000_000
+# A small file can unpack to a large table.
+MOST_ROWS, MOST_UNPACKED_BYTES = 200_000, 500_000_000
+_MOST_NAMES = 20
+
+
+def appraised(model: Model, upload: UploadFile, level: float, round_to: float | None) -> Response:
+    """Only the extension of the sender's file name is used, so that name reaches no path and no header."""
+    suffix = Path(upload.filename or "").suffix.lower()
+    if suffix not in SUFFIXES:
+        raise AppraiserError(f"The file's name must end in one of {', '.join(SUFFIXES)}.")
+    with TemporaryDirectory(prefix="appraiser-") as folder:
+        received, result = Path(folder, f"upload{suffix}"), Path(folder, f"appraised{suffix}")
+        with received.open("wb") as stream:
+            shutil.copyfileobj(upload.file, stream)
+        try:
+            parts = _read(received)
+        except AppraiserError as error:
+            raise AppraiserError(str(error).replace(str(received), "The file")) from error
+        missing = [name for name in model.plan.inputs if all(name in model.plan.missing(part) for part in parts)]
+        if len(missing) == len(model.plan.inputs):
+            raise AppraiserError(f"The file has none of the model's columns: {', '.join(missing[:_MOST_NAMES])}.")
+        write((model.predict(part, level=level, round_to=round_to) for part in parts), result)
+        headers = {
+            "Content-Disposition": f'attachment; filename="{result.name}"',
+            "Missing-Columns": json.dumps(missing[:_MOST_NAMES]),
+        }
+        return Response(result.read_bytes(), headers=headers, media_type="application/octet-stream")
+
+
+def _read(path: Path) -> list[pl.DataFrame]:
+    parts = []
+    for part in batches(path):
+        parts.append(part)
+        if sum(map(len, parts)) > MOST_ROWS or sum(each.estimated_size() for each in parts) > MOST_UNPACKED_BYTES:
+            limit = f"{MOST_ROWS:,} rows and {MOST_UNPACKED_BYTES // 10**6} MB unpacked"
+            raise HTTPException(413, f"The limit for an upload is {limit}. Use appraiser predict for larger files.")
+    return parts

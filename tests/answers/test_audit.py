@@ -1,0 +1,83 @@
+import io
+
+import numpy as np
+import polars as pl
+import pytest
+
+import appraiser
+from appraiser.jobs.catalogue import catalogue
+
+DEAR, CHEAP, BLANK = [10, 210, 410], [110, 310, 510], [5, 505]
+
+
+@pytest.fixture(scope="module")
+def slipped():
+    slips = np.ones(800)
+    slips[DEAR], slips[CHEAP], slips[BLANK] = 10, 0.1, np.nan
+    return catalogue(800).with_columns(price=(pl.col("price") * slips).fill_nan(None))
+
+
+@pytest.fixture(scope="module")
+def audited(slipped):
+    return appraiser.audit(slipped)
+
+
+def test_moved_decimal_points_are_caught_and_little_else(slipped, audited):
+    assert audited.columns == [*slipped.columns, "estimate", "low", "high", "unfamiliar", "verdict"]
+    assert audited.select(slipped.columns).equals(slipped)
+    assert set(audited["verdict"][DEAR]) == {"overpriced"}
+    assert set(audited["verdict"][CHEAP]) == {"underpriced"}
+    assert (audited["verdict"] == "ok").mean() > 0.97
+
+
+def test_rows_with_no_price_get_an_estimate(audited):
+    assert (audited["verdict"] == "no price").arg_true().to_list() == BLANK
+    assert audited["estimate"][BLANK].to_list() == pytest.approx(catalogue(800)["price"][BLANK].to_list(), rel=0.7)
+
+
+def test_a_row_s_own_price_does_not_move_its_estimate():
+    listings = catalogue(150)
+    changed = listings.with_columns(listings["price"].clone().scatter(7, 99_999.0))
+    assert appraiser.audit(changed)["estimate"][7] == pytest.approx(appraiser.audit(listings)["estimate"][7])
+
+
+def test_the_command_lists_the_worst_first_as_plain_text(cli, slipped, tmp_path):
+    rows = slipped.head(300)
+    rows = rows.with_columns(
+        rows["price"].scatter(50, 1e7), rows["title"].scatter(50, "[red]\x1b[2J " + rows["title"][50])
+    )
+    rows.write_csv(tmp_path / "shop.csv")
+    printed = cli("audit", tmp_path / "shop.csv", "-o", tmp_path / "out.csv").stdout
+    first = next(line.split() for line in printed.splitlines() if "priced" in line)
+    assert first[:2] == ["52", "[red]�[2J"]
+    assert "1 no price" in printed
+    assert pl.read_csv(tmp_path / "out.csv")["verdict"][50] == "overpriced"
+
+
+def test_a_pipe_gets_csv_and_rows_outside_where_get_no_verdict(cli, tmp_path):
+    catalogue(120).write_csv(tmp_path / "shop.csv")
+    table = pl.read_csv(io.StringIO(cli("audit", tmp_path / "shop.csv", "--where", "condition = 'new'").stdout))
+    assert len(table) == 120
+    assert table["verdict"].is_null().equals(table["condition"] != "new")
+
+
+def test_a_wrong_label_is_doubted():
+    listings = catalogue(500).select("title", "description", "category")
+    row = (listings["category"] == "Kitchen").arg_max()
+    listings = listings.with_columns(listings["category"].scatter(row, "Tools").scatter(row + 1, None))
+    verdicts = appraiser.audit(listings, target="category")["verdict"]
+    assert verdicts.filter(verdicts != "ok").to_list() == ["doubtful", "no label"]
+
+
+def test_a_cluster_gives_the_same_audit():
+    distributed = pytest.importorskip("distributed")
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
+    with distributed.LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as cluster:
+        remote = appraiser.audit(catalogue(100), scheduler=cluster.scheduler_address)
+    assert remote["estimate"].to_list() == pytest.approx(appraiser.audit(catalogue(100))["estimate"].to_list())
+
+
+def test_too_few_rows_and_writing_over_the_input_are_refused(cli, tmp_path):
+    catalogue(8).write_csv(path := tmp_path / "shop.csv")
+    assert "An audit needs" in cli("audit", path, status=2).stderr
+    assert "is an input" in cli("audit", path, "-o", path, status=2).stderr

@@ -1,0 +1,125 @@
+import io
+from concurrent.futures import ThreadPoolExecutor
+
+import polars as pl
+import pytest
+
+import appraiser
+
+httpx = pytest.importorskip("httpx")
+
+JSON = {"Content-Type": "application/json"}
+LAMP = {"title": "Premium Desk Lamp"}
+
+
+@pytest.fixture
+def client(address):
+    with httpx.Client(base_url=address, trust_env=False, timeout=30) as client:
+        yield client
+
+
+def test_one_listing_a_batch_and_a_crowd_get_the_command_s_answers(client, cli, folder, listings, tmp_path):
+    rows = listings.head(64)
+    rows.write_parquet(tmp_path / "rows.parquet")
+    printed = pl.read_csv(io.StringIO(cli("predict", folder, tmp_path / "rows.parquet").stdout))
+    expected = [pytest.approx(row, rel=1e-5) for row in printed.select(printed.columns[-4:]).to_dicts()]
+    assert client.post("/predict", json=rows.to_dicts()).json() == expected
+    with ThreadPoolExecutor(32) as pool:
+        assert list(pool.map(lambda row: client.post("/predict", json=row).json(), rows.to_dicts())) == expected
+    assert client.post("/predict", json=[]).json() == []
+
+
+def test_options_explain_widen_and_round(client, fitted):
+    plain = client.post("/predict", json={"text": LAMP["title"]}).json()
+    answer = client.post("/predict?explain=true&level=0.95&round=0.99", json=LAMP).json()
+    (explanation,) = fitted.explain(LAMP)
+    assert answer["low"] < plain["low"] < plain["high"] < answer["high"]
+    assert answer["estimate"] % 1 == pytest.approx(0.99)
+    assert [each["title"] for each in answer["comparables"]] == [each.title for each in explanation.comparables]
+    assert [each["text"] for each in answer["reasons"]] == [each.text for each in explanation.reasons]
+
+
+def test_a_number_may_be_text_and_a_listing_may_be_empty(client):
+    number, text, empty = client.post("/predict", json=[{"weight_kg": 1200}, {"weight_kg": "1,200"}, {}]).json()
+    assert number == text
+    assert empty["unfamiliar"]
+
+
+def test_the_schema_is_made_from_the_model_s_columns(client, listings):
+    assert client.get("/health").json() == {"status": "ok"}
+    fields = client.get("/openapi.json").json()["components"]["schemas"]["Listing"]["properties"]
+    assert list(fields) == listings.columns
+    assert {"type": "number"} in fields["weight_kg"]["anyOf"]
+
+
+@pytest.mark.parametrize(
+    ("path", "body", "name"),
+    [
+        ("/predict", '{"weight_kg": "heavy"}', "weight_kg"),
+        ("/predict", '{"weight_kg": NaN}', "weight_kg"),
+        ("/predict", '[{}, {"title": {"a": 1}}]', "title"),
+        ("/predict", '{"titel": "Lamp"}', "titel"),
+        ("/predict", '{"title": "\\ud800"}', "title"),
+        ("/predict", '{"title": ', "body"),
+        ("/predict", "[" + "{}," * 1000 + "{}]", "listings"),
+        ("/predict?level=1", "{}", "level"),
+    ],
+    ids=["words", "nan", "object", "unknown", "surrogate", "broken", "too many", "level"],
+)
+def test_a_bad_field_gets_422_with_its_name(client, path, body, name):
+    response = client.post(path, content=body, headers=JSON)
+    assert response.status_code == 422
+    assert name in response.json()["detail"][0]["loc"]
+
+
+def test_a_large_body_gets_413_even_if_it_hides_its_length(client):
+    assert client.post("/predict", json={"title": "x" * 4_000_000}).status_code == 413
+    assert client.post("/predict", content=iter([b" " * 100_000] * 41), headers=JSON).status_code == 413
+    assert client.post("/predict/file", files={"file": ("a.csv", b"title\n" + b"x\n" * 200_001)}).status_code == 413
+
+
+@pytest.mark.parametrize("suffix", [".xlsx", ".parquet", ".jsonl"])
+def test_an_upload_keeps_its_format_and_its_name_reaches_no_header(client, listings, suffix, tmp_path):
+    from appraiser.tables import write
+
+    write(listings.head(5), path := tmp_path / f"rows{suffix}")
+    response = client.post("/predict/file", files={"file": (f'../a";b{suffix}', path.read_bytes())})
+    assert response.headers["Content-Disposition"] == f'attachment; filename="appraised{suffix}"'
+    path.write_bytes(response.content)
+    assert appraiser.read(path).columns == [*listings.columns, "estimate", "low", "high", "unfamiliar"]
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.exe", b"title\nLamp\n", "must end in"),
+        ("a.csv", b"x,y\n1,2\n", "none of the model's columns"),
+        ("a.parquet", b"PAR1 cut short", "The file is damaged"),
+    ],
+)
+def test_a_bad_upload_is_refused_in_words(client, name, content, message):
+    response = client.post("/predict/file", files={"file": (name, content)})
+    assert response.status_code == 422
+    assert message in response.json()["detail"]
+
+
+def test_other_hosts_and_other_sites_are_refused(client):
+    assert client.get("/health", headers={"Host": "localhost:1"}).status_code == 200
+    assert client.post("/predict", json=LAMP, headers={"Host": "shop.example"}).status_code == 400
+    assert client.post("/predict", json=LAMP, headers={"Origin": "https://shop.example"}).status_code == 403
+
+
+def test_a_token_guards_everything_that_describes_the_model(locked_address):
+    with httpx.Client(base_url=locked_address, trust_env=False) as client:
+        assert client.get("/health").status_code == 200
+        for path in ("/openapi.json", "/page/forms", "/predict", "/predict/file", "/page/answer"):
+            assert client.get(path).status_code == 401
+        assert client.post("/predict", json=LAMP, headers={"Authorization": "Bearer open"}).status_code == 401
+        answer = client.post("/predict", json=LAMP, headers={"Authorization": "Bearer open-sesame"}).json()
+    assert list(answer) == ["estimate", "probability", "unfamiliar"]
+
+
+def test_a_public_address_without_a_token_and_a_busy_port_are_refused(cli, folder, address, tmp_path):
+    # With no model in the folder, nothing could listen even if the refusal were broken.
+    assert "APPRAISER_TOKEN" in cli("serve", tmp_path, "--host", "0.0.0.0", status=2).stderr
+    assert "in use" in cli("serve", folder, "--port", address.rpartition(":")[2], status=2).stderr
