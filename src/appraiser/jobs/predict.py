@@ -9,7 +9,7 @@ import polars as pl
 from appraiser.errors import AppraiserError
 from appraiser.jobs.checkpoints import checkpoints
 from appraiser.jobs.executor import executor
-from appraiser.jobs.model import Model, load
+from appraiser.jobs.model import FILE_NAME, Model, load
 from appraiser.outputs import refuse_overwrite
 from appraiser.progress import log, progress
 from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
@@ -40,11 +40,10 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
     """Write every row with its estimate, and return how many there were. A rerun skips the shards that finished."""
     check_output(output)
     model = load(request.model)
-    inputs = [*_files(request), *(request.model.iterdir() if request.model.is_dir() else [request.model])]
-    refuse_overwrite(output, inputs)
-    # The output and its scratch files can lie in the model's folder, and are no reason to start again.
-    decisive = [*_files(request), *(path for path in inputs if path.suffix == ".safetensors" or path == request.model)]
-    with executor(scheduler) as pool, checkpoints(output, decisive, request) as kept:
+    inputs = [request.model / FILE_NAME if request.model.is_dir() else request.model]
+    inputs += paths(*request.sources) if request.sources else []
+    refuse_overwrite(output, [*inputs, request.model / "leaderboard.json"])
+    with executor(scheduler) as pool, checkpoints(output, inputs, request) as kept:
         files = []
         with progress("Pricing") as advance:
             for file in kept.map(pool, _price, _pieces(request, model), shared=(model, request)):
@@ -83,10 +82,6 @@ def predict_to_terminal(request: Request) -> None:
         print_rows(priced, model.plan, limit=limit)
     if table.height > limit:
         log.info(f"These are the first {limit} rows. Use -o to write them all to a file.")
-
-
-def _files(request: Request) -> list[Path]:
-    return paths(*request.sources) if request.sources else []
 
 
 def _pieces(request: Request, model: Model) -> Iterator[Piece]:
