@@ -1,0 +1,70 @@
+"""The rows that predictors are scored on."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+
+from appraiser.curate import Dataset, Item
+from appraiser.curate.listings import write_out
+from appraiser.errors import AppraiserError
+from appraiser.progress import log
+from appraiser.scoring.guesses import read_numbers
+from appraiser.scoring.leaderboard import Attempt, Leaderboard
+from appraiser.tasks import LABEL, NUMBER, PRICE, Task
+
+
+@dataclass(frozen=True)
+class AnswerKey:
+    target: str
+    task: Task
+    truth: np.ndarray
+    titles: np.ndarray
+    #: Duplicates share a value.
+    groups: np.ndarray
+    #: Each row's position among the `rows_given` that the user gave.
+    positions: np.ndarray
+    rows_given: int
+    currency: str | None = None
+
+    @classmethod
+    def of_dataset(cls, dataset: Dataset) -> Self:
+        plan = dataset.plan
+        titles = write_out(plan, dataset.features)["title" if plan.title else "text"].to_numpy()
+        truth = dataset.targets.to_numpy()
+        return cls(
+            plan.target, plan.task, truth, titles, dataset.groups, dataset.rows, dataset.rows_read, plan.currency
+        )
+
+    @classmethod
+    def of_items(cls, items: Sequence[Item]) -> Self:
+        """The items that have an answer. Those with the same text count as duplicates."""
+        if any(item.label is not None for item in items):
+            task, truth = LABEL, np.array([item.label for item in items], dtype=object)
+            known = np.flatnonzero([item.label is not None for item in items])
+        else:
+            truth = read_numbers((item.price for item in items), NUMBER)
+            task = NUMBER if (truth < 0).any() or items[0].wording.task == NUMBER.name else PRICE
+            known = np.flatnonzero(truth > 0 if task.is_positive else ~np.isnan(truth))
+        if not len(known):
+            raise AppraiserError("None of the items has a price or a label to score against.")
+        if len(known) < len(items):
+            log.warning(f"Left out {len(items) - len(known):,} items that have no {task.name}.")
+        titles = np.array([item.title or item.text or str(item.columns) for item in items], dtype=object)
+        first_with: dict[str, int] = {}
+        groups = [first_with.setdefault(item.text, row) if item.text else row for row, item in enumerate(items)]
+        return cls(task.name, task, truth, titles, np.array(groups), np.arange(len(items)), len(items)).take(known)
+
+    def __len__(self) -> int:
+        return len(self.truth)
+
+    def take(self, rows: np.ndarray | list[int] | slice) -> Self:
+        truth, titles, groups, positions = (
+            each[rows] for each in (self.truth, self.titles, self.groups, self.positions)
+        )
+        return replace(self, truth=truth, titles=titles, groups=groups, positions=positions)
+
+    def rank(self, attempts: Sequence[Attempt], **options: Any) -> Leaderboard:
+        rows = {"titles": self.titles.tolist(), "groups": self.groups, "currency": self.currency}
+        return Leaderboard(self.target, self.task, self.truth, attempts, **rows, **options)

@@ -1,0 +1,184 @@
+"""From listings to a model, and an account of how good it is."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from appraiser import curate
+from appraiser.curate import Choices, Dataset
+from appraiser.engine.explanation import Explanation
+from appraiser.engine.training import FEWEST_ROWS
+from appraiser.errors import AppraiserError
+from appraiser.jobs import scores, steps
+from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.ladder import LADDERS, constant_name, rungs
+from appraiser.jobs.model import Model
+from appraiser.llm import Settings
+from appraiser.outputs import atomic
+from appraiser.progress import log
+from appraiser.scoring.leaderboard import ENGINE, Leaderboard
+from appraiser.tables import as_table
+from appraiser.views.findings import Findings
+from appraiser.views.leaderboard import as_plain_text
+from appraiser.views.report import render_notebook, render_report
+
+_OUTPUTS = ("model.safetensors", "leaderboard.json", "report.html")
+_TEST_SHARE = 0.2
+_CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
+
+
+@dataclass(frozen=True, repr=False)
+class FitResult:
+    """The model, and how a model trained the same way did on rows that it had not seen."""
+
+    model: Model
+    findings: Findings
+    #: The files that were read, which `save` never writes over.
+    inputs: Sequence[Path] = ()
+
+    @property
+    def leaderboard(self) -> Leaderboard:
+        return self.findings.leaderboard
+
+    def predict(self, listings: Any, **options: Any) -> pl.DataFrame:
+        return self.model.predict(listings, **options)
+
+    def explain(self, listings: Any) -> list[Explanation]:
+        return self.model.explain(listings)
+
+    def save(self, folder: str | Path) -> None:
+        """Write model.safetensors, leaderboard.json and report.html."""
+        folder = scores.make_folder(folder, _OUTPUTS, self.inputs)
+        report = render_report(self.findings)
+        self.model.save(folder)
+        scores.write_json(self.leaderboard, folder)
+        with atomic(folder / "report.html") as scratch:
+            scratch.write_text(report, encoding="utf-8")
+
+    def __repr__(self) -> str:
+        return as_plain_text(self.leaderboard)
+
+    def _repr_html_(self) -> str:
+        return render_notebook(self.findings)
+
+
+def fit(
+    data: Any,
+    *,
+    target: str | None = None,
+    task: str | None = None,
+    keep: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    group: str | None = None,
+    where: str | None = None,
+    test: Any = None,
+    split: str = "group",
+    size: int | None = None,
+    ladder: str = "quick",
+    time_limit: float | None = None,
+    effort: str = "normal",
+    seed: int = 0,
+    scheduler: str | None = None,
+    llm: Settings | str | None = None,
+    output: str | Path | None = None,
+    synthetic: bool = False,
+) -> FitResult:
+    """Learn a target from `data` (files, a frame or dicts), and score the model beside a `ladder` of baselines.
+
+    A fifth of the rows is held out for scoring, and the model is then trained again on all of them. With `test`, it is
+    trained once and scored there. `size` caps the rows scored; with `llm` it defaults to 250. `time_limit` is each
+    baseline's, in seconds. `synthetic` labels the report as made from generated data.
+    """
+    _check_options(ladder, time_limit, size)
+    inputs = scores.files_behind(data, test)
+    dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))
+    _announce(dataset)
+    train, held_out = _hold_out(dataset, split, seed) if test is None else _with_test_file(dataset, test)
+    held_out = scores.sample(held_out, size or (scores.SLOW_SIZE if llm else None), seed)
+    overlap = curate.overlap(train, held_out) if test is not None or split == "random" else None
+    if overlap:
+        log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
+    if output is not None:
+        scores.make_folder(output, _OUTPUTS, inputs)
+
+    learn = partial(Model.train, seed=seed, effort=effort)
+    with steps.runner(scheduler, steps.Split(train, held_out)) as run:
+        (trial,) = run("Training", [partial(steps.try_engine, learn)])
+        attempts = [trial.attempt]
+        if llm:
+            attempts += scores.ask_llm(llm, held_out, model=trial.model, train=train)
+        baselines = rungs(dataset.plan.task, ladder, seed).items()
+        attempts += run("Baselines", [partial(steps.try_rung, name, rung, time_limit) for name, rung in baselines])
+        shares = _CURVE_SHARES if ladder == "full" else ()
+        curve = run("Learning curve", [partial(steps.try_fewer_rows, learn, share, seed) for share in shares])
+        model, appraisal, summary = trial.model, trial.appraisal, trial.model.engine.summary
+        if test is None:
+            del trial, model  # or two models would be in memory at once
+            (model,) = run("Training on all rows", [partial(steps.learn_all, learn, dataset)])
+
+    board = AnswerKey.of_dataset(held_out).rank(attempts, constant=constant_name(dataset.plan.task), seed=seed)
+    findings = Findings(
+        board,
+        train,
+        held_out,
+        appraisal,
+        summary,
+        dataset.rows_read,
+        dataset.dropped_rows,
+        split if test is None else "file",
+        overlap,
+        learning_curve=[*filter(None, curve), (len(train), board[ENGINE].loss)] if any(curve) else [],
+        synthetic=synthetic,
+    )
+    result = FitResult(model, findings, inputs)
+    if output is not None:
+        result.save(output)
+    return result
+
+
+def _check_options(ladder: str, time_limit: float | None, size: int | None) -> None:
+    if ladder not in LADDERS:
+        raise AppraiserError(f"There is no ladder {ladder!r}. Choose quick, full or none.")
+    if time_limit is not None and not 0 < time_limit < 1e9:
+        raise AppraiserError(f"The time limit must be a number of seconds above zero, not {time_limit}.")
+    scores.check_count("size", size)
+
+
+def _announce(dataset: Dataset) -> None:
+    plan = dataset.plan
+    log.info(
+        f"Learning {plan.target!r}, a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
+    )
+    scores.note_dropped_rows(dataset)
+    for name, role in plan.roles.items():
+        if role == "leak":
+            log.warning(f"Left out the column {name!r}, a leak: {plan.reasons[name]}. Use it anyway with --keep.")
+
+
+def _hold_out(dataset: Dataset, how: str, seed: int) -> tuple[Dataset, Dataset]:
+    _require_rows(dataset, math.ceil(FEWEST_ROWS / (1 - _TEST_SHARE)), "to train a model and test it on a fifth")
+    train, test = curate.split(dataset, how, _TEST_SHARE, seed)
+    if len(train) < FEWEST_ROWS:
+        raise AppraiserError(
+            f"With duplicates kept together, only {len(train)} rows are left to train on, and a model needs "
+            f"{FEWEST_ROWS}. Add rows, or use --split random if the rows are not copies of each other."
+        )
+    return train, test
+
+
+def _with_test_file(dataset: Dataset, test: Any) -> tuple[Dataset, Dataset]:
+    _require_rows(dataset, FEWEST_ROWS, "to train a model")
+    return dataset, scores.replay(as_table(test), dataset.plan)
+
+
+def _require_rows(dataset: Dataset, needed: int, purpose: str) -> None:
+    if len(dataset) < needed:
+        raise AppraiserError(
+            f"At least {needed} rows with a usable {dataset.plan.target!r} are needed {purpose}, "
+            f"and there are {len(dataset)}."
+        )

@@ -1,0 +1,85 @@
+"""What a Tester found."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import plotly.graph_objects as go
+import polars as pl
+
+from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.predictors import Reply
+from appraiser.jobs.scores import make_folder, write_json
+from appraiser.outputs import atomic
+from appraiser.scoring.leaderboard import Leaderboard
+from appraiser.scoring.trials import Judge, Trial
+from appraiser.tables import as_table, write
+from appraiser.views.leaderboard import as_plain_text
+from appraiser.views.pages import charts_page
+from appraiser.views.trials import trials_chart
+
+OUTPUTS = ("leaderboard.json", "items.csv", "chart.html")
+
+
+@dataclass(frozen=True, repr=False)
+class Results:
+    """`scores`, `failures` and `chart` are those of the first predictor given."""
+
+    leaderboard: Leaderboard
+    key: AnswerKey
+    judge: Judge
+    replies: Mapping[str, Sequence[Reply]]
+    #: Whether Ctrl-C cut the run short, so that only the rows done were scored.
+    interrupted: bool = False
+    #: The files that were read, which `save` never writes over.
+    inputs: Sequence[Path] = ()
+
+    @property
+    def name(self) -> str:
+        return next(iter(self.replies))
+
+    @property
+    def scores(self) -> dict[str, float]:
+        return self.leaderboard[self.name].scores
+
+    @property
+    def failures(self) -> int:
+        return self.leaderboard[self.name].failures
+
+    @cached_property
+    def table(self) -> pl.DataFrame:
+        """A row for each predictor and item. `row` counts from 1 among the rows that were given."""
+        table = as_table(
+            [
+                {"model": name, "row": position + 1, **trial._asdict()}
+                for name in self.replies
+                for position, trial in zip(self.key.positions.tolist(), self._trials(name), strict=True)
+            ]
+        )
+        return table.rename({"error": "loss"}).drop("sle") if self.key.task.has_classes else table
+
+    @property
+    def chart(self) -> go.Figure:
+        return self._chart(self.name)
+
+    def save(self, folder: str | Path) -> None:
+        """Write leaderboard.json, items.csv and chart.html."""
+        folder = make_folder(folder, OUTPUTS, self.inputs)
+        write_json(self.leaderboard, folder)
+        write(self.table, folder / "items.csv")
+        charts = [self._chart(entry.name) for entry in self.leaderboard.entries if entry.name in self.replies]
+        with atomic(folder / "chart.html") as scratch:
+            scratch.write_text(charts_page(f"Guesses of {self.key.target}", charts), encoding="utf-8")
+
+    def _trials(self, name: str) -> Iterator[Trial]:
+        return (self.judge(row, *reply) for row, reply in enumerate(self.replies[name]))
+
+    def _chart(self, name: str) -> go.Figure:
+        return trials_chart(self.leaderboard, name, list(self._trials(name)), self.judge)
+
+    def __repr__(self) -> str:
+        return as_plain_text(self.leaderboard)
+
+    def _repr_html_(self) -> str:
+        return self.chart.to_html(full_html=False)

@@ -1,0 +1,86 @@
+"""The separate fits inside `fit`. Each is a function of the split, so it runs the same here and on a cluster."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from time import perf_counter
+from typing import Any, NamedTuple
+
+import polars as pl
+
+from appraiser import curate
+from appraiser.curate import Dataset
+from appraiser.errors import AppraiserError
+from appraiser.jobs.executor import executor
+from appraiser.jobs.ladder import Exam, climb
+from appraiser.jobs.model import Model
+from appraiser.progress import progress
+from appraiser.scoring.leaderboard import ENGINE, Attempt
+from appraiser.scoring.metrics import measure
+
+Learn = Callable[[Dataset], Model]
+
+
+class Split(NamedTuple):
+    train: Dataset
+    test: Dataset
+
+
+Step = Callable[[Split], Any]
+
+
+class Trial(NamedTuple):
+    model: Model
+    appraisal: pl.DataFrame
+    attempt: Attempt
+
+
+@contextmanager
+def runner(scheduler: str | None, split: Split) -> Iterator[Callable[[str, Sequence[Step]], list[Any]]]:
+    """Yields `run(description, steps)`, which returns the steps' results in order."""
+    with executor(scheduler) as pool:
+
+        def run(description: str, steps: Sequence[Step]) -> list[Any]:
+            # On one machine they take turns: a step may use every core, and its seconds go on the leaderboard.
+            pending = pool.map(_take, steps, split) if scheduler else (step(split) for step in steps)
+            results = []
+            with progress(description, len(steps) if len(steps) > 1 else None) as advance:
+                for result in pending:
+                    results.append(result)
+                    advance()
+            return results
+
+        yield run
+
+
+def _take(split: Split, step: Step) -> Any:
+    return step(split)
+
+
+def try_engine(learn: Learn, split: Split) -> Trial:
+    start = perf_counter()
+    model = learn(split.train)
+    fitted = perf_counter()
+    appraisal = model.engine.appraise(split.test.features)
+    return Trial(
+        model, appraisal, Attempt(ENGINE, appraisal["estimate"].to_numpy(), fitted - start, perf_counter() - fitted)
+    )
+
+
+def try_rung(name: str, rung: Any, time_limit: float | None, split: Split) -> Attempt:
+    return climb(
+        name, rung, Exam(split.train.features, split.train.targets.to_numpy(), split.test.features), time_limit
+    )
+
+
+def try_fewer_rows(learn: Learn, share: float, seed: int, split: Split) -> tuple[int, float] | None:
+    """A point of the learning curve: a count of training rows, and the test loss with that many. None if too few."""
+    try:
+        _, part = curate.split(split.train, test_share=share, seed=seed)
+        estimates = learn(part).engine.estimates(split.test.features)
+    except AppraiserError:
+        return None
+    return len(part), float(measure(part.plan.task, split.test.targets.to_numpy(), estimates).losses.mean())
+
+
+def learn_all(learn: Learn, dataset: Dataset, split: Split) -> Model:
+    return learn(dataset)

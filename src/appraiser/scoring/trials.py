@@ -1,0 +1,49 @@
+"""One predictor's guess at one row, judged."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property, partial
+from typing import Any, NamedTuple
+
+from appraiser.scoring.guesses import label_reader, read_number
+from appraiser.scoring.metrics import Margin, squared_log_errors
+from appraiser.tasks import Task
+
+COLOURS = ("green", "yellow", "red")
+
+
+class Trial(NamedTuple):
+    title: str
+    truth: Any
+    guess: Any = None
+    #: The absolute error, or the 0-1 loss of a label.
+    error: float | None = None
+    sle: float | None = None
+    colour: str = "red"
+    #: Why there is no guess.
+    failure: str | None = None
+
+
+@dataclass(frozen=True)
+class Judge:
+    task: Task
+    truth: Sequence[Any]
+    titles: Sequence[str]
+    green: Margin
+    yellow: Margin
+
+    def __call__(self, row: int, answer: Any, error: str | None = None) -> Trial:
+        title, truth, guess = self.titles[row], self.truth[row], self._read(answer)
+        if guess is None or guess != guess:
+            return Trial(
+                title, truth, error=1 if self.task.has_classes else None, failure=error or f"answered {answer!r:.60}"
+            )
+        if self.task.has_classes:
+            return Trial(title, truth, guess, int(guess != truth), colour="green" if guess == truth else "red")
+        colour = "green" if self.green.holds(truth, guess) else "yellow" if self.yellow.holds(truth, guess) else "red"
+        sle = float(squared_log_errors(truth, guess)) if truth >= 0 else None
+        return Trial(title, truth, guess, abs(guess - truth), sle, colour)
+
+    @cached_property
+    def _read(self) -> Callable[[Any], Any]:
+        return label_reader(self.truth) if self.task.has_classes else partial(read_number, task=self.task)

@@ -1,0 +1,178 @@
+"""Scores on a terminal."""
+
+import io
+import sys
+from collections.abc import Iterator
+
+from rich import box
+from rich.console import Console
+from rich.table import Column, Table
+from rich.text import Text
+
+from appraiser.scoring.leaderboard import ENGINE, Entry, Leaderboard
+from appraiser.scoring.metrics import metric_names
+from appraiser.views.findings import Findings
+from appraiser.views.verdict import verdict
+from appraiser.views.wording import clip, number
+
+_NAMES = {
+    "gain": "Gain",
+    "within_20": "Within 20%",
+    "mae": "Mean error",
+    "rmsle": "RMSLE",
+    "hit_rate": "Hits",
+    "mse": "MSE",
+    "rmse": "RMSE",
+    "r2": "R²",
+    "mape": "Mean percentage error",
+    "smape": "SMAPE",
+    "accuracy": "Accuracy",
+    "f1": "F1",
+    "mcc": "MCC",
+    "total_loss": "Total 0-1 loss",
+}
+_SHARES = {"gain", "within_20", "hit_rate", "mape", "smape", "accuracy"}
+_HEADLINE = {"gain", "within_20", "mae", "rmsle", "hit_rate", "accuracy", "f1", "mcc"}
+#: A confusion matrix of more labels than this does not fit on a screen.
+_MOST_LABELS = 8
+
+
+def console() -> Console:
+    """Stdout. In a pipe, lines are as long as they need to be."""
+    return Console(width=None if sys.stdout.isatty() else 200, highlight=False)
+
+
+def figure(value: float) -> str:
+    """An amount to the cent, unless it is too large or too small for cents to suit it.
+
+    >>> figure(75.921), figure(108097.68), figure(0.012345)
+    ('75.92', '108,098', '0.0123')
+    """
+    if abs(value) >= 1e15:
+        return f"{value:.2e}"
+    return f"{value:,.2f}" if 1 <= abs(value) < 10_000 else number(value)
+
+
+def score(metric: str, value: float) -> str:
+    if metric in _SHARES:
+        return f"{value:.1%}" if abs(value) < 100 else f"{figure(value * 100)}%"
+    if metric == "total_loss":
+        return f"{value:,.0f}"
+    return figure(value) if metric in ("mae", "mse", "rmse") or abs(value) >= 100 else f"{value:.4f}"
+
+
+def print_findings(findings: Findings) -> None:
+    """The verdict of a fit, then its leaderboard."""
+    said = verdict(findings)
+    console().print(Text(said.headline, "bold"), Text(said.explanation), "", sep="\n")
+    print_leaderboard(findings.leaderboard)
+
+
+def print_leaderboard(board: Leaderboard) -> None:
+    """One row a predictor, best first, and below them whatever a reader must know to trust the rows."""
+    out = console()
+    out.print(Text(f"{clip(board.target, 40)}, scored on {len(board.truth):,} rows", "bold"), _ranking(board))
+    for note in _notes(board):
+        out.print(note, soft_wrap=True)
+
+
+def as_plain_text(board: Leaderboard) -> str:
+    out = Console(file=(text := io.StringIO()), width=200, color_system=None, force_jupyter=False)
+    out.print(_ranking(board))
+    return text.getvalue()
+
+
+def _ranking(board: Leaderboard) -> Table:
+    metrics = [metric for metric in metric_names(board.task) if metric in _HEADLINE & board.constant.scores.keys()]
+    columns = {_NAMES[metric]: [_headline(entry, metric) for entry in board.entries] for metric in metrics}
+    columns["Versus next"] = [entry.versus_next or "" for entry in board.entries]
+    if any(entry.failures for entry in board.entries):
+        columns["Failed"] = [f"{entry.failures:,}" if entry.failures else "" for entry in board.entries]
+    if any(entry.fit_seconds or entry.predict_seconds for entry in board.entries):
+        columns["Seconds"] = [_seconds(entry) for entry in board.entries]
+    table = _table("Model", *(header.replace(" ", "\n") for header in columns))
+    for entry, *cells in zip(board.entries, *columns.values(), strict=True):
+        style = "bold" if entry.name == ENGINE else "dim" if entry.problem else ""
+        table.add_row(Text(clip(entry.name, 48)), *cells, style=style)
+    return table
+
+
+def print_scores(board: Leaderboard, name: str) -> None:
+    """Every score of one predictor with its interval, beside the constant's."""
+    entry = board[name]
+    table = _table("", clip(name, 24), "95% interval", board.constant.name)
+    for metric in filter(entry.scores.__contains__, metric_names(board.task)):
+        interval = " to ".join(score(metric, end) for end in entry.intervals.get(metric, ()))
+        ours, constant = (score(metric, each.scores[metric]) for each in (entry, board.constant))
+        table.add_row(_NAMES[metric], ours, Text(interval, "dim"), constant)
+    console().print(table)
+    if board.task.has_classes:
+        console().print(_confusion(board, name))
+
+
+def _confusion(board: Leaderboard, name: str) -> Table:
+    labels, counts = board.confusion(name)
+    names = ["(failed)" if label is None else clip(label, 30) for label in labels]
+    if len(labels) <= _MOST_LABELS:
+        table = _table("Truth \\ guess", *names)
+        for label, row in zip(names, counts, strict=True):
+            if row.any():
+                table.add_row(Text(label), *(f"{count:,}" for count in row))
+        return table
+    table = _table("Commonest mistakes: truth", "Guess", "Rows")
+    mistakes = [(counts[i, j], names[i], names[j]) for i, j in zip(*counts.nonzero(), strict=True) if i != j]
+    for count, truth, guess in sorted(mistakes, reverse=True)[:10]:
+        table.add_row(Text(truth), Text(guess), f"{count:,}")
+    return table
+
+
+# Headers and names are Text objects, because rich would read a str as markup.
+def _table(first: str, *others: str) -> Table:
+    figures = (Column(Text(header), justify="right", no_wrap=True) for header in others)
+    names = Column(Text(first), overflow="fold")
+    return Table(names, *figures, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
+
+
+def _headline(entry: Entry, metric: str) -> str:
+    if metric not in entry.scores:
+        return "no result" if metric == "gain" and entry.problem else ""
+    text = score(metric, entry.scores[metric])
+    if metric != "gain" or metric not in entry.intervals or entry.versus_constant is None:
+        return text
+    low, high = entry.intervals[metric]
+    points = 100 * (high - low) / 2
+    return f"{text} ±{number(round(points, 1 if points < 1 else 0))}{'*' * (entry.versus_constant == 'better')}"
+
+
+def _seconds(entry: Entry) -> str:
+    timings = [seconds for seconds in (entry.fit_seconds, entry.predict_seconds) if seconds is not None]
+    return f"{sum(timings):,.1f}" if timings else ""
+
+
+def _notes(board: Leaderboard) -> Iterator[Text]:
+    loss = "wrong labels" if board.task.has_classes else "mean error"
+    yield Text(f"Gain: the cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if more than noise.", "dim")
+    if not board.task.has_classes:
+        yield Text(f"Hits: an error under {number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
+    for entry in board.entries:
+        name = clip(entry.name, 48)
+        if entry.problem:
+            yield Text(f"{name}: {clip(entry.problem, 300)}", "yellow")
+        if entry.failures:
+            yield Text(f"{name} {_failures(board, entry)}", "yellow")
+        if rule := entry.extras.get("rule"):
+            yield Text(f"{name}: {clip(rule, 300)}")
+        if (cost := entry.extras.get("cost_per_1000")) is not None:
+            yield Text(f"{name} costs {figure(cost)} per 1,000 items.")
+        if "requests" in entry.extras and entry.predict_seconds:
+            yield Text(f"{name} takes {number(1000 * entry.predict_seconds / len(board.truth))} s per 1,000 items.")
+
+
+def _failures(board: Leaderboard, entry: Entry) -> str:
+    charge = "as wrong" if board.task.has_classes else "as the worst guess in the range seen"
+    text = f"failed on {entry.failures:,} of {len(board.truth):,} rows, each scored {charge}."
+    if entry.losses is None or entry.failed.all():
+        return text
+    loss = entry.losses[~entry.failed].mean()
+    rest = f"accuracy is {1 - loss:.1%}" if board.task.has_classes else f"mean error is {figure(loss)}"
+    return f"{text} On the rest its {rest}."
