@@ -1,0 +1,68 @@
+"""The arrays that a model is made of, declared so that a loaded file can be checked against them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Array:
+    """An array's type and axes. Axes with the same name have the same length throughout a model.
+
+    Those that begin with a dot agree within one part only. `indexes` names the axis that the values point into, once
+    shifted right by `shift` bits, and `bounds` the axis that they cut into consecutive runs.
+    """
+
+    dtype: str
+    axes: str
+    indexes: str | None = None
+    shift: int = 0
+    bounds: str | None = None
+
+
+class Sparse(NamedTuple):
+    """Rows of features in compressed sparse row form."""
+
+    starts: np.ndarray
+    features: np.ndarray
+    values: np.ndarray
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def take(self, rows: np.ndarray) -> "Sparse":
+        from scipy.sparse import csr_array
+
+        shape = self.height, np.iinfo(np.int32).max
+        taken = csr_array((self.values, self.features, _narrow(self.starts)), shape=shape)[rows]
+        return Sparse(taken.indptr.astype(np.int64), taken.indices.astype(np.int32, copy=False), taken.data)
+
+
+def _narrow(starts: np.ndarray) -> np.ndarray:
+    # Given 64-bit starts, scipy would widen the far longer array of features to match.
+    return starts.astype(np.int32) if starts[-1] < 2**31 else starts
+
+
+def stacked(parts: list[Sparse]) -> Sparse:
+    if len(parts) == 1:
+        return parts[0]
+    starts = run_starts(np.concatenate([np.diff(part.starts) for part in parts]))
+    return Sparse(starts, np.concatenate([p.features for p in parts]), np.concatenate([p.values for p in parts]))
+
+
+def run_starts(lengths: np.ndarray) -> np.ndarray:
+    """Where each run begins, and then where the last one ends.
+
+    >>> run_starts(np.array([2, 0, 3]))
+    array([0, 2, 2, 5])
+    """
+    starts = np.zeros(len(lengths) + 1, np.int64)
+    np.cumsum(lengths, out=starts[1:])
+    return starts
+
+
+def chunks(count: int, size: int = 2048) -> list[slice]:
+    """Pieces of work that are the same whatever the number of threads."""
+    return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]

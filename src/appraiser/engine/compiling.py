@@ -1,0 +1,44 @@
+"""How the engine's loops are compiled."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar, cast
+
+import numba
+from numba.core import event
+
+from appraiser.progress import log
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+# Every fast-math licence except those that assume NaN away: NaN is how a missing number is written.
+_OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+
+
+def compiled(function: Function) -> Function:
+    """Compile a loop that Python calls. It releases the GIL, so plain threads run it on every core."""
+    try:
+        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
+    except RuntimeError:  # neither the install folder nor the user's cache folder can be written
+        return cast(Function, numba.njit(**_OPTIONS)(function))
+
+
+def step(function: Function) -> Function:
+    """Compile a step of a compiled loop. It is cached as a part of its callers."""
+    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+@cache
+def _say_compiling() -> None:
+    log.info("Compiling the engine for this machine. This happens once.")
+
+
+class _Announcer(event.Listener):
+    def on_start(self, event: event.Event) -> None:
+        _say_compiling()
+
+    def on_end(self, event: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

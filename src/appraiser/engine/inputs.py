@@ -1,0 +1,112 @@
+"""What scikit-learn estimators accept as listings, turned into a frame of String and Float64 columns."""
+
+from typing import Any
+
+import numpy as np
+import polars as pl
+from scipy.sparse import issparse
+from sklearn.utils import Tags, check_array, column_or_1d
+
+from appraiser.errors import AppraiserError
+from appraiser.progress import log
+from appraiser.tables import as_table
+from appraiser.tables.columns import match_columns
+from appraiser.tables.text import as_text
+
+_SECONDS_A_YEAR = 365.2425 * 86400
+
+
+def as_frame(X: Any) -> pl.DataFrame:
+    """Frames and lists of dicts keep their names. The columns of an array are x0, x1..., and a list of strings is x0."""
+    return pl.DataFrame([_typed(column) for column in _table(X)[0].get_columns()])
+
+
+def _table(X: Any) -> tuple[pl.DataFrame, bool]:
+    """A table, and whether its names are the user's."""
+    if issparse(X):
+        raise TypeError("Sparse matrices are not supported. Give the listings themselves, as a frame or as strings.")
+    if isinstance(X, str):
+        raise AppraiserError("Give a list of strings, not one string.")
+    if hasattr(X, "columns") or (isinstance(X, list) and X and isinstance(X[0], dict)):
+        return as_table(X), not hasattr(X, "columns") or all(isinstance(name, str) for name in X.columns)
+    array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
+    if array.ndim == 1 and len(array) and all(isinstance(cell, str) or cell is None or cell != cell for cell in array):
+        return pl.DataFrame(
+            [pl.Series("x0", [cell if isinstance(cell, str) else None for cell in array], pl.String)]
+        ), False
+    if array.ndim == 2 and array.dtype.kind in "OU" and any(isinstance(cell, str) for cell in array.flat):
+        return as_table([{f"x{place}": cell for place, cell in enumerate(row)} for row in array.tolist()]), False
+    numbers = check_array(array, dtype=np.float64, ensure_all_finite=False)
+    return pl.DataFrame(numbers, [f"x{place}" for place in range(numbers.shape[1])], orient="row"), False
+
+
+def _typed(column: pl.Series, is_text: bool | None = None) -> pl.Series:
+    dtype = column.dtype
+    if is_text is None:
+        is_text = not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
+    if is_text:
+        return column if dtype == pl.String else as_text(column).cast(pl.String)
+    if dtype in (pl.Date, pl.Datetime):
+        return 1970 + column.cast(pl.Datetime("ms")).cast(pl.Int64) / (1000 * _SECONDS_A_YEAR)
+    try:
+        return column if dtype == pl.Float64 else column.cast(pl.Float64)
+    except pl.exceptions.PolarsError:
+        raise AppraiserError(
+            f"The column {column.name!r} held numbers in training, and now holds other values."
+        ) from None
+
+
+class ListingsMixin:
+    """Reads X at fit, and at predict gives it the same columns: by name where it has names, else by place."""
+
+    n_features_in_: int
+    feature_names_in_: np.ndarray
+    _is_text: dict[str, bool]
+
+    def _read(self, X: Any, *, reset: bool) -> pl.DataFrame:
+        table, has_names = _table(X)
+        if reset:
+            frame = as_frame(table)
+            self._is_text = {name: dtype == pl.String for name, dtype in frame.schema.items()}
+            self.n_features_in_ = frame.width
+            vars(self).pop("feature_names_in_", None)
+            if has_names:
+                self.feature_names_in_ = np.array(frame.columns, object)
+            return frame
+        is_by_name = has_names and hasattr(self, "feature_names_in_")
+        found = self._by_name(table) if is_by_name else self._by_place(table)
+        blank = pl.Series([None] * table.height) if len(found) < len(self._is_text) else pl.Series()
+        return pl.DataFrame({name: _typed(found.get(name, blank), is_text) for name, is_text in self._is_text.items()})
+
+    def _by_name(self, table: pl.DataFrame) -> dict[str, pl.Series]:
+        found = {
+            column.name: column
+            for column in match_columns(table, self._is_text).get_columns()
+            if column.name in self._is_text
+        }
+        missing = ", ".join(repr(name) for name in self._is_text if name not in found)
+        if not found:
+            raise AppraiserError(f"X has none of the columns that were seen at fit: {missing}.")
+        if missing:
+            log.warning(f"X lacks columns that were seen at fit, so they count as empty: {missing}.")
+        return found
+
+    def _by_place(self, table: pl.DataFrame) -> dict[str, pl.Series]:
+        texts = [name for name, is_text in self._is_text.items() if is_text]
+        if table.dtypes == [pl.String] and texts:  # bare strings are titles
+            return {texts[0]: table.to_series()}
+        if table.width != self.n_features_in_:
+            raise AppraiserError(
+                f"X has {table.width} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input."
+            )
+        return dict(zip(self._is_text, table.get_columns(), strict=True))
+
+    def _targets(self, y: Any, dtype: type | None) -> np.ndarray:
+        if y is None:
+            raise AppraiserError(f"{type(self).__name__} requires y to be passed, but the target y is None.")
+        return column_or_1d(check_array(y, ensure_2d=False, dtype=dtype, input_name="y"), warn=True)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags: Tags = super().__sklearn_tags__()  # type: ignore[misc]
+        tags.input_tags.allow_nan = True
+        return tags

@@ -1,0 +1,108 @@
+"""A vector of 64 floats that compiled code keeps in registers.
+
+A network's layer is one such vector, so a step of training is a few SIMD instructions and not a loop over memory.
+LLVM cuts the vector to the width that the processor has. These functions exist only inside compiled code.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, models, overload, register_model
+
+WIDTH = 64
+_FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
+_ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
+
+
+class _LanesType(types.Type):
+    def __init__(self) -> None:
+        super().__init__("Lanes")
+
+
+_LANES = _LanesType()
+register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
+
+
+def _row_pointer(context: Any, builder: Any, kinds: Any, arguments: Any) -> Any:
+    """The address of `matrix[row]` as a vector, given the matrix and the row as the first two arguments."""
+    matrix = context.make_array(kinds[0])(context, builder, arguments[0])
+    row = context.cast(builder, arguments[1], kinds[1], types.intp)
+    vector = ir.VectorType(context.get_data_type(kinds[0].dtype), WIDTH)
+    return builder.gep(builder.bitcast(matrix.data, vector.as_pointer()), [row])
+
+
+def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
+    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes)))
+
+
+def _as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    if kind == _LANES:
+        return value
+    scalar = context.cast(builder, value, kind, types.float32)
+    return _pick(builder, builder.insert_element(_ZEROS, scalar, ir.IntType(32)(0)), [0] * WIDTH)
+
+
+@intrinsic
+def load(typing: Any, matrix: Any, row: Any) -> Any:
+    """`matrix[row]`, from a C-ordered float32 or int8 matrix that is 64 wide."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        loaded = builder.load(_row_pointer(context, builder, signature.args, arguments), align=1)
+        return loaded if matrix.dtype == types.float32 else builder.sitofp(loaded, _FLOATS)
+
+    return _LANES(matrix, row), generate
+
+
+@intrinsic
+def store(typing: Any, matrix: Any, row: Any, lanes: Any) -> Any:
+    """`matrix[row] = lanes`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        builder.store(arguments[2], _row_pointer(context, builder, signature.args, arguments), align=1)
+
+    return types.void(matrix, row, lanes), generate
+
+
+@intrinsic
+def where_positive(typing: Any, gate: Any, lanes: Any) -> Any:
+    """`np.where(gate > 0, lanes, 0)`: a rectifier, or its gradient."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.select(builder.fcmp_ordered(">", arguments[0], _ZEROS), arguments[1], _ZEROS)
+
+    return _LANES(gate, lanes), generate
+
+
+@intrinsic
+def total(typing: Any, lanes: Any) -> Any:
+    """`lanes.sum()`."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        vector = arguments[0]
+        while (half := vector.type.count // 2) > 0:
+            vector = builder.fadd(_pick(builder, vector, range(half)), _pick(builder, vector, range(half, 2 * half)))
+        return builder.extract_element(vector, ir.IntType(32)(0))
+
+    return types.float32(lanes), generate
+
+
+def _define(symbol: Callable[[Any, Any], Any], instruction: str) -> None:
+    @intrinsic
+    def apply(typing: Any, left: Any, right: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            vectors = [_as_vector(context, builder, *pair) for pair in zip(signature.args, arguments, strict=True)]
+            return getattr(builder, instruction)(*vectors, flags=["contract"])
+
+        return _LANES(left, right), generate
+
+    @overload(symbol)
+    def choose(left, right):  # type: ignore[no-untyped-def]  # numba wants the two signatures to be equal
+        return (lambda left, right: apply(left, right)) if _LANES in (left, right) else None
+
+
+_define(operator.add, "fadd")
+_define(operator.sub, "fsub")
+_define(operator.mul, "fmul")

@@ -1,0 +1,74 @@
+"""The learners side by side, and what each thinks of a row."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from appraiser.engine.arrays import Array
+from appraiser.engine.features import Encoded, Features
+from appraiser.engine.index import Index, Terms
+from appraiser.engine.linear import margins
+from appraiser.engine.neighbours import Neighbours, find_neighbours
+from appraiser.engine.network import Networks
+from appraiser.engine.regions import Regions, sketch
+from appraiser.engine.ridge import Ridge
+
+NEIGHBOURS = 10
+
+
+class Opinions(NamedTuple):
+    """The first three are [row, output]: one standardised value, or a score for each class."""
+
+    network: np.ndarray
+    ridge: np.ndarray
+    linear: np.ndarray
+    #: The neighbours' targets and similarities, and how far each one's target lies above the network's value for it.
+    near_targets: np.ndarray
+    near_similarities: np.ndarray
+    near_surprises: np.ndarray
+    ranks: np.ndarray
+    filled: np.ndarray
+    known: np.ndarray
+
+    def take(self, rows: np.ndarray | slice) -> "Opinions":
+        return Opinions(*(array[rows] for array in self))
+
+    @property
+    def near_weights(self) -> np.ndarray:
+        """Weights that add up to 1 and fall steeply behind the nearest neighbour's."""
+        weights = (self.near_similarities / (self.near_similarities[:, :1] + 1e-9)) ** 6 + 1e-9
+        return weights / weights.sum(axis=1, keepdims=True)
+
+
+@dataclass(frozen=True)
+class Learners:
+    features: Features
+    networks: Networks
+    regions: Regions
+    ridge: Ridge
+    linear: Annotated[np.ndarray, Array("float32", "linear_outputs features")]
+    #: The training rows, region by region: their terms, standardised targets or class numbers, and `near_surprises`.
+    terms: Terms
+    targets: Annotated[np.ndarray, Array("float32", "rows")]
+    surprises: Annotated[np.ndarray, Array("float32", "rows")]
+
+    @cached_property
+    def index(self) -> Index:
+        return Index.of(self.terms, self.features.count)
+
+    def neighbours(self, terms: Terms, count: int) -> Neighbours:
+        return find_neighbours(self.index, self.terms, terms, count)
+
+    def opinions(self, encoded: Encoded, is_partial: bool) -> Opinions:
+        """The kernel cannot allow for columns that are absent, so for partial rows the networks speak for it."""
+        rows, terms = np.arange(encoded.rows.height), Terms.of(encoded.rows)
+        network = ridge = self.networks.outputs(encoded.rows, rows, range(len(self.networks.dense)))
+        if not is_partial:
+            positions = self.features.positions(encoded.ranks)
+            regions = self.regions.locate(sketch(terms, positions))
+            ridge = self.ridge.predict(self.index, terms, positions, regions, self.regions.starts)
+        near, similarities = self.neighbours(terms, NEIGHBOURS)
+        linear = margins(encoded.rows, rows, self.linear)
+        return Opinions(network, ridge, linear, self.targets[near], similarities, self.surprises[near], *encoded[1:])

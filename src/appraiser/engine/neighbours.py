@@ -1,0 +1,109 @@
+"""The training rows most like a row: a shortlist from its rarest terms, then exact dot products."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from appraiser.engine.compiling import compiled, step
+from appraiser.engine.index import UNIT, Index, Terms
+
+T = dict(budget=2500, short=40)
+_GRADES = 96
+_NO_GROUPS = np.empty(0, np.int64)
+
+
+class Neighbours(NamedTuple):
+    """As [row, rank], nearest first. Past the last one found, the similarity is 0."""
+
+    rows: np.ndarray
+    similarities: np.ndarray
+
+
+def find_neighbours(
+    index: Index,
+    known: Terms,
+    terms: Terms,
+    count: int,
+    groups: tuple[np.ndarray, np.ndarray] = (_NO_GROUPS, _NO_GROUPS),
+) -> Neighbours:
+    """The nearest known rows to each row of `terms`. Given the groups of both, a row's own group is left out."""
+    shape = len(terms.starts) - 1, count
+    found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
+    _search(index, known, terms, *groups, T["budget"], max(T["short"], count), found)
+    return found
+
+
+@step
+def _gather(index: Index, terms: np.ndarray, budget: int, sums: np.ndarray, touched: np.ndarray) -> int:
+    """Add up partial dot products from at most `budget` postings, so that the cost does not grow with the table.
+
+    A term is worth its value squared and costs its number of postings; the best bargains are read.
+    """
+    starts, postings = index
+    grades, costs = np.empty(len(terms), np.int64), np.zeros(_GRADES, np.int64)
+    for position, term in enumerate(terms):
+        length = starts[(term >> 8) + 1] - starts[term >> 8]
+        grades[position] = int(2 * np.log2(np.float32(1 + length * 255**2 / max(term & 255, 1) ** 2)))
+        costs[grades[position]] += length
+    last_grade, spare = 0, budget
+    while last_grade < _GRADES - 1 and costs[last_grade] <= spare:
+        spare -= costs[last_grade]
+        last_grade += 1
+    count = 0
+    for position, term in enumerate(terms):
+        if grades[position] > last_grade:
+            continue
+        start, length = starts[term >> 8], starts[(term >> 8) + 1] - starts[term >> 8]
+        if grades[position] == last_grade:
+            length = min(length, spare)
+            spare -= length
+        for posting in postings[start : start + length]:
+            touched[count] = posting >> 8
+            count += sums[posting >> 8] == 0
+            sums[posting >> 8] += (term & 255) * (posting & 255) + 1
+    return count
+
+
+@step
+def _offer(rows: np.ndarray, scores: np.ndarray, row: int, score: float) -> None:
+    """Insert a row that beats the last of a list in descending order."""
+    rank = len(rows) - 1
+    while rank > 0 and scores[rank - 1] < score:
+        rows[rank], scores[rank] = rows[rank - 1], scores[rank - 1]
+        rank -= 1
+    rows[rank], scores[rank] = row, score
+
+
+@compiled
+def _search(
+    index: Index,
+    known: Terms,
+    terms: Terms,
+    known_groups: np.ndarray,
+    own_groups: np.ndarray,
+    budget: int,
+    short: int,
+    found: Neighbours,
+) -> None:
+    sums, touched = np.zeros(len(known.starts), np.int32), np.empty(budget + 1, np.uint32)
+    shortlist, partial = np.empty(short, np.int32), np.empty(short, np.float32)
+    spread_out = np.zeros(len(index.starts), np.uint8)
+    for query in range(len(found.rows)):
+        own = terms.entries[terms.starts[query] : terms.starts[query + 1]]
+        partial[:] = 0
+        for row in touched[: _gather(index, own, budget, sums, touched)]:
+            if sums[row] > partial[-1] and not (len(own_groups) and known_groups[row] == own_groups[query]):
+                _offer(shortlist, partial, np.int32(row), np.float32(sums[row]))
+            sums[row] = 0
+        for term in own:
+            spread_out[term >> 8] = term & 255
+        for rank in range(short):
+            if partial[rank] == 0:
+                break
+            product = 0
+            for entry in known.entries[known.starts[shortlist[rank]] : known.starts[shortlist[rank] + 1]]:
+                product += spread_out[entry >> 8] * (entry & 255)
+            if product * UNIT > found.similarities[query, -1]:
+                _offer(found.rows[query], found.similarities[query], shortlist[rank], np.float32(product * UNIT))
+        for term in own:
+            spread_out[term >> 8] = 0

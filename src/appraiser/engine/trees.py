@@ -1,0 +1,116 @@
+"""Small boosted models. LightGBM grows the trees; they are kept as plain arrays, which predict one row quickly."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+
+from appraiser.engine.arrays import Array
+from appraiser.engine.compiling import compiled
+from appraiser.threads import map_threads
+
+_FOLDS = 3
+#: Rows that walk a tree together; their independent steps overlap in the processor.
+_ABREAST = 16
+
+
+class Trees(NamedTuple):
+    """A node sends a row to `children[node, value > threshold]`. A leaf is its own child, and holds a value."""
+
+    roots: Annotated[np.ndarray, Array("uint32", ".trees", indexes=".nodes")]
+    depths: Annotated[np.ndarray, Array("uint8", ".trees")]
+    outputs: Annotated[np.ndarray, Array("uint32", ".trees", indexes="outputs")]
+    columns: Annotated[np.ndarray, Array("uint32", ".nodes")]
+    thresholds: Annotated[np.ndarray, Array("float32", ".nodes")]
+    children: Annotated[np.ndarray, Array("uint32", ".nodes 2", indexes=".nodes")]
+    values: Annotated[np.ndarray, Array("float32", ".nodes")]
+
+    @classmethod
+    def none(cls) -> "Trees":
+        return _flattened([], 1)
+
+    def predict(self, clues: np.ndarray, output_count: int = 1) -> np.ndarray:
+        sums = np.zeros((len(clues), output_count))
+        _walk(self, clues, sums)
+        return sums
+
+
+def cross_fit(
+    clues: np.ndarray,
+    targets: np.ndarray,
+    start: np.ndarray,
+    groups: np.ndarray,
+    rounds: int,
+    settings: dict[str, Any],
+    jobs: int | None,
+) -> tuple[Trees, np.ndarray]:
+    """Boost from `start` once for each fold. Returns the average of the models, and each row's held-out correction."""
+    import lightgbm
+
+    settings = settings | {
+        "verbose": -1,
+        "num_threads": 1,
+        "deterministic": True,
+        "force_col_wise": True,
+        "max_bin": 127,
+    }
+    folds, held_out = groups % _FOLDS, np.zeros(start.shape)
+
+    def fit(fold: int) -> list[tuple[int, dict[str, Any]]]:
+        seen = folds != fold
+        data = lightgbm.Dataset(clues[seen], targets[seen], init_score=start[seen].squeeze())
+        booster = lightgbm.train(settings | {"seed": fold}, data, rounds)
+        grown = [
+            (number % start.shape[1], tree["tree_structure"])
+            for number, tree in enumerate(booster.dump_model()["tree_info"])
+        ]
+        held_out[~seen] = _flattened(grown, 1).predict(clues[~seen], start.shape[1])
+        return grown
+
+    has_rows = np.bincount(folds, minlength=_FOLDS).min() > settings["min_data_in_leaf"]
+    models = map_threads(fit, range(_FOLDS if has_rows else 0), jobs)
+    return _flattened([tree for model in models for tree in model], 1 / _FOLDS), held_out
+
+
+def _flattened(trees: list[tuple[int, dict[str, Any]]], share: float) -> Trees:
+    nodes: list[tuple[int, float, int, int, float]] = []
+
+    def add(node: dict[str, Any]) -> tuple[int, int]:
+        """Returns the node's number and depth."""
+        if "leaf_value" in node:
+            nodes.append((0, 0, len(nodes), len(nodes), node["leaf_value"] * share))
+            return len(nodes) - 1, 0
+        (left, left_depth), (right, right_depth) = add(node["left_child"]), add(node["right_child"])
+        nodes.append((node["split_feature"], node["threshold"], left, right, 0))
+        return len(nodes) - 1, 1 + max(left_depth, right_depth)
+
+    roots, depths, outputs = np.array([(*add(tree), output) for output, tree in trees], np.uint32).reshape(-1, 3).T
+    table = np.array(nodes, np.float64).reshape(-1, 5)
+    return Trees(
+        roots.copy(),
+        depths.astype(np.uint8),
+        outputs.copy(),
+        table[:, 0].astype(np.uint32),
+        table[:, 1].astype(np.float32),
+        table[:, 2:4].astype(np.uint32),
+        table[:, 4].astype(np.float32),
+    )
+
+
+@compiled
+def _walk(trees: Trees, clues: np.ndarray, sums: np.ndarray) -> None:
+    roots, depths, outputs, columns, thresholds, children, values = trees
+    nodes = np.empty(_ABREAST, np.uint32)
+    last_column, last_output = np.uint32(clues.shape[1] - 1), np.uint32(sums.shape[1] - 1)
+    for first in range(0, len(clues), _ABREAST):
+        block = clues[first : first + _ABREAST]
+        for tree in range(len(roots)):
+            for row in range(len(block)):
+                nodes[row] = roots[tree]
+            for _ in range(depths[tree]):
+                for row in range(len(block)):
+                    node = nodes[row]
+                    nodes[row] = children[
+                        node, np.uint8(block[row, min(columns[node], last_column)] > thresholds[node])
+                    ]
+            for row in range(len(block)):
+                sums[first + row, min(outputs[tree], last_output)] += values[nodes[row]]

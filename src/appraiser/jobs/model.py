@@ -1,0 +1,129 @@
+"""A fitted model as users hold it: the plan that reads their tables, and the engine behind it."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import Dataset, Plan
+from appraiser.engine.core import Engine
+from appraiser.engine.explanation import Explanation
+from appraiser.engine.storage import load_engine, save_engine
+from appraiser.errors import AppraiserError
+from appraiser.tables import append_columns, as_table
+from appraiser.views.wording import amount, effect
+
+FILE_NAME = "model.safetensors"
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """`listings` is a title, a dict, a list of either, a pandas or polars frame, or the `Path` of a file."""
+
+    plan: Plan
+    engine: Engine
+
+    @classmethod
+    def train(cls, dataset: Dataset, seed: int = 0, effort: str = "normal") -> Model:
+        from appraiser.engine.training import train
+
+        targets, plan = dataset.targets.to_numpy(), dataset.plan
+        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed, effort=effort))
+
+    def __repr__(self) -> str:
+        return f"<Model of {self.plan.target!r} from {len(self.engine.listings.values):,} rows of {list(self.plan.inputs)}>"
+
+    def save(self, folder: str | PathLike[str]) -> Path:
+        """Write `folder/model.safetensors`. It holds the training rows' titles and targets, to show as comparables."""
+        path = Path(folder) / FILE_NAME
+        save_engine(self.engine, self.plan.to_json(), path)
+        return path
+
+    def table(self, listings: Any) -> pl.DataFrame:
+        if isinstance(listings, str):
+            listings = [listings]
+        elif getattr(listings, "ndim", 0) == 1 or isinstance(listings, pl.Series):
+            listings = list(listings)
+        if isinstance(listings, list | tuple) and all(isinstance(title, str) for title in listings):
+            if self.plan.title is None:
+                raise AppraiserError(f"This model reads no text. Give it these columns: {', '.join(self.plan.inputs)}.")
+            return pl.DataFrame({self.plan.title: listings}, {self.plan.title: pl.String})
+        return as_table(listings)
+
+    def predict(
+        self, listings: Any, level: float = 0.8, round_to: float | None = None, explain: bool = False
+    ) -> pl.DataFrame:
+        """Every given row and column, and then those of `appraise`."""
+        table = self.table(listings)
+        return append_columns(table, self.appraise(table, level, round_to, explain))
+
+    def appraise(
+        self, listings: Any, level: float = 0.8, round_to: float | None = None, explain: bool = False
+    ) -> pl.DataFrame:
+        """`estimate`, `low`, `high` and `unfamiliar`; for labels `estimate`, `probability` and `unfamiliar`.
+
+        `round_to=0.99` gives prices that end in .99. `explain` adds `reasons` and `comparables`, as text.
+        """
+        if round_to is not None and not self.plan.task.is_positive:
+            raise AppraiserError(f"Only prices can be rounded, and this model predicts a {self.plan.task.name}.")
+        features = self._features(listings)
+        appraisal = self.engine.appraise(features, level)
+        if round_to is not None:
+            appraisal = _shop_prices(appraisal, round_to)
+        return appraisal.hstack(self._in_words(self.engine.explain(features))) if explain else appraisal
+
+    def explain(self, listings: Any) -> list[Explanation]:
+        """For each listing, the most comparable training listings and the words and fields that moved its estimate."""
+        return self.engine.explain(self._features(listings))
+
+    def _features(self, listings: Any) -> pl.DataFrame:
+        table = self.table(listings)
+        if table.height and len(self.plan.missing(table)) == len(self.plan.inputs):
+            raise AppraiserError(
+                f"The listings have none of the columns that the model reads: {', '.join(self.plan.inputs)}."
+            )
+        return self.plan.features(table)
+
+    def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:
+        reasons = (
+            "; ".join(f"{r.column}: {r.text} ({effect(r.effect, self.plan)})" for r in e.reasons) for e in explanations
+        )
+        comparables = (
+            "; ".join(f"{c.title} ({amount(c.value, self.plan)}, {c.similarity:.0%} alike)" for c in e.comparables)
+            for e in explanations
+        )
+        return pl.DataFrame(
+            [pl.Series("reasons", reasons, pl.String), pl.Series("comparables", comparables, pl.String)]
+        )
+
+
+def load(source: str | PathLike[str]) -> Model:
+    """Open the model that `fit` wrote, given its folder or its file."""
+    path = Path(source) / FILE_NAME if Path(source).is_dir() else Path(source)
+    if not path.is_file():
+        raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")
+    engine, plan = load_engine(path)
+    try:
+        return Model(Plan.from_json(plan), engine)
+    except (AttributeError, KeyError, TypeError) as error:
+        raise AppraiserError(f"{path} is damaged: its plan cannot be read. Copy it again, or fit again.") from error
+
+
+def _shop_prices(appraisal: pl.DataFrame, ending: float) -> pl.DataFrame:
+    """Prices that end in `ending`: .99 gives 19.99 and 99 gives 1,299. The range only ever widens."""
+    if not 0 <= ending < 1e9:
+        raise AppraiserError(f"Round to an ending such as .99, .95, 0 or 99, not {ending}.")
+    step = 10.0 ** len(str(int(ending))) if ending >= 1 else 1.0
+
+    def rounded(name: str, how: np.ufunc) -> pl.Series:
+        prices = appraisal[name].to_numpy()
+        ended = (how((prices - ending) / step) * step + ending).round(6)
+        # A price below the first such ending keeps its value: 0.10 must not become 0.99.
+        return pl.Series(name, np.where(prices < (ending or step), prices, ended), nan_to_null=True)
+
+    return appraisal.with_columns(rounded("estimate", np.rint), rounded("low", np.floor), rounded("high", np.ceil))
