@@ -11,12 +11,12 @@ from contextlib import ExitStack, suppress
 import openpyxl
 import polars as pl
 import pytest
-from appraiser.jobs.model import Model
 from polars.testing import assert_frame_equal
 
 import appraiser
 from appraiser.curate import prepare
 from appraiser.jobs.catalogue import catalogue
+from appraiser.jobs.model import Model
 from appraiser.tables import write
 
 ADDED = ["estimate", "low", "high", "unfamiliar"]

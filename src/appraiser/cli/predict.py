@@ -11,10 +11,11 @@ from appraiser.progress import log
 def predict(
     model: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote, or its model file.")],
     files: Annotated[
-        list[str] | None, typer.Argument(metavar="[FILE...]", help="Files, folders, globs or amazon:CATEGORY.")
+        list[str] | None, typer.Argument(metavar="FILE", help="Files, folders, globs or amazon:CATEGORY.")
     ] = None,
     text: Annotated[
-        list[str] | None, typer.Option(help="A listing's title, in place of files. Repeat for more.")
+        list[str] | None,
+        typer.Option("--text", metavar="TEXT", help="A listing's title, in place of files. Repeat for more."),
     ] = None,
     output: Annotated[
         Path | None,

@@ -13,6 +13,9 @@ from appraiser.progress import log
 
 distributed = import_extra("distributed", "cluster")
 
+# It prints a traceback for each failure that is also raised, and reported below.
+logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
+
 _CONNECT_SECONDS, _WORKER_SECONDS = 5, 30
 # A model is megabytes by nature, and Dask's advice to scatter it would lose it with the workers that hold it.
 _SETTINGS = {"distributed.admin.large-graph-warning-threshold": "1 TB"}
@@ -24,6 +27,7 @@ def cluster(address: str) -> Iterator["Cluster"]:
 
     with dask.config.set(_SETTINGS):
         try:
+            distributed.comm.get_address_host_port(address)  # Client leaves a thread behind on a misspelled address
             client = distributed.Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
             raise AppraiserError(

@@ -62,7 +62,10 @@ class _Sheet:
             if getattr(dtype, "time_zone", None) is None:
                 return [(sheet.write_datetime, value, self._format(pattern)) for value in column]
         elif dtype.is_float():
-            return [(sheet.write_number, value, None) for value in column.set(~column.is_finite(), None)]
+            # An estimate keeps all of its digits, and shows two decimals.
+            is_computed = (column != column.round(6)).any() and (column.abs() >= 0.1).all()
+            style = self._format("#,##0.00") if is_computed else None
+            return [(sheet.write_number, value, style) for value in column.set(~column.is_finite(), None)]
         elif dtype.is_integer() and (column.cast(pl.Float64).abs() < 10**_MOST_DIGITS).all():
             return [(sheet.write_number, value, self._format("0")) for value in column]
 
