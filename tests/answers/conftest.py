@@ -1,3 +1,4 @@
+import html
 import os
 import re
 import shutil
@@ -21,12 +22,15 @@ def hostile():
 
 @pytest.fixture(scope="session")
 def listings():
-    """Markup in every title, in a category and in a column's name."""
+    """Markup in every title, in a category and in a column's name.
+
+    Reading a cell strips its tags and decodes its entities, so the markup that reaches a page is the escaped kind.
+    """
     return (
         catalogue(900)
         .with_columns(
-            title=pl.format("{} {} [red]\x1b[2J", pl.lit(HOSTILE), "title"),
-            category=pl.col("category").replace("Home", "<i>Home</i>"),
+            title=pl.format("{} {} [red]\x1b[2J", pl.lit(html.escape(HOSTILE)), "title"),
+            category=pl.col("category").replace("Home", html.escape("<i>Home</i>")),
             price=pl.format("${}", "price"),
         )
         .rename({"brand": '"><i>brand'})
@@ -45,7 +49,7 @@ def fitted(listings, folder):
 
 @pytest.fixture(scope="session")
 def fitted_labels():
-    listings = catalogue(500).with_columns(pl.col("category").replace("Home", "<i>Home</i>"))
+    listings = catalogue(500).with_columns(pl.col("category").replace("Home", "<i>Home"))
     return appraiser.fit(listings.drop("description"), target="category", ladder="none")
 
 

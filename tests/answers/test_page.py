@@ -23,7 +23,7 @@ def test_a_typed_listing_gets_its_estimate_range_reasons_and_comparables(page, a
 def test_a_bad_field_is_named_and_the_old_answer_goes(page, address):
     page.goto(address)
     page.get_by_label("title").fill("zzxq qqzv")
-    page.get_by_role("button", name="Appraise").click()
+    page.keyboard.press("Enter")
     expect(page.locator(".warning")).to_contain_text("unlike anything")
     page.get_by_label("weight_kg").fill("heavy")
     page.get_by_role("button", name="Appraise").click()
@@ -54,5 +54,5 @@ def test_a_locked_server_asks_for_its_token(page, locked_address):
     page.keyboard.press("Enter")
     page.get_by_label("title").fill("Vorwick Premium Dining Table, 160 cm")
     page.get_by_role("button", name="Appraise").click()
-    expect(page.locator(".estimate .figure")).to_have_text("<i>Home</i>")
+    expect(page.locator(".estimate .figure")).to_have_text("<i>Home")
     expect(page.locator(".estimate")).to_contain_text("probability")

@@ -54,7 +54,7 @@ def test_a_hover_shows_the_title_as_text_for_the_chosen_model(page, fitted, fold
 def test_a_label_report_shows_confusion_calibration_and_balance(page, fitted_labels, tmp_path):
     show(page, replace(fitted_labels.findings, learning_curve=[(100, 0.1), (200, 0.1), (400, 0.1)]), tmp_path)
     assert f"right {fitted_labels.leaderboard[ENGINE].scores['accuracy']:.1%} of the time" in page.inner_text("h1")
-    assert "<i>Home</i>" in page.locator("#confusion .ytick").all_text_contents()
+    assert "<i>Home" in page.locator("#confusion .ytick").all_text_contents()
     assert page.locator("#calibration .point").count() > 0
     assert page.locator("#balance tr").count() == 1 + 6
     assert "would help little" in page.inner_text("#learning")
@@ -82,7 +82,7 @@ def test_bad_news_is_the_headline(fitted):
 def test_a_number_that_is_no_price_is_reported_in_its_own_units(rows):
     listings = catalogue(rows).with_columns(margin=pl.col("price").log() - 5).drop("price")
     report = render_report(appraiser.fit(listings, target="margin", ladder="none").findings)
-    assert "A typical estimate of margin is off by" in report
+    assert "A typical estimate of “margin” is off by" in report
     assert "test rows, every figure here is rough" in report
 
 

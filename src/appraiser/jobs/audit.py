@@ -20,11 +20,11 @@ from appraiser.outputs import refuse_overwrite
 from appraiser.progress import log, progress
 from appraiser.tables import append_columns, as_table, paths, write
 from appraiser.tables.writing import check_output
-from appraiser.tasks import Task
 
 FOLDS = 5
 #: A value is flagged if it is this many times as far from its estimate as the end of its 80% range is.
-_TOLERANCE = 3.0
+#: About 1% of right prices lie that far out.
+_TOLERANCE = 2.75
 #: A label is doubted if another is at least this probable.
 _CERTAINTY = 0.9
 
@@ -72,10 +72,8 @@ def judge(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | Non
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     appraisal = _out_of_fold(table, dataset, seed, scheduler)
-    verdicts, severity = (_judge_labels if plan.task.has_classes else _judge_numbers)(
-        plan.task, dataset.targets, appraisal[dataset.rows]
-    )
-    unjudged = "no label" if plan.task.has_classes else "no price"
+    compare, unjudged = (_judge_labels, "no label") if plan.task.has_classes else (_judge_numbers, "no price")
+    verdicts, severity = compare(dataset, appraisal[dataset.rows])
     column = pl.repeat(unjudged, len(table), eager=True).scatter(dataset.rows, verdicts)
     added = appraisal.with_columns(verdict=pl.when(pl.col("estimate").is_not_null()).then(column))
     worst_first = np.argsort(-severity, kind="stable")
@@ -102,10 +100,9 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
         for part in pool.map(appraise, pieces, dataset) if scheduler else (appraise(dataset, each) for each in pieces):
             parts.append(part)
             advance()
-    order = pl.Series(dtype=pl.Int64).clear(len(table))
-    return pl.concat(parts).select(
-        pl.all().gather(order.scatter(judged := np.concatenate(positions), np.arange(len(judged))))
-    )
+    judged = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
+    every_row = pl.DataFrame({"row": range(len(table))})
+    return every_row.join(judged, on="row", how="left", maintain_order="left").drop("row")
 
 
 def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], seed: int) -> pl.DataFrame:
@@ -113,18 +110,18 @@ def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], see
     return Model.train(dataset.take(training_rows), seed=seed).appraise(listings)
 
 
-def _judge_numbers(task: Task, values: pl.Series, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _judge_numbers(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's verdict, and how many half-ranges its value lies from the estimate."""
-    value, estimate, low, high = (
-        task.to_scale(column.to_numpy()) for column in (values, *appraisal.select("estimate", "low", "high"))
-    )
+    columns = dataset.targets, *appraisal.select("estimate", "low", "high")
+    value, estimate, low, high = (dataset.plan.task.to_scale(column.to_numpy()) for column in columns)
     miss = value - estimate
+    # A model with too few rows for a range is held to the one that these misses give.
     reach = np.nan_to_num((high - low) / 2, nan=np.quantile(np.abs(miss), 0.8))
     severity = np.abs(miss) / np.maximum(reach, 1e-9)
     return np.where(severity <= _TOLERANCE, "ok", np.where(miss > 0, "overpriced", "underpriced")), severity
 
 
-def _judge_labels(task: Task, labels: pl.Series, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _judge_labels(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's verdict, and the probability of the estimate where it is another label."""
-    severity = ((appraisal["estimate"] != labels) * appraisal["probability"]).to_numpy()
+    severity = ((appraisal["estimate"] != dataset.targets) * appraisal["probability"]).to_numpy()
     return np.where(severity >= _CERTAINTY, "doubtful", "ok"), severity

@@ -37,6 +37,7 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     """An ASGI app that answers requests for `hosts`, and only those that bear `token` if there is one."""
     app = FastAPI(
         title="Appraiser",
+        description=f"JSON may have {MOST_JSON_BYTES // 10**6} MB, and an upload {uploads.MOST_BYTES // 10**6} MB.",
         version=version("appraiser"),
         max_body_size=MOST_JSON_BYTES,
         # These two pages would load their scripts from another site.

@@ -18,6 +18,7 @@ from pydantic import (
 
 from appraiser.curate import Plan, cells
 from appraiser.engine.explanation import Comparable, Reason
+from appraiser.tables.limits import CELL_BYTES
 
 MOST_LISTINGS = 1000
 
@@ -40,7 +41,8 @@ def listing_type(plan: Plan) -> type[BaseModel]:
                 description=f"Read as {role}." if is_read else "Ignored.",
             ),
         )
-    return create_model("Listing", __config__=ConfigDict(extra="forbid", strict=True, allow_inf_nan=False), **fields)
+    config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, str_max_length=CELL_BYTES)
+    return create_model("Listing", __config__=config, **fields)
 
 
 def _cell_type(column: str, plan: Plan) -> Any:

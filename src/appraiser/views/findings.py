@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from appraiser.curate import Dataset
-    from appraiser.engine.training import Summary
+    from appraiser.engine.explanation import Summary
     from appraiser.scoring.leaderboard import Leaderboard
 
 

@@ -1,8 +1,11 @@
 """HTML pages that are one file and work offline."""
 
-from collections.abc import Sequence
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
@@ -10,10 +13,21 @@ from plotly.offline import get_plotlyjs
 
 from appraiser.views.wording import amount, clip, effect, number
 
+if TYPE_CHECKING:
+    from appraiser.curate import Plan
+    from appraiser.engine.explanation import Reason
+
 
 def _embed(chart: go.Figure) -> Markup:
     config = {"displayModeBar": False, "responsive": True}
     return Markup(chart.to_html(full_html=False, include_plotlyjs=False, config=config))
+
+
+def _pulls(reasons: Sequence[Reason], plan: Plan) -> list[float]:
+    """Each effect as a share of the largest. Halving a price pulls as hard as doubling it."""
+    effects = np.array([reason.effect for reason in reasons])
+    pulls = np.log1p(effects) if plan.task.is_positive else effects
+    return (pulls / (np.abs(pulls).max() or 1)).tolist()
 
 
 _templates = Environment(
@@ -24,7 +38,14 @@ _templates = Environment(
     lstrip_blocks=True,
 )
 _templates.filters.update(
-    chart=_embed, clip=clip, amount=amount, effect=effect, number=number, count="{:,}".format, percent="{:.0%}".format
+    chart=_embed,
+    pulls=_pulls,
+    clip=clip,
+    amount=amount,
+    effect=effect,
+    number=number,
+    count="{:,}".format,
+    percent="{:.0%}".format,
 )
 _templates.globals["plotly_js"] = lambda: Markup(get_plotlyjs())
 

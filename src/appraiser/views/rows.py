@@ -33,8 +33,10 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
     if numbers is not None:
         columns.append(_figures("Row", map(str, numbers[:limit])))
     columns.append(_words("Listing", (_name(row, plan) for row in rows)))
-    if plan.target in shown.columns:
-        columns.append(_figures(clip(plan.target, 16), (amount(value, plan) for value in plan.targets(shown))))
+    # A target that is named like an added column has been moved out of its way.
+    moved = f"input_{plan.target}"
+    if (own := moved if moved in shown or plan.target in plan.task.outputs else plan.target) in shown:
+        columns.append(_figures(clip(plan.target, 16), (amount(value, plan) for value in plan.goal.values(shown[own]))))
     columns.append(_figures("Estimate", (amount(row["estimate"], plan) for row in rows), style="bold"))
     if plan.task.has_classes:
         columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))

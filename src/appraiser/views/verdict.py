@@ -64,7 +64,7 @@ def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str
         headline = f"A typical estimate is within {typical} of the real price."
     else:
         typical = amount(scores["typical"], plan)
-        headline = f"A typical estimate of {clip(board.target, 40)} is off by {typical}."
+        headline = f"A typical estimate of “{clip(board.target, 40)}” is off by {typical}."
     comparison = (
         f"On {len(board.truth):,} rows that it had not seen, the model's mean error was {amount(engine.loss, plan)}, "
         f"against {amount(board.constant.loss, plan)} for {_constant(board)}."
@@ -89,7 +89,7 @@ def _describe_labels(findings: Findings) -> tuple[str, str, list[tuple[str, str]
         *_gain_tile(board),
         (f"{scores['f1']:.2f}", "F1, out of 1: rare labels count as much as common ones"),
     ]
-    return f"The model gets {clip(board.target, 40)} right {scores['accuracy']:.1%} of the time.", comparison, tiles
+    return f"The model gets “{clip(board.target, 40)}” right {scores['accuracy']:.1%} of the time.", comparison, tiles
 
 
 def _constant(board: Leaderboard) -> str:

@@ -45,6 +45,8 @@ def effect(size: float, plan: Plan) -> str:
     """What a reason did: a share of a price, points of a label's probability, or an amount of another number."""
     if plan.task.has_classes:
         return f"{size * 100:+.1f} points"
+    if plan.task.is_positive and size >= 2:
+        return f"×{1 + size:,.1f}"
     if plan.task.is_positive:
         return f"{size:+.0%}" if abs(size) >= 0.01 else f"{size:+.1%}"
     return ("+" if size > 0 else "") + number(size)

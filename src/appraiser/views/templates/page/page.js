@@ -65,6 +65,11 @@ async function open() {
   element("page").innerHTML = await (await request("page/forms")).text();
   whenSent(element("listing"), appraise);
   whenSent(element("upload"), appraiseFile);
+  element("listing").addEventListener("keydown", (event) => {
+    if (event.key !== "Enter" || event.shiftKey || event.isComposing) return;
+    event.preventDefault(); // a textarea would take Enter as a new line
+    event.currentTarget.requestSubmit();
+  });
 }
 
 whenSent(element("unlock"), (fields) => {
