@@ -31,7 +31,6 @@ def climb(name: str, lesson: str, predictor: object) -> None:
 
 climb("random", "Knows only the lowest and the highest price.", baselines.RandomRegressor().fit(items, prices))
 climb("mean", "One number for everything, pulled up by a few dear items.", baselines.MeanRegressor().fit(items, prices))
-climb("typical", "The training median: the constant to beat.", baselines.MedianRegressor().fit(items, prices))
 
 
 def says_premium(item: Item) -> bool:
@@ -58,5 +57,5 @@ except appraiser.AppraiserError as error:
 engine = appraiser.AppraiserRegressor().fit(train.features, prices)
 climb("appraiser", "Networks, a kernel and neighbours, corrected by boosted trees.", engine)
 
-print("\nAll of them together. A lead that could be luck is called tied.\n")
-results = Tester.test(ladder, test)
+print("\nAll of them, beside the training median as the constant. A lead that could be luck is called tied.\n")
+results = Tester.test(ladder, test, constant=train.targets.median())

@@ -40,7 +40,7 @@ def test_the_saved_model_has_learned_the_held_out_rows_too(fitted, tmp_path):
     fitted.save(tmp_path)
     row = fitted.findings.test.table[0]
     model = appraiser.load(tmp_path)
-    assert model.explain(row)[0].comparables[0].similarity == pytest.approx(1, abs=0.02)
+    assert model.explain(row)[0].comparables[0].value == row["price"].item()
     assert model.predict(row).equals(fitted.predict(row))
 
 

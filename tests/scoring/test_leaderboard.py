@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import stats
 from sklearn import metrics
 
 from appraiser import AppraiserError
@@ -92,6 +93,11 @@ def test_intervals_match_the_standard_error(rows):
     assert high - low == pytest.approx(2 * 1.96 * errors.std() / rows**0.5, rel=0.12)
 
 
+def test_six_right_out_of_six_is_not_certainty():
+    interval = board(list("ababab"), LABEL, model=list("ababab"))["model"].intervals["accuracy"]
+    assert interval == pytest.approx(tuple(stats.binomtest(6, 6).proportion_ci(method="wilson")))
+
+
 def test_a_small_steady_lead_is_better_and_a_noisy_one_is_tied():
     random = np.random.default_rng(0)
     truth, errors = random.uniform(100, 900, 300), random.exponential(20, 300)
@@ -110,6 +116,11 @@ def test_copies_of_a_row_are_not_more_evidence():
     answers = {"a": truth + errors.repeat(50), "b": truth + errors[::-1].repeat(50) * 1.3}
     assert board(truth, **answers)["a"].versus_next == "better"
     assert board(truth, groups=np.arange(12).repeat(50), **answers)["a"].versus_next == "tied"
+
+
+def test_rounding_is_no_lead():
+    truth = np.full(50, 5.0)
+    assert board(truth, model=np.nextafter(truth, 6))["model"].versus_constant == "tied"
 
 
 def test_many_lucky_guessers_are_rarely_called_better():

@@ -50,10 +50,9 @@ def test_ctrl_c_prints_the_rows_done_and_exits_with_130(cli, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ("", "Name something to test"),
         ("--function nowhere:guess", "Cannot load nowhere:guess"),
         ("--guesses short.csv", "2 guesses for 30 rows"),
-        ("--guesses short.csv -o .", "is an input of this job"),
+        ("--function builtins:id -o .", "is an input of this job"),
     ],
 )
 def test_mistakes_get_one_message(cli, tmp_path, options, message):

@@ -31,7 +31,7 @@ async def exact_later(item):
 def test_each_item_gets_a_line_and_the_constant_is_beside_the_summary(capsys):
     items = [Item("Brass lamp", 100), Item("[red]Piano\x1b[2J " + "grand " * 30, 1000), Item("Sofa", 300)]
     results = Tester.test([110, 100, 230], items)
-    first, second, *rest = capsys.readouterr().out.splitlines()
+    _, first, second, *rest = capsys.readouterr().out.splitlines()
     assert " ".join(first.split()) == "1: guess 110.00 truth 100.00 error 10.00 SLE 0.01 Brass lamp"
     assert "[red]Piano\ufffd[2J" in second
     assert second.endswith("…")
@@ -123,6 +123,7 @@ def test_ctrl_c_keeps_the_rows_done(workers):
     assert results.interrupted
     assert results.leaderboard.truth.tolist() == [10, 20, 30, 40, 50, 60, 70]
     assert {entry.name for entry in results.leaderboard.entries} == {"impatient", "person", "median"}
+    assert results.table["model"].to_list() == ["impatient"] * 7 + ["person"] * 250
 
 
 def test_labels_get_losses_and_a_confusion_matrix(capsys):

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
+import polars as pl
 
 from appraiser.curate import Dataset, Item
 from appraiser.curate.listings import write_out
@@ -31,7 +32,11 @@ class AnswerKey:
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> Self:
         plan = dataset.plan
-        titles = write_out(plan, dataset.features)["title" if plan.title else "text"].to_numpy()
+        titles = (
+            write_out(plan, dataset.features)
+            .select(pl.coalesce(pl.col("title").replace("", None), "text"))["title"]
+            .to_numpy()
+        )
         truth = dataset.targets.to_numpy()
         return cls(
             plan.target, plan.task, truth, titles, dataset.groups, dataset.rows, dataset.rows_read, plan.currency

@@ -16,12 +16,12 @@ from appraiser.engine.training import FEWEST_ROWS
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores, steps
 from appraiser.jobs.answer_key import AnswerKey
-from appraiser.jobs.ladder import LADDERS, constant_name, rungs
+from appraiser.jobs.ladder import LADDERS, rungs
 from appraiser.jobs.model import Model
 from appraiser.llm import Settings
 from appraiser.outputs import atomic
 from appraiser.progress import log
-from appraiser.scoring.leaderboard import ENGINE, Leaderboard
+from appraiser.scoring.leaderboard import ENGINE, Leaderboard, constant_name
 from appraiser.tables import as_table
 from appraiser.views.findings import Findings
 from appraiser.views.leaderboard import as_plain_text
@@ -152,7 +152,7 @@ def _check_options(ladder: str, time_limit: float | None, size: int | None) -> N
 def _announce(dataset: Dataset) -> None:
     plan = dataset.plan
     log.info(
-        f"Learning {plan.target!r}, a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
+        f"Learning {plan.target!r} as a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
     )
     scores.note_dropped_rows(dataset)
     for name, role in plan.roles.items():

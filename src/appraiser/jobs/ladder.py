@@ -30,11 +30,6 @@ class Exam(NamedTuple):
     questions: pl.DataFrame
 
 
-def constant_name(task: Task) -> str:
-    """The constant with the least loss: the median for absolute errors, the majority for labels."""
-    return "majority" if task.has_classes else "median"
-
-
 def rungs(task: Task, ladder: str, seed: int = 0) -> dict[str, Any]:
     """Unfitted estimators by name. Even the ladder "none" has the constant, since gains are measured from it."""
     log = task.is_positive

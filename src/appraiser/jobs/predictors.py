@@ -13,7 +13,6 @@ from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from appraiser.baselines.rung import items_table
 from appraiser.curate import Item
 from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
@@ -81,8 +80,11 @@ def import_predictor(reference: str) -> Any:
 
 def estimate(estimator: Any, items: Sequence[Item]) -> Any:
     """Show the items to an estimator in the form that it was fitted on: named columns, an array, or texts."""
+    from appraiser.baselines.rung import items_table  # scikit-learn is slow to import, and only estimators need it
+
     if model := model_of(estimator):
-        return model.appraise([item.columns or {model.plan.title: item.text} for item in items])["estimate"].to_numpy()
+        listings = [item.columns or item.text for item in items]
+        return model.appraise(listings)["estimate"].to_numpy()
     if hasattr(estimator, "feature_names_in_"):
         return estimator.predict(items_table(items)[list(estimator.feature_names_in_)])
     if hasattr(estimator, "n_features_in_") and items[0].columns:

@@ -1,6 +1,6 @@
 """What a Tester found."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +13,11 @@ from appraiser.jobs.predictors import Reply
 from appraiser.jobs.scores import make_folder, write_json
 from appraiser.outputs import atomic
 from appraiser.scoring.leaderboard import Leaderboard
-from appraiser.scoring.trials import Judge, Trial
+from appraiser.scoring.trials import Judge
 from appraiser.tables import as_table, write
 from appraiser.views.leaderboard import as_plain_text
 from appraiser.views.pages import charts_page
-from appraiser.views.trials import trials_chart
+from appraiser.views.trials import labels_chart, trials_chart
 
 OUTPUTS = ("leaderboard.json", "items.csv", "chart.html")
 
@@ -29,8 +29,8 @@ class Results:
     leaderboard: Leaderboard
     key: AnswerKey
     judge: Judge
-    replies: Mapping[str, Sequence[Reply]]
-    #: Whether Ctrl-C cut the run short, so that only the rows done were scored.
+    replies: Mapping[str, Mapping[int, Reply]]
+    #: Whether Ctrl-C cut the run short, so that only the rows that every predictor had done were scored.
     interrupted: bool = False
     #: The files that were read, which `save` never writes over.
     inputs: Sequence[Path] = ()
@@ -52,9 +52,9 @@ class Results:
         """A row for each predictor and item. `row` counts from 1 among the rows that were given."""
         table = as_table(
             [
-                {"model": name, "row": position + 1, **trial._asdict()}
-                for name in self.replies
-                for position, trial in zip(self.key.positions.tolist(), self._trials(name), strict=True)
+                {"model": name, "row": int(self.key.positions[row]) + 1, **self.judge(row, *reply)._asdict()}
+                for name, replies in self.replies.items()
+                for row, reply in replies.items()
             ]
         )
         return table.rename({"error": "loss"}).drop("sle") if self.key.task.has_classes else table
@@ -72,11 +72,11 @@ class Results:
         with atomic(folder / "chart.html") as scratch:
             scratch.write_text(charts_page(f"Guesses of {self.key.target}", charts), encoding="utf-8")
 
-    def _trials(self, name: str) -> Iterator[Trial]:
-        return (self.judge(row, *reply) for row, reply in enumerate(self.replies[name]))
-
     def _chart(self, name: str) -> go.Figure:
-        return trials_chart(self.leaderboard, name, list(self._trials(name)), self.judge)
+        if self.key.task.has_classes:
+            return labels_chart(self.leaderboard, name)
+        trials = [self.judge(row, *reply) for row, reply in self.replies[name].items()]
+        return trials_chart(trials, self.judge, self.leaderboard[name], self.key.target)
 
     def __repr__(self) -> str:
         return as_plain_text(self.leaderboard)

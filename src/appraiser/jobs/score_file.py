@@ -87,6 +87,11 @@ def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> 
 
 def _guesses(guesses: pl.DataFrame, table: pl.DataFrame, plan: Plan) -> list[pl.Series]:
     """A column for each predictor. Copies of the test file's own columns, such as its titles, are not guesses."""
+    if len(guesses) != len(table):
+        raise AppraiserError(
+            f"There are {len(guesses):,} guesses for {len(table):,} rows. Give one a row, in order. "
+            "Empty rows are not read, so write n/a where there is no guess."
+        )
     columns = [column for column in guesses if not (column.name in table.columns and column.equals(table[column.name]))]
     if not columns:
         raise AppraiserError("The file of guesses holds only columns of the test file. Add one for each predictor.")

@@ -16,11 +16,10 @@ from appraiser.curate import Choices, Dataset, Item
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores
 from appraiser.jobs.answer_key import AnswerKey
-from appraiser.jobs.ladder import constant_name
 from appraiser.jobs.predictors import Reply, ask, estimate, is_function, model_of, name_of, with_distinct_names
 from appraiser.jobs.results import Results
 from appraiser.progress import log, progress
-from appraiser.scoring.leaderboard import Attempt, Leaderboard
+from appraiser.scoring.leaderboard import Attempt, Leaderboard, constant_name
 from appraiser.scoring.metrics import GREEN, YELLOW, Margin
 from appraiser.scoring.trials import Judge
 from appraiser.tables import as_table
@@ -79,8 +78,11 @@ class Tester:
         A predictor is a function of an `Item` (async or not), a fitted estimator, a model from `fit` or `load`, or
         guesses row for row. With a function, `size` defaults to 250.
         """
-        if size is None and any(is_function(predictor) for _, predictor in _by_name(fn)):
+        predictors = [predictor for _, predictor in _by_name(fn)]
+        if size is None and any(map(is_function, predictors)):
             size = scores.SLOW_SIZE
+        for model in filter(None, map(model_of, predictors)):
+            options.setdefault("target", model.plan.target)
         return cls(items, size=size, **options).run(fn)
 
     def run(self, fn: Any, attempts: Sequence[Attempt] = ()) -> Results:
@@ -102,12 +104,12 @@ class Tester:
                 log.warning(f"Interrupted. Scoring the {len(rows):,} rows that were done.")
                 break
 
-        key = self.key.take(rows)
-        kept = {name: [replies[name][row] for row in rows] for name in given if name in made}
-        board = self._rank(key, [replace(made[name], answers=[each.answer for each in kept[name]]) for name in kept])
-        results = Results(board, key, self._judge(key), kept, interrupted, self._inputs)
+        replies = {name: replies[name] for name in given if name in replies}
+        answered_by_all = [replace(made[name], answers=[replies[name][row].answer for row in rows]) for name in replies]
+        board = self._rank(self.key.take(rows), answered_by_all)
+        results = Results(board, self.key, self._judge, replies, interrupted, self._inputs)
         if not self.quiet:
-            if len(kept) == 1:
+            if len(replies) == 1:
                 print_scores(board, results.name)
             print_leaderboard(board)
         return results
@@ -116,12 +118,13 @@ class Tester:
     def _blind_items(self) -> list[Item]:
         return [item.blind() for item in (self.dataset.items() if self.dataset else self._given)]
 
-    def _judge(self, key: AnswerKey) -> Judge:
-        return Judge(key.task, key.truth.tolist(), key.titles.tolist(), self.green, self.yellow)
+    @cached_property
+    def _judge(self) -> Judge:
+        return Judge(self.key.task, self.key.truth.tolist(), self.key.titles.tolist(), self.green, self.yellow)
 
     def _attempt(self, name: str, predictor: Any, *, shown: bool) -> tuple[Attempt, dict[int, Reply]]:
         """The predictor's timings, and its reply to each row. Rows are missing only after Ctrl-C."""
-        show = line_printer(self._judge(self.key)) if shown and not self.quiet else None
+        show = line_printer(name, self._judge) if shown and not self.quiet else None
         if is_function(predictor):
             return self._one_by_one(name, predictor, show)
         if isinstance(predictor, Attempt):

@@ -47,7 +47,9 @@ def label_reader(truth: Iterable[Any]) -> Callable[[Any], Any]:
 
     def read(answer: Any) -> Any:
         answer = _scalar(answer)
-        if not isinstance(answer, str | int | float) or answer != answer or not _spelling(answer):
+        if not isinstance(answer, str | int | float) or not _spelling(answer):
+            return None
+        if isinstance(answer, float) and not math.isfinite(answer):
             return None
         return labels.get(answer, spellings.get(_spelling(answer), answer))
 

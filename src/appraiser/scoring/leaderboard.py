@@ -9,11 +9,16 @@ from typing import Any
 import numpy as np
 
 from appraiser.errors import AppraiserError
-from appraiser.scoring.metrics import GREEN, Margin, measure, metric_names, ratio
+from appraiser.scoring.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names, ratio
 from appraiser.scoring.noise import Resampler, Verdict
 from appraiser.tasks import Task
 
 ENGINE = "appraiser"
+
+
+def constant_name(task: Task) -> str:
+    """The constant with the least loss: the median for absolute errors, the majority for labels."""
+    return "majority" if task.has_classes else "median"
 
 
 @dataclass(frozen=True)
@@ -109,10 +114,13 @@ class Leaderboard:
     def verdict(self, name: str, rival: str) -> Verdict:
         """Whether one predictor is better than another by more than noise.
 
-        Every predictor is tried against the constant, so there the bar is raised to keep a lucky one from passing.
+        Every predictor is tried against the constant, so there they share one chance in twenty of a lucky pass. The
+        engine gets half of that chance, so that its verdict does not depend on the length of the ladder.
         """
-        tries = len(self.scored) - 1 if self.constant.name in (name, rival) else 1
-        return self._resampler.verdict(self[name].resampled_loss, self[rival].resampled_loss, max(tries, 1))
+        pair, tries = {name, rival}, 1
+        if self.constant.name in pair and len(self.scored) > 2:
+            tries = 2 if ENGINE in pair else 2 * (len(self.scored) - 2)
+        return self._resampler.verdict(self[name].resampled_loss, self[rival].resampled_loss, tries)
 
     def confusion(self, name: str) -> tuple[list[Any], np.ndarray]:
         """The labels, and the count of rows for each true label (down) and guess (across). None is a failure."""
@@ -132,7 +140,7 @@ class Leaderboard:
         }
 
     def _entry_json(self, entry: Entry) -> dict[str, Any]:
-        row = {
+        row: dict[str, Any] = {
             "name": entry.name,
             **{metric: entry.scores.get(metric) for metric in metric_names(self.task)},
             "intervals": {metric: list(interval) for metric, interval in entry.intervals.items()},
@@ -173,5 +181,6 @@ class Leaderboard:
     def _record(self, entry: Entry, metric: str, values: np.ndarray) -> None:
         if np.isfinite(values[0]):
             entry.scores[metric] = float(values[0])
-            if interval := self._resampler.interval(values):
+            find = self._resampler.share_interval if metric in SHARES_OF_ROWS else self._resampler.interval
+            if interval := find(values):
                 entry.intervals[metric] = interval

@@ -40,6 +40,15 @@ class Resampler:
         low, high = np.quantile(resampled, [0.025, 0.975])
         return float(min(low, values[0])), float(max(high, values[0]))
 
+    def share_interval(self, values: np.ndarray) -> tuple[float, float] | None:
+        """`interval` for a share of the rows, but no narrower than Wilson's: six right out of six is not certainty."""
+        if (resampled := self.interval(values)) is None:
+            return None
+        share, rows, z = values[0], self._rows[0], special.ndtri(0.975)
+        reach = z * np.sqrt(max(share * (1 - share), 0) * rows + z**2 / 4)
+        low, high = ((share * rows + z**2 / 2 + np.array([-reach, reach])) / (rows + z**2)).clip(0, 1)
+        return float(min(resampled[0], low)), float(max(resampled[1], high))
+
     def verdict(self, loss: np.ndarray, rival_loss: np.ndarray, comparisons: int = 1) -> Verdict:
         """A paired t-test on resampled mean losses, with one chance in twenty of a false call in all `comparisons`."""
         if self.piles < FEWEST_FOR_A_VERDICT or np.isclose(loss[0], rival_loss[0], rtol=1e-6, atol=0):

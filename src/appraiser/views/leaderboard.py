@@ -1,6 +1,7 @@
 """Scores on a terminal."""
 
 import io
+import math
 import sys
 from collections.abc import Iterator
 
@@ -10,7 +11,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from appraiser.scoring.leaderboard import ENGINE, Entry, Leaderboard
-from appraiser.scoring.metrics import metric_names
+from appraiser.scoring.metrics import SHARES_OF_ROWS, metric_names
 from appraiser.views.findings import Findings
 from appraiser.views.verdict import verdict
 from appraiser.views.wording import clip, number
@@ -31,7 +32,7 @@ _NAMES = {
     "mcc": "MCC",
     "total_loss": "Total 0-1 loss",
 }
-_SHARES = {"gain", "within_20", "hit_rate", "mape", "smape", "accuracy"}
+_SHARES = {"gain", "mape", "smape", *SHARES_OF_ROWS}
 _HEADLINE = {"gain", "within_20", "mae", "rmsle", "hit_rate", "accuracy", "f1", "mcc"}
 #: A confusion matrix of more labels than this does not fit on a screen.
 _MOST_LABELS = 8
@@ -42,23 +43,25 @@ def console() -> Console:
     return Console(width=None if sys.stdout.isatty() else 200, highlight=False)
 
 
-def figure(value: float) -> str:
-    """An amount to the cent, unless it is too large or too small for cents to suit it.
+def figure(value: float, typical: float | None = None) -> str:
+    """An amount to the cent, unless cents do not suit its size. A column's `typical` size keeps its decimals in line.
 
-    >>> figure(75.921), figure(108097.68), figure(0.012345)
-    ('75.92', '108,098', '0.0123')
+    >>> figure(75.921), figure(108097.68), figure(0.012345), figure(75.921, typical=5000)
+    ('75.92', '108,098', '0.0123', '76')
     """
-    if abs(value) >= 1e15:
-        return f"{value:.2e}"
-    return f"{value:,.2f}" if 1 <= abs(value) < 10_000 else number(value)
+    size = abs(typical or value) or 1
+    decimals = 0 if size >= 1000 else 2 - min(0, math.floor(math.log10(size)))
+    return f"{value:,.{decimals}f}" if abs(value) < 1e15 else f"{value:.2e}"
 
 
-def score(metric: str, value: float) -> str:
+def _score(board: Leaderboard, metric: str, value: float) -> str:
     if metric in _SHARES:
-        return f"{value:.1%}" if abs(value) < 100 else f"{figure(value * 100)}%"
+        return f"{value:z.1%}" if abs(value) < 10 else f"{figure(100 * value)}%"
     if metric == "total_loss":
         return f"{value:,.0f}"
-    return figure(value) if metric in ("mae", "mse", "rmse") or abs(value) >= 100 else f"{value:.4f}"
+    if metric in ("mae", "mse", "rmse"):
+        return figure(value, board.scored[0].scores[metric] or board.constant.scores[metric])
+    return f"{value:z.4f}" if abs(value) < 100 else figure(value)
 
 
 def print_findings(findings: Findings) -> None:
@@ -84,7 +87,7 @@ def as_plain_text(board: Leaderboard) -> str:
 
 def _ranking(board: Leaderboard) -> Table:
     metrics = [metric for metric in metric_names(board.task) if metric in _HEADLINE & board.constant.scores.keys()]
-    columns = {_NAMES[metric]: [_headline(entry, metric) for entry in board.entries] for metric in metrics}
+    columns = {_NAMES[metric]: [_headline(board, entry, metric) for entry in board.entries] for metric in metrics}
     columns["Versus next"] = [entry.versus_next or "" for entry in board.entries]
     if any(entry.failures for entry in board.entries):
         columns["Failed"] = [f"{entry.failures:,}" if entry.failures else "" for entry in board.entries]
@@ -102,8 +105,8 @@ def print_scores(board: Leaderboard, name: str) -> None:
     entry = board[name]
     table = _table("", clip(name, 24), "95% interval", board.constant.name)
     for metric in filter(entry.scores.__contains__, metric_names(board.task)):
-        interval = " to ".join(score(metric, end) for end in entry.intervals.get(metric, ()))
-        ours, constant = (score(metric, each.scores[metric]) for each in (entry, board.constant))
+        interval = " to ".join(_score(board, metric, end) for end in entry.intervals.get(metric, ()))
+        ours, constant = (_score(board, metric, each.scores[metric]) for each in (entry, board.constant))
         table.add_row(_NAMES[metric], ours, Text(interval, "dim"), constant)
     console().print(table)
     if board.task.has_classes:
@@ -133,15 +136,17 @@ def _table(first: str, *others: str) -> Table:
     return Table(names, *figures, box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
 
 
-def _headline(entry: Entry, metric: str) -> str:
+def _headline(board: Leaderboard, entry: Entry, metric: str) -> str:
     if metric not in entry.scores:
         return "no result" if metric == "gain" and entry.problem else ""
-    text = score(metric, entry.scores[metric])
-    if metric != "gain" or metric not in entry.intervals or entry.versus_constant is None:
-        return text
+    if metric != "gain":
+        return _score(board, metric, entry.scores[metric])
+    gain = entry.scores[metric]
+    # Behind the constant by more than its whole loss, an interval would only widen the table.
+    if metric not in entry.intervals or entry is board.constant or gain < -1:
+        return f"{figure(100 * gain, typical=1000)}%"
     low, high = entry.intervals[metric]
-    points = 100 * (high - low) / 2
-    return f"{text} ±{number(round(points, 1 if points < 1 else 0))}{'*' * (entry.versus_constant == 'better')}"
+    return f"{gain:z.0%} ±{math.ceil(100 * (high - low) / 2)}{'*' * (entry.versus_constant == 'better')}"
 
 
 def _seconds(entry: Entry) -> str:
@@ -150,8 +155,8 @@ def _seconds(entry: Entry) -> str:
 
 
 def _notes(board: Leaderboard) -> Iterator[Text]:
-    loss = "wrong labels" if board.task.has_classes else "mean error"
-    yield Text(f"Gain: the cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if more than noise.", "dim")
+    loss = "mistakes" if board.task.has_classes else "mean error"
+    yield Text(f"Gain: cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if beyond noise.", "dim")
     if not board.task.has_classes:
         yield Text(f"Hits: an error under {number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
     for entry in board.entries:

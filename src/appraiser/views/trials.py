@@ -1,6 +1,7 @@
 """A predictor's guesses one by one: coloured lines, and a chart."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import plotly.graph_objects as go
 from rich.console import Console
 from rich.text import Text
 
-from appraiser.scoring.leaderboard import Leaderboard
+from appraiser.scoring.leaderboard import Entry, Leaderboard
 from appraiser.scoring.metrics import Margin
 from appraiser.scoring.trials import COLOURS, Judge, Trial
 from appraiser.views import charts
@@ -17,13 +18,16 @@ from appraiser.views.report import confusion_chart
 from appraiser.views.wording import clip, number
 
 
-def line_printer(judge: Judge) -> Callable[..., None]:
-    """A function that judges and prints one row's answer, with the figures of every line in columns."""
+def line_printer(name: str, judge: Judge) -> Callable[..., None]:
+    """Print the predictor's name, and return a function that judges and prints one row's answer."""
     # A notebook shows terminal colours, whereas rich would give each line an output box of its own.
     out = Console(force_jupyter=False, force_terminal=Console().is_jupyter or None, highlight=False)
-    spell: Callable[[Any], str] = (lambda label: clip(label, 24)) if judge.task.has_classes else figure
+    spell: Callable[[Any], str] = partial(clip, width=24)
+    if not judge.task.has_classes:
+        spell = partial(figure, typical=np.median(np.abs(judge.truth)))
     width = max(len(spell(truth)) for truth in set(judge.truth))
     digits = len(str(len(judge.truth)))
+    out.print(Text(clip(name), "bold"))
 
     def print_line(row: int, answer: Any, error: str | None) -> None:
         trial = judge(row, answer, error)
@@ -42,21 +46,25 @@ def line_printer(judge: Judge) -> Callable[..., None]:
     return print_line
 
 
-def trials_chart(board: Leaderboard, name: str, trials: Sequence[Trial], judge: Judge) -> go.Figure:
-    """Guess against truth or, for labels, the confusion matrix."""
-    if board.task.has_classes:
-        return confusion_chart(board, name)
-    entry = board[name]
+def trials_chart(trials: Sequence[Trial], judge: Judge, entry: Entry, target: str) -> go.Figure:
+    """Guess against truth, in the colours of the lines."""
+    guesses = np.array([trial.guess for trial in trials], dtype=float)
+    failures = f", {entry.failures:,} failed" if entry.failures else ""
     return charts.guess_against_truth(
-        board.truth,
-        np.array([trial.guess for trial in trials], dtype=float),
-        board.titles,
-        log=board.task.is_positive and not (entry.guesses == 0).any(),  # a log axis would hide those dots
-        title=f"{clip(name, 30)}: mean error {figure(entry.loss)}",
-        target=board.target,
+        [trial.truth for trial in trials],
+        guesses,
+        [trial.title for trial in trials],
+        log=judge.task.is_positive and not (guesses == 0).any(),  # a log axis would hide those dots
+        title=f"{clip(entry.name, 30)}: mean error {figure(entry.loss)}{failures}",
+        target=target,
         grades=[COLOURS.index(trial.colour) for trial in trials],
         legend=(_margin(judge.green), _margin(judge.yellow), "Further off"),
     )
+
+
+def labels_chart(board: Leaderboard, name: str) -> go.Figure:
+    title = f"{clip(name, 30)}: accuracy {board[name].scores['accuracy']:.1%}"
+    return confusion_chart(board, name).update_layout(title_text=charts.literal(title), margin_t=48)
 
 
 def _margin(margin: Margin) -> str:
