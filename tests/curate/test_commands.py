@@ -170,7 +170,7 @@ def test_nothing_of_the_users_is_overwritten(shop_file, reference, tmp_path):
     with pytest.raises(AppraiserError, match=r"No item is left.*price above 1: 600"):
         curate([shop_file], tmp_path / "out", Choices(), Recipe(max_price=1))
     assert (tmp_path / "README.md").read_text() == "mine"
-    assert not (tmp_path / "out").exists()
+    assert {path.name for path in tmp_path.iterdir()} == {"README.md", "shop.csv"}
 
 
 def test_a_killed_run_leaves_no_dataset_and_a_rerun_resumes(cli, shelves, reference, tmp_path):

@@ -78,7 +78,7 @@ class Fingerprinter:
         return cls(texts, categories, particulars, is_detailed, rarity)
 
     def __call__(self, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
-        prints = np.zeros(len(features), FINGERPRINT)
+        prints = np.zeros(len(declared), FINGERPRINT)
         prints["declared"] = _keys(declared)
         if self.is_detailed:
             prints["row"] = features.hash_rows().to_numpy()

@@ -41,7 +41,7 @@ class Wording:
 
     def completions(self, targets: pl.Series) -> pl.Series:
         if self.task == "price":
-            return targets.cast(pl.Float64).round().cast(pl.Int128).cast(pl.String) + ".00"
+            return pl.Series([f"{price:.0f}.00" for price in targets.to_list()], dtype=pl.String)
         return targets.cast(pl.String)
 
 

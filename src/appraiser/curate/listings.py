@@ -4,7 +4,7 @@ import polars as pl
 
 from appraiser.curate import names
 from appraiser.curate.item import Item, Wording
-from appraiser.curate.plan import Plan
+from appraiser.curate.plan import Plan, Use
 from appraiser.tables.reading import FILE_COLUMN
 
 _NOTHING = pl.lit(None, pl.String)
@@ -51,7 +51,7 @@ def _spelled(cell: pl.Expr, role: str) -> pl.Expr:
 
 def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.Series) -> list[Item]:
     """One Item a row. Its columns leave out the target and the leaks, and have money masked in their text."""
-    shown = [name for name, use in plan.uses.items() if use.role not in ("target", "leak") and not use.is_dropped]
+    shown = [name for name, use in plan.uses.items() if _may_be_shown(name, use)]
     columns = {}
     for name in filter(table.__contains__, shown):
         is_typed = table[name].dtype.is_numeric() or table[name].dtype == pl.Boolean
@@ -66,6 +66,12 @@ def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.S
         )
         for (title, category, details, text), row, value in rows
     ]
+
+
+def _may_be_shown(name: str, use: Use) -> bool:
+    if use.role == "empty":  # a list price that was empty in training may be filled in a test file
+        return not names.words(name) & (names.PRICE | names.MONEY)
+    return use.role not in ("target", "leak") and not use.is_dropped
 
 
 def _pairs(lines: str) -> dict[str, str]:

@@ -20,6 +20,8 @@ from appraiser.tables.text import is_map
 _PROSE_CHARACTERS = 60
 _SHORT_CELL = 30
 _PRODUCT_KEYS = names.vocabulary("parentasin parentid parentsku productid itemid listingid asin")
+_NEEDS_ITS_SPELLING = r"^0[0-9]|^[0-9]{16}"
+_SURE_POINT = r"^0[.]|[.](?:[0-9]{1,2}|[0-9]{4,})$"
 _URL = r"^(?:\w+: )?(?:(?:https?:)?//|www\.)\S+(?:$|\n|, )|^\S+\.(?i:jpe?g|png|webp|gif)$"
 
 
@@ -30,6 +32,14 @@ class Column:
     raw: pl.Series
     #: Whether the model will see the text with its money masked.
     is_masked: bool = False
+
+    def __post_init__(self) -> None:
+        # Plain numbers in text are judged as numbers, which is many times quicker on a table of thousands of columns.
+        if self.raw.dtype == pl.String:
+            typed = self.raw.cast(pl.Float64, strict=False)
+            is_plain = typed.count() == self.raw.count() and not self.raw.str.contains(_NEEDS_ITS_SPELLING).any()
+            if is_plain and (self.raw.str.contains(_SURE_POINT).any() or not self.raw.str.contains("[.]").any()):
+                self.raw = typed
 
     @property
     def name(self) -> str:

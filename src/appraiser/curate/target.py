@@ -114,7 +114,7 @@ def describe(table: pl.DataFrame, name: str, task: str | None, is_chosen: bool) 
         return Target(name, task, labels=_labels(table[name]))
     if notation.doubt:
         log.warning("In %r, %s", name, notation.doubt)
-    named = [other for other in table.columns if names.words(other) & names.CURRENCY and other != name]
+    named = [other for other in table.columns if other != name and _names_currency(other)]
     return Target(name, task, notation.mark, currency_column=min(named, key=len, default=None))
 
 
@@ -123,6 +123,11 @@ def holds_money(text: pl.Series) -> bool:
     figures = text.filter(text.str.contains("[0-9]")).head(100)
     short = figures.filter(figures.str.len_bytes() < 30)
     return 2 * short.str.contains(f"^(?:{money.MONEY}|SR [0-9.,]+)$").sum() > len(figures) > 0
+
+
+def _names_currency(name: str) -> bool:
+    rest = names.words(name) - names.CURRENCY
+    return rest < names.words(name) and rest <= names.PRICE | {"code", "iso", "symbol", "name", "id"}
 
 
 def _price_rank(name: str) -> int:

@@ -34,6 +34,8 @@ from appraiser.views import card
 #: In the order in which they appear, so that a folder with dataset.json is complete.
 FILES = ("README.md", "card.html", *SPLIT_FILES, "dataset.json")
 _LEFT_OUT = -1
+# Many rows are left out, and each step on the rest has a fixed cost, so shards are larger than for other jobs.
+_SHARD_BYTES = 12 << 20
 
 
 @dataclass(frozen=True)
@@ -56,10 +58,10 @@ def curate(
     with executor(scheduler) as pool:
         work = _set_up(sample(inputs, choices.where), choices, recipe)
         with checkpoints(output, inputs, (work.plan, recipe)) as saved:
-            parts, tally, index = _gather(saved.map(pool, _clean_shard, tables.shards(*inputs), work))
-            work.plan.goal.check_currencies(tally.currencies)
-            if not tally.rows_used:
-                raise AppraiserError(f"No item is left: {tally}. Loosen the filters.")
+            parts, tally, index = _gather(
+                saved.map(pool, _clean_shard, tables.shards(*inputs, size=_SHARD_BYTES), work)
+            )
+            _check_tally(tally, work.plan, parts)
             index = _divide(index, work)
             items = index.filter(pl.col("split") != _LEFT_OUT)
             tally.dropped += Counter({"over the balance cap": len(index) - len(items)})
@@ -97,7 +99,7 @@ def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
             log.info(f"Leaving out {name!r}: {use.reason}.")
     if plan.task.is_positive and not (plan.currency or recipe.currency):
         log.info("The prices name no currency, so the prompts ask for dollars. Name another with --currency.")
-    fingerprint = duplicates.Fingerprinter.learn(plan, plan.features(rows))
+    fingerprint = duplicates.Fingerprinter.learn(plan, plan.features(rows.filter(plan.targets(rows).is_not_null())))
     time_column = splits.time_column(plan) if recipe.split == "time" else None
     return _Work(plan, recipe, Budget.load(recipe.max_tokens, recipe.tokenizer), fingerprint, time_column)
 
@@ -131,6 +133,17 @@ def _gather(finished: Iterator[Path]) -> tuple[list[Path], Tally, pl.DataFrame]:
             indexes.append(items.with_columns(pl.col("category").cast(pl.Categorical)))
             advance()
     return parts, tally, pl.concat(indexes)
+
+
+def _check_tally(tally: Tally, plan: Plan, parts: list[Path]) -> None:
+    try:
+        plan.goal.check_currencies(tally.currencies)
+        if not tally.rows_used:
+            raise AppraiserError(f"No item is left: {tally}. Loosen the filters.")
+    except AppraiserError:
+        for part in parts:  # a rerun would only be refused again
+            part.unlink()
+        raise
 
 
 def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
