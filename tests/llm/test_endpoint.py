@@ -1,5 +1,6 @@
 import logging
 import os
+import signal
 import socket
 import threading
 import time
@@ -136,6 +137,20 @@ def test_a_run_that_ends_early_keeps_its_replies(server):
         ask(["a", "b", "c"], concurrency=1)
     server.script = lambda prompt: "$2"
     assert ask(["a", "b", "c"]).texts == ["$1", "$1", "$2"]
+
+
+def test_an_interrupted_run_keeps_the_reply_that_was_in_flight(server):
+    def interrupt(prompt):
+        time.sleep(0.1)
+        signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
+        time.sleep(0.3)
+        return "$1"
+
+    server.script = interrupt
+    with pytest.raises(KeyboardInterrupt):
+        ask(["a", "b"], concurrency=1)
+    server.script = lambda prompt: "$2"
+    assert ask(["a", "b"]).texts == ["$1", "$2"]
 
 
 def test_a_server_that_is_down_is_named(server):

@@ -67,6 +67,8 @@ def test_prices_are_read_as_a_person_would(reply, price):
         "As of 2023, I cannot look up item 4521.",
         "The cable is 6 feet long.",
         "It comes as a 2-pack.",
+        "The price of the basket, which replaces part numbers: 55001234, 55001235,",
+        "Its model number is 4521.",
         "1. Check the maker's site.\n2. Ask a shop.",
         "<think>It could be $3, or",
         "$0",

@@ -123,13 +123,22 @@ def _write(path: Path, text: str) -> None:
 
 
 def _loss_page(tuning: Tuning, history: History) -> str:
-    # Single steps are noisy and may be many, so the chart shows the means of at most 50 stretches.
-    stretches = np.array_split(np.arange(len(history.training_loss)), min(50, len(history.training_loss)))
-    losses = np.array(history.training_loss)
-    series = {
-        "Training": ([steps[-1] + 1 for steps in stretches], [losses[steps].mean() for steps in stretches]),
-        "Validation": (history.checked_steps, history.validation_loss),
-    }
+    # The first steps only teach the form of an answer, and their fall dwarfs what is learned afterwards.
+    starts = zip(("The whole run", "After the first check"), history.checked_steps[:-1], strict=False)
+    figures = [
+        charts.lines(_losses(history, start), x="Step", y="Loss on the answer, nats a row", title=title)
+        for title, start in starts
+    ]
     note = f"The weights of step {history.best_step:,} were kept, since they had the lowest validation loss."
-    chart = charts.lines(series, x="Step", y="Loss on the answer (nats a row)")
-    return charts_page(f"Fine-tuning {Path(tuning.base).name}", [chart], note)
+    return charts_page(f"Fine-tuning {Path(tuning.base).name}", figures, note)
+
+
+def _losses(history: History, start: int) -> dict[str, tuple[Any, Any]]:
+    """Single steps are noisy and may be many, so the training loss is averaged over a few stretches."""
+    training, steps = np.array(history.training_loss), np.arange(start, len(history.training_loss))
+    stretches = np.array_split(steps, min(20, len(steps)))
+    first = history.checked_steps.index(start)
+    return {
+        "Training": ([part[-1] + 1 for part in stretches], [training[part].mean() for part in stretches]),
+        "Validation": (history.checked_steps[first:], history.validation_loss[first:]),
+    }

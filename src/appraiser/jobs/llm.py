@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import time
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from appraiser.curate import Dataset, Wording, split
+from appraiser.curate import Dataset, Item, Wording, split
 from appraiser.engine.explanation import Comparable
 from appraiser.errors import AppraiserError, import_extra
 from appraiser.jobs.model import Model
@@ -20,7 +20,8 @@ if TYPE_CHECKING:
     from appraiser.llm.endpoint import Endpoint
 
 _COMPARABLES = 5
-_SAME_LISTING = 0.999
+#: Comparables' titles are cut short, so only this many characters are compared.
+_TITLE_OPENING = 100
 
 
 def llm_answers(
@@ -29,37 +30,38 @@ def llm_answers(
     """Ask about every test row. Retrieval needs `model`, and the blend also needs `train`, the rows that it learned."""
     if settings.rag and model is None:
         raise AppraiserError("--rag takes similar rows from a fitted model. Add --model DIR, or use it with `fit`.")
-    question = _question(settings, test, model)
+    name, question = settings.model.rpartition("/")[2], _question(settings, test, model)
     plain = [question.prompt(item.text) for item in test.items()]
     with import_extra("appraiser.llm.endpoint", "llm").Endpoint(settings) as endpoint:
         if model is None or not settings.rag:
             endpoint.announce(plain)
-            return [_ask(endpoint, question, settings.model, plain)]
+            return [_ask(endpoint, question, name, plain)]
 
         informed = _with_comparables(question, test, model)
         rehearsal = _rehearsal(train, settings.blend_rows)
         rehearsed = _with_comparables(question, *rehearsal) if rehearsal else []
         endpoint.announce(plain + informed + rehearsed)
-        alone = _ask(endpoint, question, settings.model, plain)
-        retrieval = _ask(endpoint, question, f"{settings.model} + retrieval", informed)
+        alone = _ask(endpoint, question, name, plain)
+        retrieval = _ask(endpoint, question, f"{name} + retrieval", informed)
         if rehearsal is None:
             return [alone, retrieval]
-        trial = _ask(endpoint, question, f"{settings.model} on validation rows", rehearsed)
+        trial = _ask(endpoint, question, f"{name} on validation rows", rehearsed)
 
     validation, understudy = rehearsal
     weight = Blend(understudy.engine, validation.features, trial.guesses).best_weight(validation.targets.to_numpy())
-    log.info(f"On {len(validation):,} validation rows, the best blend gives {settings.model} a weight of {weight:.0%}.")
+    log.info(f"On {len(validation):,} validation rows, the best blend gives {name} a weight of {weight:.0%}.")
     started = time.perf_counter()
     guesses = Blend(model.engine, model.plan.features(test.table), retrieval.guesses).at(weight)
     seconds = retrieval.seconds + time.perf_counter() - started
     # The blend reuses the replies with retrieval, so it costs the same per item, and paid only to find its weight.
     per_item = {key: value for key, value in retrieval.usage.items() if key == "cost_per_1000"}
     usage = trial.usage | per_item | {"weight": weight}
-    return [alone, retrieval, Answers(f"appraiser + {settings.model}", guesses, seconds, usage, trial.seconds)]
+    return [alone, retrieval, Answers(f"appraiser + {name}", guesses, seconds, usage, trial.seconds)]
 
 
 def _question(settings: Settings, test: Dataset, model: Model | None) -> Question:
-    plan, labels = test.plan, []
+    plan = test.plan
+    labels: list[Any] = []
     if plan.task.has_classes:
         learned = model.engine.classes if model else None
         labels = sorted(test.targets.unique()) if learned is None else learned.tolist()
@@ -81,13 +83,16 @@ def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) 
 def _with_comparables(question: Question, rows: Dataset, model: Model) -> list[str]:
     found = model.engine.comparables(model.plan.features(rows.table), _COMPARABLES + 1)
     return [
-        question.prompt(item.text, _others(comparables)) for item, comparables in zip(rows.items(), found, strict=True)
+        question.prompt(item.text, _others(comparables, item))
+        for item, comparables in zip(rows.items(), found, strict=True)
     ]
 
 
-def _others(comparables: list[Comparable]) -> list[Comparable]:
-    """A model may have learned the very listing that it is asked about, which would show the true price."""
-    return [other for other in comparables if other.similarity < _SAME_LISTING][:_COMPARABLES]
+def _others(comparables: list[Comparable], item: Item) -> list[Comparable]:
+    """A model may have learned the very listing that it is asked about, and that must not show its price."""
+    opening = item.title[:_TITLE_OPENING]
+    itself = next((other for other in comparables if other.title.startswith(opening)), None)
+    return [other for other in comparables if other is not itself][:_COMPARABLES]
 
 
 def _rehearsal(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:

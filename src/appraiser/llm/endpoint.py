@@ -113,6 +113,10 @@ class Endpoint:
                         if not (replies or has_answered) and failures.total() >= min(_HOPELESS, len(prompts)):
                             raise AppraiserError(f"Every request to {self._host} failed. {failure}") from None
                     advance()
+        except KeyboardInterrupt:
+            log.info("Waiting for the requests in flight, so that their replies are kept. Ctrl-C again drops them.")
+            pool.shutdown(cancel_futures=True)
+            raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
         if failures:

@@ -35,9 +35,12 @@ _MENTION = re.compile(
     rf"(?:(?: ?[-–—~] ?| to |(?(between) and |(?!))){_amount('high')})?"
 )
 _CONCLUSION = re.compile(r"\b(?:answer|estimated?|guess|i(?:['’]d| would) say|now|price is|price:)")
-_LEADS_TO_A_NUMBER = re.compile(
-    r"(?:^|[\n:=~≈]|\b(?:is|be|at|costs?|price|worth|about|around|roughly|approximately|estimate|guess|say|it))[ \"']*$"
+# Without a currency, a price must be announced, or part numbers and sizes would pass for one.
+_HEDGE = r"[ \"':=~≈]*(?:(?:about|around|roughly|approximately) )?$"
+_LEADS_TO_A_PRICE = re.compile(
+    rf"(?:^|\n|(?<!number )\b(?:is|be|costs?|price|priced at|worth|estimate|guess|answer|say)){_HEDGE}"
 )
+_LEADS_TO_A_NUMBER = re.compile(rf"{_LEADS_TO_A_PRICE.pattern}|(?:[:=]|\b(?:at|it|about|around)){_HEDGE}")
 _ENDS_A_CLAUSE = re.compile(r" *(?:$|[\n.,;!\"')}])")
 _LIST_NUMBER = re.compile(r"(?m)^ ?[0-9][.)] ")
 _REFUSAL = re.compile(
@@ -96,11 +99,11 @@ def _read_amount(reply: str, *, may_have_unit: bool) -> float | None:
     text = _plain(_THOUGHTS.sub("", reply))
     if len(_LIST_NUMBER.findall(text)) > 1:
         text = _LIST_NUMBER.sub("", text)
-    mentions = list(_MENTION.finditer(text))
+    mentions, lead = list(_MENTION.finditer(text)), _LEADS_TO_A_NUMBER if may_have_unit else _LEADS_TO_A_PRICE
     candidates = [mention for mention in mentions if _has_currency(mention)] or [
         mention
         for mention in mentions
-        if _LEADS_TO_A_NUMBER.search(text[max(0, mention.start() - 20) : mention.start()])
+        if lead.search(text, max(0, mention.start() - 40), mention.start())
         and (_ENDS_A_CLAUSE.match(text, mention.end()) or (may_have_unit and not _REFUSAL.search(text)))
     ]
     if not candidates:

@@ -38,6 +38,8 @@ class Settings:
 
     def __post_init__(self) -> None:
         _require_positive(self, "concurrency", "timeout", "words", "blend_rows")
+        if not all(0 <= value < float("inf") for value in (self.retries, *(self.rates or ()))):
+            raise AppraiserError("The settings 'retries' and 'rates' must be numbers that are zero or more.")
         if fixed := sorted(self.parameters.keys() & {"model", "messages", "stream"}):
             raise AppraiserError(f"The request's {fixed[0]!r} cannot be set as a parameter.")
 

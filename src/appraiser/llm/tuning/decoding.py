@@ -78,7 +78,7 @@ def _descend(network: Network, prompts: list[list[int]], root: _Node) -> Iterato
         if not undecided:
             return
         parents, next_tokens, children = zip(*undecided, strict=True)
-        cache.reorder_cache(torch.tensor(parents))
+        cache.reorder_cache(torch.LongTensor(parents))
         branches, tokens = list(children), network.padded(next_tokens)
         mask = torch.cat([mask[list(parents)], torch.ones_like(tokens)], dim=1)
 

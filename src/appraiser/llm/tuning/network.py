@@ -69,7 +69,7 @@ class Network:
     def load_adapter(self, folder: Path) -> None:
         """Not `PeftModel.from_pretrained`, which would settle for a pickle."""
         try:
-            outcome = peft.set_peft_model_state_dict(self.model, load_file(folder / _WEIGHTS))
+            outcome: Any = peft.set_peft_model_state_dict(self.model, load_file(folder / _WEIGHTS))
         except (OSError, RuntimeError, SafetensorError) as error:
             raise AppraiserError(f"{folder / _WEIGHTS} is missing or damaged. Fine-tune again.") from error
         if outcome.unexpected_keys:

@@ -48,6 +48,8 @@ class Run:
         """Train, or carry on from the checkpoint, and leave the network with its best weights."""
         batches = _batches(len(training), self.tuning)
         checked = {math.ceil(len(batches) * check / self.tuning.checks) for check in range(1, self.tuning.checks + 1)}
+        for half_written in self.checkpoint.parent.glob(f".{self.checkpoint.name}.*.partial"):
+            half_written.unlink()
         if self.checkpoint.exists():
             self._restore()
         done = len(self.history.training_loss)
@@ -99,7 +101,7 @@ class Run:
         return {name: weight.detach().to("cpu", copy=True) for name, weight in self.weights.items()}
 
     def _save(self) -> None:
-        tensors = {}
+        tensors: dict[str, torch.Tensor] = {}
         for name, weight in self.weights.items():
             parts = {"latest": weight.detach(), "best": self.best[name], **self.optimizer.state[weight]}
             tensors |= {f"{part}/{name}": tensor for part, tensor in parts.items()}

@@ -1,0 +1,45 @@
+"""Every language-model rung beside the engine, on the same test rows. docs/language-models.md has the commands."""
+
+from pathlib import Path
+
+import typer
+
+import appraiser
+from appraiser.curate import prepare, replay
+from appraiser.jobs import scores
+from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.finetune import finetuned_answers
+from appraiser.jobs.llm import llm_answers
+from appraiser.jobs.model import Model
+from appraiser.llm import Settings
+from appraiser.progress import show_on_terminal
+from appraiser.scoring.leaderboard import ENGINE, Attempt
+from appraiser.views.leaderboard import print_leaderboard
+
+
+def main(table: Path, tuned: Path, model: str, base_url: str, rows: int = 250, words: int = 20) -> None:
+    """TABLE is a folder with train.parquet and test.parquet, and TUNED was fine-tuned on its training file."""
+    show_on_terminal()
+    train = prepare(appraiser.read(table / "train.parquet"))
+    test = scores.sample(replay(appraiser.read(table / "test.parquet"), train.plan), rows, seed=0)
+    engine = Model.train(train)
+    brief = {"temperature": 0, "max_tokens": 64}
+    settings = Settings(model, base_url, rag=True, parameters=brief, concurrency=16, words=words, blend_rows=40)
+    answers = llm_answers(settings, test, model=engine, train=train)
+    answers += [finetuned_answers(tuned, test, untuned=untuned) for untuned in (True, False)]
+    attempts = [
+        Attempt("median", [train.targets.median()] * len(test)),
+        Attempt(ENGINE, engine.engine.estimates(test.features)),
+        *map(scores.as_attempt, answers),
+    ]
+    board = AnswerKey.of_dataset(test).rank(attempts, constant="median")
+    print_leaderboard(board)
+    contender = answers[-1].name
+    for rival in board.scored:
+        if rival.name != contender:
+            ratio = board[contender].loss / rival.loss
+            print(f"{contender}: {ratio:.2f} times the error of {rival.name} ({board.verdict(contender, rival.name)})")
+
+
+if __name__ == "__main__":
+    typer.run(main)
