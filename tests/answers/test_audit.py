@@ -81,3 +81,11 @@ def test_too_few_rows_and_writing_over_the_input_are_refused(cli, tmp_path):
     catalogue(8).write_csv(path := tmp_path / "shop.csv")
     assert "An audit needs" in cli("audit", path, status=2).stderr
     assert "is an input" in cli("audit", path, "-o", path, status=2).stderr
+
+
+def test_a_table_too_small_for_ranges_is_still_judged():
+    listings = catalogue(18)
+    audited = appraiser.audit(listings.with_columns(listings["price"].scatter(3, 1e12)))
+    assert audited["low"].is_null().all()
+    assert audited["verdict"].null_count() == 0
+    assert audited["verdict"][3] == "overpriced"

@@ -26,7 +26,7 @@ FOLDS = 5
 #: About 1% of right prices lie that far out.
 _TOLERANCE = 2.75
 #: A label is doubted if another is at least this probable.
-_CERTAINTY = 0.9
+_CERTAINTY = 0.95
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class Audit:
     plan: Plan
     #: Every row and column that was read, and the added ones.
     table: pl.DataFrame
-    #: The positions of the flagged rows, worst first.
+    #: The positions of the flagged rows, worst first, with one for each group of duplicates or variants.
     flagged: np.ndarray
 
 
@@ -77,7 +77,9 @@ def judge(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | Non
     column = pl.repeat(unjudged, len(table), eager=True).scatter(dataset.rows, verdicts)
     added = appraisal.with_columns(verdict=pl.when(pl.col("estimate").is_not_null()).then(column))
     worst_first = np.argsort(-severity, kind="stable")
-    return Audit(plan, append_columns(table, added), dataset.rows[worst_first[verdicts[worst_first] != "ok"]])
+    flagged = worst_first[verdicts[worst_first] != "ok"]
+    _, firsts = np.unique(dataset.groups[flagged], return_index=True)
+    return Audit(plan, append_columns(table, added), dataset.rows[flagged[np.sort(firsts)]])
 
 
 def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: str | None) -> pl.DataFrame:

@@ -39,5 +39,5 @@ def _in_dollars(listings: pl.DataFrame) -> pl.DataFrame:
 def _with_slips(listings: pl.DataFrame) -> pl.DataFrame:
     """A few prices with the decimal point moved and a few left blank, for `audit` to find."""
     slips = np.ones(len(listings))
-    slips[100::500], slips[300::500], slips[50::150] = 10, 0.1, np.nan
+    slips[100::500], slips[300::500], slips[75::150] = 10, 0.1, np.nan
     return listings.with_columns((pl.col("price") * slips).fill_nan(None))

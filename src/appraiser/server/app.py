@@ -99,7 +99,10 @@ def _fixed(text: str, media_type: str) -> Callable[[Request], Response]:
 
 async def _bad_fields(request: Request, error: RequestValidationError) -> Response:
     """FastAPI's own reply repeats the input, which may be megabytes long or hold what JSON cannot, such as NaN."""
-    problems = [{key: problem[key] for key in ("loc", "msg", "type")} for problem in error.errors()[:20]]
+    problems = [
+        {"loc": problem["loc"], "msg": problem["msg"].removeprefix("Value error, "), "type": problem["type"]}
+        for problem in error.errors()[:20]
+    ]
     return Response(json.dumps({"detail": problems}), 422, media_type="application/json")
 
 

@@ -13,6 +13,9 @@ from pydantic import (
     Field,
     JsonValue,
     Tag,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
     create_model,
 )
 
@@ -48,14 +51,26 @@ def listing_type(plan: Plan) -> type[BaseModel]:
 def _cell_type(column: str, plan: Plan) -> Any:
     use = plan.uses[column]
     if use.role == "number":
-        return Annotated[float | str, AfterValidator(partial(_read_number, use.mark))]
+        return Annotated[_either(float | str, "a finite number"), AfterValidator(partial(_read_number, use.mark))]
     if use.role == "date":
         return Annotated[str, AfterValidator(partial(_check_date, use.date_format))]
     if use.is_map:
-        return str | dict[str, JsonValue]
+        return _either(str | dict[str, JsonValue], "text or an object")
     if use.role == "category":
-        return str | bool | int | float | list[str]
-    return str if column == plan.title else str | list[str]
+        return _either(str | bool | int | float | list[str], "text, a number or a boolean")
+    return str if column == plan.title else _either(str | list[str], "text or an array of texts")
+
+
+def _either(kinds: Any, words: str) -> Any:
+    """A union that fails with one error, and not with one for each of its members."""
+
+    def validate(value: Any, attempt: ValidatorFunctionWrapHandler) -> Any:
+        try:
+            return attempt(value)
+        except ValidationError as error:
+            raise ValueError(f"Input should be {words}") from error
+
+    return Annotated[kinds, WrapValidator(validate)]
 
 
 def _read_number(mark: str, value: float | str) -> float | None:
@@ -64,13 +79,13 @@ def _read_number(mark: str, value: float | str) -> float | None:
         return value
     cell = pl.Series([value])
     if (number := cells.numbers(cell, mark).item()) is None and cells.filled(cell).item():
-        raise ValueError("this is not a number")
+        raise ValueError("Input should be a number")
     return number
 
 
 def _check_date(spelling: str, value: str) -> str:
     if pl.select(cells.years(pl.lit(value), spelling)).item() is None and cells.filled(pl.Series([value])).item():
-        raise ValueError("this is not a date such as 2024-12-31")
+        raise ValueError("Input should be a date such as 2024-12-31")
     return value
 
 

@@ -58,7 +58,8 @@ def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int
         print_rows(plan.align(table)[worst], plan, numbers=(worst + 2).tolist())
     counts = table["verdict"].drop_nulls().value_counts().sort("count", "verdict", descending=True)
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.iter_rows())
-    shown = f" The worst {limit} are shown." if len(flagged) > limit else ""
+    is_cut = len(worst) < table["verdict"].is_in(list(_VERDICT_STYLES)).sum()
+    shown = f" The {len(worst)} worst are shown, without their duplicates." if is_cut else ""
     print(f"Of {len(table):,} rows: {tally}.{shown}")
 
 
