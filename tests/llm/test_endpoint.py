@@ -139,11 +139,12 @@ def test_a_run_that_ends_early_keeps_its_replies(server):
     assert ask(["a", "b", "c"]).texts == ["$1", "$1", "$2"]
 
 
+@pytest.mark.skipif(signal.getsignal(signal.SIGINT) is signal.SIG_IGN, reason="background jobs ignore Ctrl-C")
 def test_an_interrupted_run_keeps_the_reply_that_was_in_flight(server):
     def interrupt(prompt):
         time.sleep(0.1)
         signal.pthread_kill(threading.main_thread().ident, signal.SIGINT)
-        time.sleep(0.3)
+        time.sleep(1)
         return "$1"
 
     server.script = interrupt

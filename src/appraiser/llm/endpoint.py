@@ -5,7 +5,7 @@ import re
 import time
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
+from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -20,6 +20,8 @@ from appraiser.progress import log, progress
 #: With this many failures and not one reply, the fault is not in single rows.
 _HOPELESS = 5
 _BYTES_A_TOKEN = 4
+# Once polars is loaded, Ctrl-C only wakes a wait that has a time limit.
+_FOR_EVER = 30 * 24 * 3600
 _ADVICE = {
     401: "Check OPENAI_API_KEY.",
     402: "Check the account's credit.",
@@ -101,11 +103,12 @@ class Endpoint:
         replies: dict[str, Reply] = {}
         failures: Counter[str] = Counter()
         at_once = max(1, min(self._settings.concurrency, len(prompts)))
+        requests: dict[Future[Reply], str] = {}
         pool = ThreadPoolExecutor(at_once)
         try:
             with progress(f"Asking {self._settings.model}", len(prompts)) as advance:
                 requests = {pool.submit(self._send, prompt, at_once): prompt for prompt in prompts}
-                for request in as_completed(requests):
+                for request in as_completed(requests, _FOR_EVER):
                     try:
                         replies[requests[request]] = request.result()
                     except _RequestFailed as failure:
@@ -114,8 +117,9 @@ class Endpoint:
                             raise AppraiserError(f"Every request to {self._host} failed. {failure}") from None
                     advance()
         except KeyboardInterrupt:
-            log.info("Waiting for the requests in flight, so that their replies are kept. Ctrl-C again drops them.")
-            pool.shutdown(cancel_futures=True)
+            in_flight = [request for request in requests if not request.cancel()]
+            log.info("Waiting for the requests in flight, so that their replies are kept.")
+            wait(in_flight, self._settings.timeout)
             raise
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
