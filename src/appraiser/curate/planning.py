@@ -81,8 +81,8 @@ def _usable_sample(table: pl.DataFrame, goal: target.Target) -> pl.DataFrame:
         filled = cells.text(column).filter(cells.filled(column))
         example = f", such as {filled[0][:40]!r}" if len(filled) else ""
         raise AppraiserError(
-            f"No row has a usable {goal.task} in {goal.column!r}: of {len(table):,} rows examined, there is {faults}{example}. "
-            "Use a file that has them, or choose another --target."
+            f"No row has a usable {goal.task} in {goal.column!r}: of {len(table):,} rows examined, "
+            f"there is {faults}{example}. Use a file that has them, or choose another --target."
         )
     affordable = min(_SAMPLE_CELLS // table.width, int(_SAMPLE_BYTES * len(table) // max(table.estimated_size(), 1)))
     size = int(np.clip(affordable, 200, _SAMPLE_ROWS))
