@@ -1,11 +1,10 @@
 """The `appraiser` command. Modules here only parse arguments, and import their jobs late so that help is instant."""
 
 import sys
-from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
+from appraiser.cli import audit, curate, demo, finetune, fit, inspect, predict, serve, test
 from appraiser.errors import AppraiserError
 from appraiser.progress import printable, show_on_terminal
 
@@ -17,9 +16,18 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
 )
 app.callback()(show_on_terminal)
-for name in ("demo", "inspect", "fit", "predict", "audit", "test", "curate", "finetune", "serve"):
-    if find_spec(f"appraiser.cli.{name}"):
-        app.command(name)(getattr(import_module(f"appraiser.cli.{name}"), name))
+for command in (
+    demo.demo,
+    inspect.inspect,
+    fit.fit,
+    predict.predict,
+    audit.audit,
+    test.test,
+    curate.curate,
+    finetune.finetune,
+    serve.serve,
+):
+    app.command()(command)
 
 
 def main() -> None:

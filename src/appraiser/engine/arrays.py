@@ -32,22 +32,8 @@ class Sparse(NamedTuple):
     def height(self) -> int:
         return len(self.starts) - 1
 
-    def take(self, rows: np.ndarray) -> "Sparse":
-        from scipy.sparse import csr_array
-
-        shape = self.height, np.iinfo(np.int32).max
-        taken = csr_array((self.values, self.features, _narrow(self.starts)), shape=shape)[rows]
-        return Sparse(taken.indptr.astype(np.int64), taken.indices.astype(np.int32, copy=False), taken.data)
-
-
-def _narrow(starts: np.ndarray) -> np.ndarray:
-    # Given 64-bit starts, scipy would widen the far longer array of features to match.
-    return starts.astype(np.int32) if starts[-1] < 2**31 else starts
-
 
 def stacked(parts: list[Sparse]) -> Sparse:
-    if len(parts) == 1:
-        return parts[0]
     starts = run_starts(np.concatenate([np.diff(part.starts) for part in parts]))
     return Sparse(starts, np.concatenate([p.features for p in parts]), np.concatenate([p.values for p in parts]))
 

@@ -6,6 +6,9 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+#: Characters past this many say nothing new about a price, and would only cost time.
+LONGEST_CELL = 20_000
+
 
 class Cells(NamedTuple):
     text: np.ndarray
@@ -59,7 +62,7 @@ class Columns(NamedTuple):
 
 def cells_of(texts: list[list[str | None]], numbers: np.ndarray) -> Cells:
     """Cells from a list of strings for each text column."""
-    encoded = [folded(cell).encode() if cell else b"" for column in texts for cell in column]
+    encoded = [folded(cell[:LONGEST_CELL]).encode() if cell else b"" for column in texts for cell in column]
     lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
     shape = len(texts), len(numbers)
     ends = lengths.cumsum().reshape(shape).T.copy()

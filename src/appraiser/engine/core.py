@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -86,10 +86,9 @@ class Engine:
         if self.classes is not None:
             outputs = [self.classes[values.argmax(axis=1)], values.max(axis=1)]
         else:
-            outputs = [self.in_units(values[:, 0] + side * reaches) for side in (0, -1, 1)]
+            outputs = [self.in_units(values[:, 0] + offset) for offset in (0, -reaches, reaches)]
             if np.isnan(reaches).any():
-                rows = len(self.listings.values)
-                log.warning(f"A range at {level:.4g} needs {needed:,} training rows, and this model had {rows:,}.")
+                _explain_missing_range(level, needed, len(self.listings.values))
         return pl.DataFrame(dict(zip(self.task.outputs, [*outputs, is_unfamiliar], strict=True)), nan_to_null=True)
 
     def comparables(self, features: pl.DataFrame, count: int = 5) -> list[list[Comparable]]:
@@ -133,6 +132,11 @@ class Engine:
 
         map_threads(answer_batch, _batches(routes), jobs)
         return answers
+
+
+@cache
+def _explain_missing_range(level: float, needed: int, had: int) -> None:
+    log.warning(f"There is no {100 * level:g}% range: it needs {needed:,} training rows, and this model had {had:,}.")
 
 
 def _batches(routes: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

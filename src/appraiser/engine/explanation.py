@@ -2,29 +2,24 @@
 
 from __future__ import annotations
 
-import re
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from appraiser.engine.arrays import chunks
-from appraiser.engine.cells import Cells, cells_of
 from appraiser.engine.index import Terms
-from appraiser.engine.tokens import WHOLE
-from appraiser.engine.vocabulary import RANK_STEPS
+from appraiser.engine.suspects import WORD, Row, cells_of_rows, find_suspects
 from appraiser.threads import map_threads
 
 if TYPE_CHECKING:
     from appraiser.engine.core import Engine
 
-#: Each suspect costs one more prediction.
-_SUSPECTS = 7
-_WORDS_PER_CELL = 150
-_FIELD_LENGTH = 60
-_WORD = re.compile(r"\w+(?:[.,'’-]\w+)*")
+_BATCH_ROWS = 512
+#: Effects below this share of a row's largest are noise to a reader.
+_SLIGHTEST = 0.03
 
 
 @dataclass(frozen=True)
@@ -53,137 +48,63 @@ class Explanation:
 
 @dataclass(frozen=True)
 class Summary:
+    """What a model learned overall."""
+
     column_weights: dict[str, float]
     words: list[Reason]
     training_loss: list[float]
     validation_loss: list[float]
 
 
-class _Suspect(NamedTuple):
-    column: int
-    text: str
-    is_word: bool
-
-
 def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list[Comparable]]:
     cells, listings = engine.columns.read(features), engine.listings
 
+    def comparable(row: int, similarity: float) -> Comparable:
+        value = float(listings.values[row])
+        return Comparable(listings.title(row), engine.labels[int(value)] if engine.labels else value, similarity)
+
     def find(rows: slice) -> list[list[Comparable]]:
-        encoded, found = engine.learners.features.encode(cells.take(rows)), []
-        near = engine.learners.neighbours(Terms.of(encoded.rows), 8 * count)
-        for others, similarities, filled in zip(
-            near.rows.tolist(), near.similarities.tolist(), encoded.filled.tolist(), strict=True
-        ):
-            alike = {
-                row: min(dot / filled, 1.0) for row, dot in zip(others, similarities, strict=True) if dot and filled
-            }
-            found.append(
-                [
-                    Comparable(listings.title(row), _value(engine, row), alike[row])
-                    for row in listings.distinct(alike, count)
-                ]
-            )
+        encoded = engine.learners.features.encode(cells.take(rows))
+        near, products = engine.learners.neighbours(Terms.of(encoded.rows), 8 * count)
+        # Unknown words have no feature, but they do make a listing less like any other.
+        scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / np.maximum(encoded.filled, 1e-6)
+        found = []
+        for others, similarities in zip(near.tolist(), (products * scales[:, None]).clip(0, 1).tolist(), strict=True):
+            alike = {row: similarity for row, similarity in zip(others, similarities, strict=True) if similarity}
+            found.append([comparable(row, alike[row]) for row in listings.distinct(alike, count)])
         return found
 
     return [row for part in map_threads(find, chunks(cells.height)) for row in part]
 
 
-def _value(engine: Engine, row: int) -> Any:
-    value = float(engine.listings.values[row])
-    return engine.labels[int(value)] if engine.labels else value
-
-
 def explain(engine: Engine, features: pl.DataFrame) -> list[Explanation]:
-    parts = (
-        features.select(engine.columns.names).iter_slices(512)
-        if features.columns != engine.columns.names
-        else features.iter_slices(512)
-    )
-    reasons = [found for part in parts for found in _reasons(engine, part.rows())]
-    return list(map(Explanation, comparables(engine, features, 5), reasons))
+    rows = list(zip(*(features.get_column(name).to_list() for name in engine.columns.names), strict=True))
+    parts = map_threads(lambda part: _reasons(engine, rows[part]), chunks(len(rows), _BATCH_ROWS) if rows else [])
+    return list(map(Explanation, comparables(engine, features, 5), (reasons for part in parts for reasons in part)))
 
 
-def _reasons(engine: Engine, rows: list[tuple[Any, ...]]) -> list[list[Reason]]:
+def _reasons(engine: Engine, rows: list[Row]) -> list[list[Reason]]:
     """Predict each row as it is, and once without each of its suspects."""
-    cells = _cells(engine, rows)
-    suspects = [_suspects(engine, row, cells.take(slice(number, number + 1))) for number, row in enumerate(rows)]
+    suspects = find_suspects(engine.learners, engine.columns, rows)
     variants = [
-        v for row, own in zip(rows, suspects, strict=True) for v in (row, *(_without(engine, row, s) for s in own))
+        variant for row, own in zip(rows, suspects, strict=True) for variant in (row, *(s.without for s in own))
     ]
     sizes = [1 + len(own) for own in suspects]
-    values = engine.answer(_cells(engine, variants), routes=np.repeat(engine.route_numbers(cells), sizes)).values
+    routes = np.repeat(engine.route_numbers(cells_of_rows(engine.columns, rows)), sizes)
+    values = engine.answer(cells_of_rows(engine.columns, variants), routes=routes, jobs=1).values
     found = []
     for own, part in zip(suspects, np.split(values, np.cumsum(sizes)[:-1]), strict=True):
-        effects = _effects(engine, part[0], part[1:], part[0].argmax()).tolist()
-        reasons = [
-            Reason(engine.columns.names[s.column], s.text, effect) for s, effect in zip(own, effects, strict=True)
-        ]
-        found.append(sorted((reason for reason in reasons if reason.effect), key=lambda reason: -abs(reason.effect)))
+        output = part[0].argmax()
+        effects = _effects(engine, part[0, output], part[1:, output])
+        reasons = [Reason(s.column, s.text, effect) for s, effect in zip(own, effects.tolist(), strict=True)]
+        reasons.sort(key=lambda reason: -abs(reason.effect))
+        found.append([reason for reason in reasons if abs(reason.effect) > _SLIGHTEST * abs(reasons[0].effect)])
     return found
 
 
-def _effects(engine: Engine, present: np.ndarray, absent: np.ndarray, output: Any) -> np.ndarray:
-    present, absent = present[..., output], absent[..., output]
-    if not engine.labels:
-        present, absent = engine.in_units(present), engine.in_units(absent)
+def _effects(engine: Engine, present: np.ndarray, absent: np.ndarray) -> np.ndarray:
+    present, absent = engine.in_units(present), engine.in_units(absent)
     return present / absent - 1 if engine.task.is_positive else present - absent
-
-
-def _cells(engine: Engine, rows: list[tuple[Any, ...]]) -> Cells:
-    texts = len(engine.columns.texts)
-    numbers = np.array([row[texts:] for row in rows], np.float64).reshape(len(rows), len(engine.columns.numbers))
-    return cells_of([[row[column] for row in rows] for column in range(texts)], numbers)
-
-
-def _without(engine: Engine, row: tuple[Any, ...], suspect: _Suspect) -> tuple[Any, ...]:
-    """A word goes wherever it stands in its cell, a category is blanked, and a number becomes the median."""
-    column, cell = suspect.column, None
-    if suspect.is_word:
-        word = suspect.text.lower()
-        cell = _WORD.sub(lambda found: "" if found[0].lower() == word else found[0], row[column])
-    elif (quantity := column - len(engine.columns.texts)) >= 0:
-        knots = engine.learners.features.quantities.knots[quantity]
-        cell = knots[len(knots) // 2]
-    return *row[:column], cell, *row[column + 1 :]
-
-
-def _suspects(engine: Engine, row: tuple[Any, ...], cells: Cells) -> list[_Suspect]:
-    """The words and fields whose features have the heaviest weights in the networks."""
-    features, scales = engine.learners.features, engine.learners.networks.scales
-    texts = len(engine.columns.texts)
-    pieces = [piece for column in range(texts) if row[column] for piece in _pieces(engine, column, row[column])]
-    _, present, values = features.encode(cells).rows
-    is_weighted = present < len(scales)
-    present, order = np.unique(present[is_weighted], return_index=True)
-    pulls = np.append(values[is_weighted][order] * scales[present].sum(axis=1), 0)
-
-    def pull_of(found: np.ndarray) -> np.ndarray:
-        places = np.searchsorted(present, found)
-        return np.where(np.append(present, -1)[places] == found, pulls[places], 0)
-
-    alone = cells_of([[piece.text for piece in pieces]], np.empty((len(pieces), 0)))
-    is_own = np.array([piece.column for piece in pieces], int)[:, None] == np.arange(texts)
-    alone = Cells(alone.text, alone.starts * is_own, alone.ends * is_own, alone.numbers)
-    starts, found, _ = features.vocabulary.rows(
-        alone, np.empty((len(pieces), 0), np.float32), features.block_scales, np.empty(0, np.float32)
-    )
-    offset = len(features.quantity_scales) * (RANK_STEPS + 1)
-    weights = np.diff(np.append(0, pull_of(found + offset).cumsum())[starts]).tolist()
-    for quantity, number in enumerate(cells.numbers[0].tolist()):
-        if not np.isnan(number):
-            pieces.append(_Suspect(texts + quantity, f"{number:.10g}", is_word=False))
-            # Trees and the kernel read numbers too, so they count for more than the networks alone suggest.
-            weights.append(3 * pulls[:-1][present // (RANK_STEPS + 1) == quantity].sum())
-    return [pieces[place] for place in np.argsort(weights)[::-1][:_SUSPECTS] if weights[place] > 0]
-
-
-def _pieces(engine: Engine, column: int, cell: str) -> list[_Suspect]:
-    blocks = engine.learners.features.vocabulary.blocks.tolist()
-    is_category = any(kind == WHOLE and first <= column <= last for kind, first, last, *_ in blocks)
-    if is_category and column > 0 and len(cell) <= _FIELD_LENGTH:
-        return [_Suspect(column, cell.strip(), is_word=False)]
-    words = {word.lower(): word for word in _WORD.findall(cell)}
-    return [_Suspect(column, word, is_word=True) for word in list(words.values())[:_WORDS_PER_CELL]]
 
 
 def summarise(engine: Engine) -> Summary:
@@ -194,29 +115,20 @@ def summarise(engine: Engine) -> Summary:
 def _telling_words(engine: Engine, count: int = 12) -> list[Reason]:
     """The common words of the titles that move an estimate most, either way, when they are all that is said.
 
-    For labels the effect is on the probability of the last class, if there are two, and else on the likeliest.
+    For labels, the effect is on the second of two classes, or on the one that gains most.
     """
     rows = len(engine.listings.values)
     titles = (engine.listings.title(row).lower() for row in range(0, rows, 1 + rows // 5000))
-    counts = Counter(word for title in titles for word in dict.fromkeys(_WORD.findall(title)) if len(word) > 1)
+    counts = Counter(word for title in titles for word in dict.fromkeys(WORD.findall(title)) if len(word) > 1)
     words = [word for word, times in counts.most_common(600) if times > 2]
     if not words:
         return []
-    blank = (None,) * (len(engine.columns.names) - 1)
-    values = engine.answer(_cells(engine, [(word, *blank) for word in words])).values
-    usual = np.median(values, axis=0)
-    outputs = np.full(len(words), values.shape[1] - 1) if values.shape[1] <= 2 else (values - usual).argmax(axis=1)
-    reasons = [
-        Reason(
-            engine.columns.texts[0],
-            f"{word} → {engine.labels[output]}" if engine.labels else word,
-            float(_effects(engine, value, usual, output)),
-        )
-        for word, value, output in zip(words, values, outputs, strict=True)
-    ]
-    reasons.sort(key=lambda reason: -reason.effect)
-    return (
-        reasons[: 2 * count]
-        if len(engine.labels) > 2 or len(reasons) <= 2 * count
-        else reasons[:count] + reasons[-count:]
-    )
+    blanks = (None,) * (len(engine.columns.names) - 1)
+    values = engine.answer(cells_of_rows(engine.columns, [(word, *blanks) for word in words])).values
+    usual, has_many = np.median(values, axis=0), len(engine.labels) > 2
+    outputs = (values - usual).argmax(axis=1) if has_many else np.full(len(words), len(usual) - 1)
+    effects = _effects(engine, values[np.arange(len(words)), outputs], usual[outputs])
+    if engine.labels:
+        words = [f"{word} → {engine.labels[output]}" for word, output in zip(words, outputs, strict=True)]
+    reasons = [Reason(engine.columns.texts[0], words[place], float(effects[place])) for place in np.argsort(-effects)]
+    return reasons[: 2 * count] if has_many or len(reasons) <= 2 * count else reasons[:count] + reasons[-count:]

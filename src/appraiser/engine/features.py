@@ -1,22 +1,26 @@
 """From cells to what the learners read: weighted sparse rows, and the ranks of the quantities."""
 
 from dataclasses import dataclass
+from math import ceil
 from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from appraiser.engine import weighting
 from appraiser.engine.arrays import Array, Sparse, chunks, stacked
 from appraiser.engine.cells import Cells
 from appraiser.engine.index import Index, Terms, lower_gram
 from appraiser.engine.quantities import Quantities, learn_quantities
+from appraiser.engine.recipes import Recipe
 from appraiser.engine.ridge import Strengths
+from appraiser.engine.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.vocabulary import Vocabulary, learn_vocabulary
+from appraiser.engine.weighting import Sample, Weights, learn_weights
 from appraiser.threads import map_threads
 
 #: The kernel measures distance along the quantities that matter most.
 _MOST_POSITIONS = 24
-T = dict(floor=0.08, qshare=0.6, noise=1.2, power=1.0)
+#: The weights are learned from this many separate samples: two cost a quarter of one twice the size.
+_SAMPLES, _SAMPLE_ROWS = 2, 1000
 
 
 class Encoded(NamedTuple):
@@ -26,13 +30,10 @@ class Encoded(NamedTuple):
     filled: np.ndarray
     known: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Encoded":
-        return Encoded(self.rows.take(rows), *(array[rows] for array in self[1:]))
-
 
 def joined(parts: list[Encoded]) -> Encoded:
     rows, *arrays = zip(*parts, strict=True)
-    return parts[0] if len(parts) == 1 else Encoded(stacked(list(rows)), *map(np.concatenate, arrays))
+    return Encoded(stacked(list(rows)), *map(np.concatenate, arrays))
 
 
 @dataclass(frozen=True)
@@ -46,35 +47,43 @@ class Features:
     position_scales: Annotated[np.ndarray, Array("float32", "positions")]
 
     @property
+    def first_term(self) -> int:
+        return len(self.quantity_scales) * STEPS
+
+    @property
     def count(self) -> int:
-        return self.vocabulary.size(len(self.quantity_scales))
+        return self.first_term + len(self.vocabulary.frequencies)
 
     def encode(self, cells: Cells, is_training: bool = False) -> Encoded:
         ranks = self.quantities.ranks(cells)
-        rows = self.vocabulary.rows(cells, ranks, self.block_scales, self.quantity_scales)
+        rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)
         return Encoded(
-            rows, ranks, self._filled_shares(cells, ranks), self.vocabulary.known_shares(cells, int(is_training))
+            rows, ranks, self._filled_shares(cells, ranks), known_shares(self.vocabulary, cells, is_training)
         )
 
     def positions(self, ranks: np.ndarray) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""
         return _scores(ranks[:, self.position_quantities]) * self.position_scales[:, None]
 
-    def _filled_shares(self, cells: Cells, ranks: np.ndarray) -> np.ndarray:
-        """How much of each row's weight lies in cells that are not empty."""
-        filled = np.zeros((cells.height, cells.starts.shape[1] + 1), np.int32)
-        np.cumsum(cells.ends > cells.starts, axis=1, out=filled[:, 1:])
-        blocks = self.vocabulary.blocks
-        has_block = filled[:, blocks[:, 2] + 1] > filled[:, blocks[:, 1]]
-        return (has_block * self.block_scales**2).sum(axis=1) + (~np.isnan(ranks) * self.quantity_scales**2).sum(axis=1)
-
     def column_weights(self, cells: Cells) -> np.ndarray:
         """Each column's share of the weight, numbered as in `Cells.is_filled`."""
-        weights = np.zeros(cells.starts.shape[1] + cells.numbers.shape[1])
-        for (_, first, last, *_), scale in zip(self.vocabulary.blocks[1:], self.block_scales[1:], strict=True):
+        texts, blocks = cells.starts.shape[1], self.vocabulary.blocks
+        weights = np.zeros(texts + cells.numbers.shape[1])
+        for (_, first, last, *_), scale in zip(blocks[1:], self.block_scales[1:], strict=True):
             weights[first : last + 1] += scale**2 / (last + 1 - first)
+        # The block of all words is credited to the columns by how much text each has.
+        sizes = (cells.ends - cells.starts).sum(axis=0)
+        weights[:texts] += self.block_scales[0] ** 2 * sizes / max(sizes.sum(), 1)
         np.add.at(weights, self.quantities.source_columns(cells), self.quantity_scales**2)
         return weights / max(weights.sum(), 1e-12)
+
+    def _filled_shares(self, cells: Cells, ranks: np.ndarray) -> np.ndarray:
+        filled_before = np.zeros((cells.height, cells.starts.shape[1] + 1), np.int32)
+        np.cumsum(cells.ends > cells.starts, axis=1, out=filled_before[:, 1:])
+        blocks = self.vocabulary.blocks
+        has_block = filled_before[:, blocks[:, 2] + 1] > filled_before[:, blocks[:, 1]]
+        is_filled = np.ascontiguousarray(np.hstack([has_block, ~np.isnan(ranks)]))
+        return (is_filled * np.concatenate([self.block_scales, self.quantity_scales]) ** 2).sum(axis=1)
 
 
 def _scores(ranks: np.ndarray) -> np.ndarray:
@@ -83,44 +92,44 @@ def _scores(ranks: np.ndarray) -> np.ndarray:
     return np.ascontiguousarray(np.log(ranks / (1 - ranks)) / np.float32(1.8))
 
 
-def learn_features(
-    cells: Cells, targets: np.ndarray, longest_phrase: int, jobs: int | None
-) -> tuple[Features, Strengths]:
+def learn_features(cells: Cells, targets: np.ndarray, recipe: Recipe, jobs: int | None) -> tuple[Features, Strengths]:
     """Learn the features and their weights from shuffled rows. Also returns the kernel's strengths."""
-    vocabulary, quantities = learn_vocabulary(cells, longest_phrase, jobs), learn_quantities(cells)
+    vocabulary, quantities = learn_vocabulary(cells, recipe.longest_phrase, jobs), learn_quantities(cells)
 
-    def sample(rows: slice) -> weighting.Sample:
+    def sample(rows: slice) -> Sample:
         part = cells.take(rows)
-        return weighting.Sample(_block_grams(vocabulary, part), _scores(quantities.ranks(part)), targets[rows])
+        return Sample(_block_grams(vocabulary, part), _scores(quantities.ranks(part)), targets[rows])
 
-    sampled = min(cells.height, weighting.T["rows"] * weighting.T["samples"])
-    size = -(-sampled // -(-sampled // weighting.T["rows"]))
-    blocks, by_quantity, strengths = weighting.learn_weights(map_threads(sample, chunks(sampled, size), jobs), jobs)
-    has_text = cells.starts.shape[1] > 0
-    text_strength = float(blocks.sum())
-    blocks = blocks ** T["power"]
-    blocks += T["floor"] * blocks.mean()  # a small sample underrates blocks of rare tokens
-    reach = min(1, by_quantity.sum())
-    quantity_share = T["qshare"] * reach * (strengths.smoothness + strengths.interaction * text_strength)
-    quantity_share = min(quantity_share / (quantity_share + text_strength), 0.5) if has_text else 1.0
-    strongest = np.argsort(-by_quantity, kind="stable")[:_MOST_POSITIONS]
+    sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
+    samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)
+    weights = learn_weights(samples, jobs)
+    blocks = weights.blocks + recipe.block_floor * weights.blocks.mean()
+    share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
+    strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]
     features = Features(
         vocabulary,
         quantities,
-        np.sqrt((1 - quantity_share) * blocks / blocks.sum()).astype(np.float32),
-        np.sqrt(quantity_share * by_quantity / by_quantity.sum()).astype(np.float32),
+        np.sqrt((1 - share) * blocks / blocks.sum()).astype(np.float32),
+        np.sqrt(share * weights.quantities / weights.quantities.sum()).astype(np.float32),
         strongest,
-        np.sqrt(by_quantity[strongest]),
+        np.sqrt(weights.quantities[strongest]),
     )
-    return features, strengths._replace(
-        similarity=text_strength * (1 + T["floor"]), noise=strengths.noise * T["noise"] + 1e-3
+    # Extra noise keeps the float32 factorisation positive definite when rows repeat.
+    return features, weights.strengths._replace(
+        similarity=float(blocks.sum()), noise=1.2 * weights.strengths.noise + 0.01
     )
+
+
+def _quantity_share(weights: Weights) -> float:
+    """The quantities' share of a sparse row: about their share of the kernel's variance, and at most half."""
+    text, strengths = float(weights.blocks.sum()), weights.strengths
+    own = 0.6 * min(1, weights.quantities.sum()) * (strengths.smoothness + strengths.interaction * text)
+    return min(own / (own + text), 0.5)
 
 
 def _block_grams(vocabulary: Vocabulary, cells: Cells) -> np.ndarray:
     grams = np.zeros((len(vocabulary.blocks), cells.height, cells.height), np.float32)
-    no_ranks, no_scales = np.empty((cells.height, 0), np.float32), np.empty(0, np.float32)
     for gram, only_this_block in zip(grams, np.eye(len(grams), dtype=np.float32), strict=True):
-        terms = Terms.of(vocabulary.rows(cells, no_ranks, only_this_block, no_scales))
-        lower_gram(Index.of(terms, vocabulary.size(0)), terms, 0, gram)
+        terms = Terms.of(text_rows(vocabulary, cells, only_this_block))
+        lower_gram(Index.of(terms, len(vocabulary.frequencies)), terms, 0, gram)
     return grams

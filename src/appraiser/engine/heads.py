@@ -10,7 +10,8 @@ from appraiser.engine.learners import Opinions
 from appraiser.engine.ranges import Ranges, learn_ranges
 from appraiser.engine.trees import Trees, cross_fit
 
-T = dict(gw=0.35, rounds=120, P={})
+#: The kernel's share of the blend that the trees correct.
+_RIDGE_SHARE = 0.3
 _MOST_BOOSTED_CLASSES = 8
 
 
@@ -18,38 +19,51 @@ _MOST_BOOSTED_CLASSES = 8
 class NumberHead:
     """Boosted trees correct a blend of the networks and the kernel."""
 
+    #: How much of the blend held-out rows bear out. Where the columns say nothing, none, and every estimate is alike.
+    credit: float
     stand_ins: Annotated[np.ndarray, Array("float32", "quantities")]
     correction: Trees
     ranges: Ranges
 
     def estimates(self, opinions: Opinions) -> tuple[np.ndarray, np.ndarray]:
         """Standardised estimates, and how large their errors are expected to be."""
-        blend = _blend(opinions)
+        blend = self.credit * _blend(opinions)
         clues = _number_clues(opinions, blend, self.stand_ins)
         return blend + self.correction.predict(clues)[:, 0], self.ranges.spreads(clues)
 
 
 def learn_number_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarray, jobs: int | None) -> NumberHead:
     stand_ins, blend = _stand_ins(opinions.ranks), _blend(opinions)
+    credit = float(np.clip((blend * targets).sum() / max((blend**2).sum(), 1e-9), 0, 1))
+    blend = credit * blend
     clues = _number_clues(opinions, blend, stand_ins)
-    settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5} | T["P"]
-    correction, held_out = cross_fit(clues, targets, blend[:, None], groups, T["rounds"], settings, jobs)
-    return NumberHead(stand_ins, correction, learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs))
+    settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5}
+    correction, held_out = cross_fit(clues, targets, blend[:, None], groups, 120, settings, jobs)
+    return NumberHead(
+        credit, stand_ins, correction, learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
+    )
 
 
 def _blend(opinions: Opinions) -> np.ndarray:
-    return (1 - T["gw"]) * opinions.network[:, 0] + T["gw"] * opinions.ridge[:, 0]
+    return (1 - _RIDGE_SHARE) * opinions.network[:, 0] + _RIDGE_SHARE * opinions.ridge[:, 0]
 
 
 def _number_clues(opinions: Opinions, blend: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
     gaps, surprises, weights = opinions.near_targets - blend[:, None], opinions.near_surprises, opinions.near_weights
     ordered = np.sort(gaps, axis=1)
+    # A neighbour that the network values quite differently is a poor guide, however alike it reads.
+    differences = opinions.near_targets - surprises - opinions.network
+    trust = weights * np.exp(-2 * differences**2) + 1e-12
+    trusted_gap = (trust * gaps).sum(axis=1) / trust.sum(axis=1)
     return _clues(
         opinions,
         stand_ins,
         blend,
         opinions.ridge[:, 0] - opinions.network[:, 0],
         (weights * gaps).sum(axis=1),
+        trusted_gap,
+        (trust * np.abs(gaps - trusted_gap[:, None])).sum(axis=1) / trust.sum(axis=1),
+        differences[:, 0],
         gaps[:, 0],
         gaps[:, :3].sum(axis=1),
         ordered[:, 4] + ordered[:, 5],
@@ -81,7 +95,7 @@ def learn_label_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarray
     weights, biases = _calibrate(scores, labels)
     logits = (scores * weights).sum(axis=2) + biases
     if len(biases) <= _MOST_BOOSTED_CLASSES:
-        settings = _settings(len(labels)) | {"objective": "multiclass", "num_class": len(biases), "learning_rate": 0.05}
+        settings = _settings(len(labels)) | {"objective": "multiclass", "num_class": len(biases), "learning_rate": 0.08}
         clues = _label_clues(opinions, logits, stand_ins)
         correction, held_out = cross_fit(clues, labels, logits, groups, 60, settings, jobs)
         if _log_loss(logits + held_out, labels) < _log_loss(logits, labels):
@@ -157,10 +171,11 @@ def _stand_ins(ranks: np.ndarray) -> np.ndarray:
 
 def _settings(row_count: int) -> dict[str, object]:
     return {
-        "learning_rate": 0.08,
+        "learning_rate": 0.12,
+        "extra_trees": True,  # random thresholds give a smoother correction
         "num_leaves": int(np.clip(np.sqrt(row_count) / 6, 4, 48)),
         "max_depth": 8,
-        "min_data_in_leaf": 30,
+        "min_data_in_leaf": 15,
         "feature_fraction": 0.6,
         "lambda_l2": 10,
     }

@@ -11,7 +11,9 @@ from appraiser.engine.arrays import Array, Sparse
 from appraiser.engine.compiling import compiled, step
 
 MOST_ROWS = 2**24
-T = dict(terms=256, budget=4000, k=12)
+#: Lighter terms than these barely move a dot product, and are most of its cost.
+_TERMS_PER_ROW = 256
+#: From a product of two values in 255ths back to a real one.
 UNIT = np.float32(1 / 255**2)
 
 
@@ -24,9 +26,10 @@ class Terms(NamedTuple):
     @classmethod
     def of(cls, rows: Sparse) -> "Terms":
         terms = cls(
-            np.zeros(rows.height + 1, np.int64), np.empty(np.minimum(np.diff(rows.starts), T["terms"]).sum(), np.uint32)
+            np.zeros(rows.height + 1, np.int64),
+            np.empty(np.minimum(np.diff(rows.starts), _TERMS_PER_ROW).sum(), np.uint32),
         )
-        _keep_heaviest(rows, T["terms"], terms)
+        _keep_heaviest(rows, _TERMS_PER_ROW, terms)
         return cls(terms.starts, terms.entries[: terms.starts[-1]])
 
 

@@ -29,6 +29,7 @@ def _table(X: Any) -> tuple[pl.DataFrame, bool]:
         raise AppraiserError("Give a list of strings, not one string.")
     if hasattr(X, "columns") or (isinstance(X, list) and X and isinstance(X[0], dict)):
         return as_table(X), not hasattr(X, "columns") or all(isinstance(name, str) for name in X.columns)
+    X = X.to_list() if isinstance(X, pl.Series) else X
     array = np.asarray(X, dtype=object if isinstance(X, list | tuple) else None)
     if array.ndim == 1 and len(array) and all(isinstance(cell, str) or cell is None or cell != cell for cell in array):
         return pl.DataFrame(

@@ -7,7 +7,7 @@ import numpy as np
 from appraiser.engine.arrays import Array
 from appraiser.engine.core import Engine
 from appraiser.engine.heads import LabelHead
-from appraiser.engine.network import HEADS
+from appraiser.engine.network import OUTPUTS
 from appraiser.engine.regions import SKETCH_WIDTH
 from appraiser.engine.tokens import LONGEST_GRAM, OPENING
 
@@ -28,7 +28,7 @@ def check_engine(engine: Engine, arrays: list[Found]) -> None:
         "quantities": len(columns.numbers) + len(features.quantities.keys),
         "features": features.count,
         "outputs": outputs,
-        "dense_rows": HEADS + outputs,
+        "dense_rows": OUTPUTS + outputs,
         "sketch_width": SKETCH_WIDTH + len(features.position_scales),
     }
     for found in arrays:

@@ -26,16 +26,20 @@ _LANES = _LanesType()
 register_model(_LanesType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FLOATS))
 
 
-def _row_pointer(context: Any, builder: Any, kinds: Any, arguments: Any) -> Any:
+def _row_pointer(context: Any, builder: Any, kinds: Any, arguments: Any, width: int = WIDTH) -> Any:
     """The address of `matrix[row]` as a vector, given the matrix and the row as the first two arguments."""
     matrix = context.make_array(kinds[0])(context, builder, arguments[0])
     row = context.cast(builder, arguments[1], kinds[1], types.intp)
-    vector = ir.VectorType(context.get_data_type(kinds[0].dtype), WIDTH)
+    vector = ir.VectorType(context.get_data_type(kinds[0].dtype), width)
     return builder.gep(builder.bitcast(matrix.data, vector.as_pointer()), [row])
 
 
+def _numbers(lanes: Any) -> Any:
+    return ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes))
+
+
 def _pick(builder: Any, vector: Any, lanes: Any) -> Any:
-    return builder.shuffle_vector(vector, vector, ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), list(lanes)))
+    return builder.shuffle_vector(vector, vector, _numbers(lanes))
 
 
 def _as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
@@ -47,11 +51,24 @@ def _as_vector(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 @intrinsic
 def load(typing: Any, matrix: Any, row: Any) -> Any:
-    """`matrix[row]`, from a C-ordered float32 or int8 matrix that is 64 wide."""
+    """`matrix[row]`, from a C-ordered float32 matrix that is 64 wide."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        loaded = builder.load(_row_pointer(context, builder, signature.args, arguments), align=1)
-        return loaded if matrix.dtype == types.float32 else builder.sitofp(loaded, _FLOATS)
+        return builder.load(_row_pointer(context, builder, signature.args, arguments), align=1)
+
+    return _LANES(matrix, row), generate
+
+
+@intrinsic
+def unpack(typing: Any, matrix: Any, row: Any) -> Any:
+    """`np.concatenate([matrix[row] & 15, matrix[row] >> 4]) - 8`, from a C-ordered uint8 matrix that is 32 wide."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        packed = builder.load(_row_pointer(context, builder, signature.args, arguments, WIDTH // 2), align=1)
+        low = builder.and_(packed, packed.type([15] * (WIDTH // 2)))
+        high = builder.lshr(packed, packed.type([4] * (WIDTH // 2)))
+        both = builder.shuffle_vector(low, high, _numbers(range(WIDTH)))
+        return builder.sitofp(builder.sub(both, both.type([8] * WIDTH)), _FLOATS)
 
     return _LANES(matrix, row), generate
 

@@ -64,7 +64,7 @@ class Learners:
     def opinions(self, encoded: Encoded, is_partial: bool) -> Opinions:
         """The kernel cannot allow for columns that are absent, so for partial rows the networks speak for it."""
         rows, terms = np.arange(encoded.rows.height), Terms.of(encoded.rows)
-        network = ridge = self.networks.outputs(encoded.rows, rows, range(len(self.networks.dense)))
+        network = ridge = self.networks.outputs(encoded.rows, rows)
         if not is_partial:
             positions = self.features.positions(encoded.ranks)
             regions = self.regions.locate(sketch(terms, positions))

@@ -7,7 +7,9 @@ import numpy as np
 from appraiser.engine.compiling import compiled, step
 from appraiser.engine.index import UNIT, Index, Terms
 
-T = dict(budget=2500, short=40)
+_POSTINGS_PER_ROW = 2500
+_SHORTLIST = 32
+#: Terms are graded in half-doublings of cost per worth; this covers the longest list and the lightest value.
 _GRADES = 96
 _NO_GROUPS = np.empty(0, np.int64)
 
@@ -29,7 +31,7 @@ def find_neighbours(
     """The nearest known rows to each row of `terms`. Given the groups of both, a row's own group is left out."""
     shape = len(terms.starts) - 1, count
     found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
-    _search(index, known, terms, *groups, T["budget"], max(T["short"], count), found)
+    _search(index, known, terms, *groups, _POSTINGS_PER_ROW, max(_SHORTLIST, count), found)
     return found
 
 

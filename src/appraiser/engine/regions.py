@@ -12,7 +12,9 @@ from appraiser.engine.words import mix
 SKETCH_WIDTH = 256
 _ROUNDS = 8
 _SAMPLE_ROWS = 4000
-T = dict(work=3.6e7, smallest=1024, position=0.5)
+#: Rows in the table times rows in a region: up to 6,300 rows there is one region, and at 20,000 there are ten.
+_WORK = 4e7
+_SMALLEST_REGION = 1024
 
 
 class Regions(NamedTuple):
@@ -28,14 +30,14 @@ class Regions(NamedTuple):
 
 def region_count(row_count: int) -> int:
     """A region of m rows costs m**3. Regions shrink as tables grow, down to a size at which the total is linear."""
-    return int(np.ceil(row_count / max(T["work"] / row_count, T["smallest"])))
+    return int(np.ceil(row_count / max(_WORK / row_count, _SMALLEST_REGION)))
 
 
 def sketch(terms: Terms, positions: np.ndarray) -> np.ndarray:
     """Short dense rows whose distances are about those of the sparse rows and their quantities."""
     sketches = np.zeros((len(terms.starts) - 1, SKETCH_WIDTH + len(positions)), np.float32)
     _fold(terms, sketches)
-    sketches[:, SKETCH_WIDTH:] = T["position"] * positions.T
+    sketches[:, SKETCH_WIDTH:] = positions.T / 2
     return sketches
 
 

@@ -4,29 +4,33 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+import scipy.linalg  # noqa: F401  # loads the BLAS that `train` limits
 from threadpoolctl import threadpool_limits
 
 from appraiser.engine.arrays import chunks
 from appraiser.engine.cells import Cells, Columns
 from appraiser.engine.core import Engine, Route, Scale
-from appraiser.engine.explanation import Summary  # noqa: F401
 from appraiser.engine.familiarity import Familiarity
-from appraiser.engine.features import Encoded, Features, joined, learn_features
+from appraiser.engine.features import Features, joined, learn_features
 from appraiser.engine.heads import learn_label_head, learn_number_head
 from appraiser.engine.index import Terms
-from appraiser.engine.lessons import Course, teach
+from appraiser.engine.learners import Opinions
+from appraiser.engine.lessons import Course, Lessons
 from appraiser.engine.listings import Listings, titles_of
-from appraiser.engine.regions import learn_regions, sketch
+from appraiser.engine.memory import check_memory
+from appraiser.engine.recipes import Recipe, recipe_for
+from appraiser.engine.regions import SKETCH_WIDTH, learn_regions, sketch
 from appraiser.errors import AppraiserError
 from appraiser.progress import progress
 from appraiser.tasks import Task
 from appraiser.threads import map_threads
 
 FEWEST_ROWS = 10
-#: How many times as many networks each effort trains.
-EFFORTS = {"normal": 1, "high": 3}
-_MOST_HEAD_ROWS = 200_000
-T = dict(copies=6000, title=0.7, phrase=3)
+#: A head learns from at most this many rows, and fewer if there are many classes.
+_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS = 200_000, 10_000_000
+#: Every row gets a partial copy up to this many rows, and a fifth of them beyond.
+_FEWEST_COPIES = 6000
+_TITLE_ONLY_SHARE = 0.7
 
 
 def train(
@@ -40,25 +44,15 @@ def train(
     jobs: int | None = None,
 ) -> Engine:
     """Learn from String and Float64 columns. Rows that share a group are duplicates; by default, identical rows."""
-    _check(features, targets, task, effort)
-    import scipy.linalg  # noqa: F401  # loads the BLAS that the next line limits
-
+    _check(features, targets, task)
+    recipe = recipe_for(task, len(targets), effort)
+    groups = features.hash_rows().to_numpy() if groups is None else groups
     # A threaded BLAS rounds differently for each thread count, and trees would turn that into other predictions.
     with threadpool_limits(1, "blas"):
-        return _train(
-            features,
-            targets,
-            task,
-            features.hash_rows().to_numpy() if groups is None else groups,
-            seed,
-            EFFORTS[effort],
-            jobs,
-        )
+        return _train(features, targets, groups, task, recipe, seed, jobs)
 
 
-def _check(features: pl.DataFrame, targets: np.ndarray, task: Task, effort: str) -> None:
-    if effort not in EFFORTS:
-        raise AppraiserError(f"There is no effort {effort!r}. Choose {' or '.join(EFFORTS)}.")
+def _check(features: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
     if len(targets) < FEWEST_ROWS:
         raise AppraiserError(f"A model needs at least {FEWEST_ROWS} rows to learn from (n_samples={len(targets)}).")
     if not features.width:
@@ -67,47 +61,62 @@ def _check(features: pl.DataFrame, targets: np.ndarray, task: Task, effort: str)
         raise AppraiserError('Prices must be above zero. Leave out the other rows, or choose the task "number".')
     if task.has_classes and (targets == targets[0]).all():
         raise AppraiserError("Every row has the same label, and one class is not enough to learn from.")
+    check_memory(features, len(set(targets)) if task.has_classes else 1)
 
 
 def _train(
-    table: pl.DataFrame, targets: np.ndarray, task: Task, groups: np.ndarray, seed: int, effort: int, jobs: int | None
+    table: pl.DataFrame,
+    targets: np.ndarray,
+    groups: np.ndarray,
+    task: Task,
+    recipe: Recipe,
+    seed: int,
+    jobs: int | None,
 ) -> Engine:
     random, columns = np.random.default_rng(seed), Columns.of(table)
-    shuffled = random.permutation(len(targets))
-    labels, scale, exact, outputs = _standardise(targets[shuffled], task)
+    labels, scale, exact, outputs = _standardise(targets, task)
+    order = random.permutation(len(targets))
     with progress("Weighing the columns"):
-        cells = columns.read(table).take(shuffled)
-        features, strengths = learn_features(cells, outputs, T["phrase"] if labels else 2, jobs)
-        sketches = map_threads(lambda rows: _sketch(features, cells.take(rows)), chunks(cells.height), jobs)
-        regions, order = learn_regions(np.concatenate(sketches))
-        del sketches
-    groups = _numbered(groups[shuffled])[order]
-    cells, exact, outputs = cells.take(order), exact[order], outputs[order]
-    copied, copies = _partial_copies(cells, random)
-    parts = [part.take(rows) for part in (cells, copies) for rows in chunks(part.height)]
-    course = Course(
-        joined(map_threads(lambda part: features.encode(part, is_training=True), parts, jobs)),
-        np.concatenate([np.arange(cells.height), copied]),
-        exact.astype(np.float32) if labels else outputs[:, 0].copy(),
-        outputs,
-        _held_out_together(groups, random),
-    )
-    learners, opinions, losses = teach(course, features, regions, strengths, effort, seed, jobs)
-
-    def learn_route(rows: np.ndarray) -> Route:
-        held_out, sources = opinions.take(rows), course.sources[rows]
-        learn_head = learn_label_head if labels else learn_number_head
-        return Route(
-            learn_head(held_out, course.targets[sources], course.groups[sources], jobs), Familiarity.of(held_out)
-        )
-
-    complete = random.permutation(cells.height)[:_MOST_HEAD_ROWS]
+        cells = columns.read(table)
+        features, strengths = learn_features(cells.take(order), outputs[order], recipe, jobs)
+        regions, by_region = learn_regions(_sketches(features, cells.take(order), jobs))
+        order = order[by_region]
+        cells, exact, outputs, groups = cells.take(order), exact[order], outputs[order], _numbered(groups[order])
+        course = _course(features, cells, exact if labels else outputs[:, 0], outputs, groups, random, jobs)
+    lessons = Lessons(course, features, regions, strengths, recipe, seed)
+    opinions = lessons.run(jobs)
     with progress("Correcting and calibrating"):
-        routes = [learn_route(rows) for rows in (complete, cells.height + np.arange(len(copied))) if len(rows)]
+        most_rows = min(_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS // outputs.shape[1])
+        kinds = [
+            random.permutation(rows)[:most_rows] for rows in np.split(np.arange(len(course.targets)), [cells.height])
+        ]
+        routes = [_learn_route(task, course, opinions, rows, jobs) for rows in kinds if len(rows)]
     weights = features.column_weights(cells)
     most_missing = float(np.quantile((~cells.is_filled * weights).sum(axis=1), 0.995)) + 0.02
-    listings = Listings.of(titles_of(table, columns).gather(shuffled[order]), exact, groups)
-    return Engine(task.name, columns, labels, scale, learners, routes, weights, most_missing, listings, losses)
+    listings = Listings.of(titles_of(table, columns).gather(order), exact, groups)
+    losses = lessons.losses.mean(axis=0)
+    return Engine(task.name, columns, labels, scale, lessons.learners, routes, weights, most_missing, listings, losses)
+
+
+def _course(
+    features: Features,
+    cells: Cells,
+    targets: np.ndarray,
+    outputs: np.ndarray,
+    groups: np.ndarray,
+    random: np.random.Generator,
+    jobs: int | None,
+) -> Course:
+    copied, copies = _partial_copies(cells, random)
+    parts = [part.take(rows) for part in (cells, copies) for rows in chunks(part.height)]
+    encoded = joined(map_threads(lambda part: features.encode(part, is_training=True), parts, jobs))
+    sources = np.concatenate([np.arange(cells.height), copied])
+    return Course(encoded, targets[sources].astype(np.float32), _held_out_together(groups, random)[sources], outputs)
+
+
+def _learn_route(task: Task, course: Course, opinions: Opinions, rows: np.ndarray, jobs: int | None) -> Route:
+    learn_head, held_out = learn_label_head if task.has_classes else learn_number_head, opinions.take(rows)
+    return Route(learn_head(held_out, course.targets[rows], course.groups[rows], jobs), Familiarity.of(held_out))
 
 
 def _standardise(targets: np.ndarray, task: Task) -> tuple[list[Any], Scale, np.ndarray, np.ndarray]:
@@ -129,9 +138,15 @@ def _standardise(targets: np.ndarray, task: Task) -> tuple[list[Any], Scale, np.
     )
 
 
-def _sketch(features: Features, cells: Cells) -> np.ndarray:
-    encoded: Encoded = features.encode(cells)
-    return sketch(Terms.of(encoded.rows), features.positions(encoded.ranks))
+def _sketches(features: Features, cells: Cells, jobs: int | None) -> np.ndarray:
+    sketches = np.empty((cells.height, SKETCH_WIDTH + len(features.position_scales)), np.float32)
+
+    def fill(rows: slice) -> None:
+        encoded = features.encode(cells.take(rows))
+        sketches[rows] = sketch(Terms.of(encoded.rows), features.positions(encoded.ranks))
+
+    map_threads(fill, chunks(cells.height), jobs)
+    return sketches
 
 
 def _numbered(groups: np.ndarray) -> np.ndarray:
@@ -155,8 +170,8 @@ def _held_out_together(groups: np.ndarray, random: np.random.Generator) -> np.nd
 def _partial_copies(cells: Cells, random: np.random.Generator) -> tuple[np.ndarray, Cells]:
     """Some rows again, as people ask about them: with the title alone, or with a few columns."""
     width = cells.starts.shape[1] + cells.numbers.shape[1]
-    rows = random.permutation(cells.height)[: max(T["copies"], cells.height // 5) if width > 1 else 0]
+    rows = random.permutation(cells.height)[: max(_FEWEST_COPIES, cells.height // 5) if width > 1 else 0]
     is_kept = random.random((len(rows), width)) < 0.5
     if cells.starts.shape[1]:
-        is_kept[random.random(len(rows)) < T["title"]] = np.arange(width) == 0
+        is_kept[random.random(len(rows)) < _TITLE_ONLY_SHARE] = np.arange(width) == 0
     return rows, cells.take(rows).keep(is_kept)

@@ -1,6 +1,6 @@
 """How much each block and each quantity matters: gradient ascent on a Gaussian process's marginal likelihood.
 
-The covariance of two rows is `(s + curvature * s**2) * (1 + interaction * c) + smoothness * c + 1`, where s is the
+The covariance of two rows is `(s + curvature * s**2) * (1 + interaction * c) + smoothness * c + constant`, where s is the
 weighted sum of the blocks' dot products and c is `closeness` of their quantities.
 """
 
@@ -13,7 +13,7 @@ from appraiser.engine.compiling import compiled
 from appraiser.engine.ridge import Strengths, closeness, covary
 from appraiser.threads import map_threads
 
-T = dict(steps=12, rate=0.45, rows=800, samples=2, local=0)
+_STEPS, _RATE = 12, 0.45
 
 
 class Sample(NamedTuple):
@@ -42,10 +42,10 @@ def learn_weights(samples: list[Sample], jobs: int | None) -> Weights:
         return Weights(block_weights, quantity_weights, Strengths(*map(float, strengths)))
 
     momentum = energy = np.zeros_like(logs)
-    for turn in range(1, T["steps"] + 1):
+    for turn in range(1, _STEPS + 1):
         slope = np.sum(map_threads(lambda sample: likelihood_slope(sample, current()), samples, jobs), axis=0)
         momentum, energy = 0.6 * momentum + 0.4 * slope, 0.9 * energy + 0.1 * slope**2
-        logs += T["rate"] * momentum / (1 - 0.6**turn) / (np.sqrt(energy / (1 - 0.9**turn)) + 1e-6)
+        logs += _RATE * momentum / (1 - 0.6**turn) / (np.sqrt(energy / (1 - 0.9**turn)) + 1e-6)
     return current()
 
 

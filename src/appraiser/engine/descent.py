@@ -1,0 +1,154 @@
+"""Training one network, a row at a time: Adagrad for each feature's weights, plain descent for the dense ones."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from appraiser.engine.arrays import Sparse
+from appraiser.engine.compiling import compiled, step
+from appraiser.engine.lanes import WIDTH, load, store, total, where_positive
+from appraiser.engine.network import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Networks, forward, network_input
+from appraiser.engine.recipes import Recipe
+from appraiser.engine.words import mix
+
+_f = np.float32
+_SPARSE_RATE, _DENSE_RATE = _f(0.3), _f(0.012)
+#: Errors beyond this many standard deviations, such as mistyped prices, pull no harder.
+_HUBER = _f(1.0)
+#: Adagrad starts from this sum of squares, so that a feature's first small gradient does not make a full step.
+_FIRST_SQUARES = 0.02
+_VALIDATION_ROWS = 300
+
+
+class Pupil(NamedTuple):
+    """A network in training."""
+
+    number: int
+    weights: np.ndarray
+    squares: np.ndarray
+    dense: np.ndarray
+
+
+def train_network(
+    networks: Networks, number: int, rows: Sparse, targets: np.ndarray, is_seen: np.ndarray, recipe: Recipe, seed: int
+) -> np.ndarray:
+    """Train one of the networks in place. Returns its loss on the seen and the unseen rows, as [epoch, 2].
+
+    With one output the targets are values and the loss is Huber's; with more they are classes, and cross-entropy.
+    """
+    random = np.random.default_rng([seed, number])
+    seen, unseen = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
+    unseen = random.permutation(unseen)[:_VALIDATION_ROWS]
+    dense = _aligned_zeros(networks.dense.shape[1])
+    dense[:WIDTH] = random.normal(0, np.sqrt(2 / WIDTH), (WIDTH, WIDTH))
+    dense[FIRST_BIAS], dense[SECOND_BIAS] = random.normal(0.15, 0.05, WIDTH), 0.05
+    dense[OUTPUTS:] = random.normal(0, np.sqrt(1 / WIDTH), dense[OUTPUTS:].shape)
+    pupil = Pupil(
+        number, _aligned_zeros(len(networks.weights)), np.full(len(networks.weights), _FIRST_SQUARES, _f), dense
+    )
+    losses = np.empty((recipe.epochs, 2))
+    for epoch in range(recipe.epochs):
+        paces = 1 - (epoch + np.linspace(0, 1, len(seen), endpoint=False, dtype=_f)) / recipe.epochs
+        noise = int(random.integers(2**62))
+        losses[epoch, 0] = _run_epoch(pupil, rows, targets, random.permutation(seen), paces, recipe.dropout, noise)
+        losses[epoch, 1] = _run_epoch(pupil, rows, targets, unseen, np.zeros(len(unseen), _f), 0.0, 0)
+    networks.keep(number, pupil.weights, dense)
+    return losses
+
+
+def _aligned_zeros(height: int) -> np.ndarray:
+    """A matrix whose rows begin on cache lines; a vector that straddles two takes twice as long to move."""
+    buffer = np.zeros((height + 1) * WIDTH, _f)
+    return buffer[-buffer.ctypes.data % 64 // 4 :][: height * WIDTH].reshape(height, WIDTH)
+
+
+@step
+def _to_gradients(outputs: np.ndarray, target: float) -> float:
+    """Replace the outputs with the gradient of the loss, and return the loss."""
+    if len(outputs) == 1:
+        error = outputs[0] - target
+        outputs[0] = min(max(error, -_HUBER), _HUBER)
+        return outputs[0] * (error - outputs[0] / _f(2))
+    largest, summed = outputs[0], _f(0)
+    for output in outputs:
+        largest = max(largest, output)
+    for label in range(len(outputs)):
+        outputs[label] = np.exp(outputs[label] - largest)
+        summed += outputs[label]
+    for label in range(len(outputs)):
+        outputs[label] /= summed
+    loss = -np.log(outputs[int(target)] + _f(1e-9))
+    outputs[int(target)] -= 1
+    return loss
+
+
+@step
+def _backward(dense: np.ndarray, layers: np.ndarray, active: np.ndarray, gradients: np.ndarray, rate: float) -> None:
+    """Update the dense weights, and leave the gradient of the first layer's sums in `layers[0]`."""
+    second = load(layers, 1)
+    slope = second * 0
+    for output in range(len(gradients)):
+        incoming = load(dense, OUTPUTS + output)
+        slope = slope + gradients[output] * incoming
+        store(dense, OUTPUTS + output, incoming - rate * gradients[output] * second)
+    slope = where_positive(second, slope)
+    store(dense, SECOND_BIAS, load(dense, SECOND_BIAS) - rate * slope)
+    store(layers, 0, where_positive(load(layers, 0), load(layers, 0)))
+    for unit in active:
+        outgoing = load(dense, unit)
+        store(dense, unit, outgoing - rate * layers[0, unit] * slope)
+        layers[0, unit] = total(outgoing * slope)
+    store(dense, FIRST_BIAS, load(dense, FIRST_BIAS) - rate * load(layers, 0))
+
+
+@step
+def _drop_out(
+    pupil: Pupil, rows: Sparse, row: int, dropout: float, noise: int, kept: np.ndarray, inputs: np.ndarray
+) -> int:
+    """List the features of a row that survive dropout and have weights, with their inputs."""
+    starts, features, values = rows
+    count, state, threshold = 0, mix(np.uint64(noise), np.uint64(0)), np.uint64(dropout * 2**32)
+    for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        state = state * np.uint64(6364136223846793005) + np.uint64(1442695040888963407)  # Knuth's generator
+        kept[count], inputs[count] = features[entry], values[entry]
+        count += (state >> np.uint64(32) >= threshold) & (features[entry] < len(pupil.weights))
+    for position in range(count):
+        inputs[position] = network_input(inputs[position], pupil.number) / _f(1 - dropout)
+    return count
+
+
+@step
+def _adagrad(pupil: Pupil, kept: np.ndarray, inputs: np.ndarray, layers: np.ndarray, rate: float) -> None:
+    _, weights, squares, _ = pupil
+    slope = load(layers, 0)
+    energy = total(slope * slope)
+    for position, feature in enumerate(kept):
+        squares[feature] += inputs[position] ** 2 * energy
+        inputs[position] *= rate / np.sqrt(squares[feature])
+    for position, feature in enumerate(kept):
+        store(weights, feature, load(weights, feature) - inputs[position] * slope)
+
+
+@compiled
+def _run_epoch(
+    pupil: Pupil, rows: Sparse, targets: np.ndarray, order: np.ndarray, paces: np.ndarray, dropout: float, noise: int
+) -> float:
+    """The mean loss of the rows in `order`, each followed by a step at its pace, which may be 0."""
+    longest = 0
+    for row in order:
+        longest = max(longest, rows.starts[row + 1] - rows.starts[row])
+    kept, inputs = np.empty(longest + 1, np.uint32), np.empty(longest + 1, _f)
+    layers, active = np.empty((2, WIDTH), _f), np.empty(WIDTH, np.uint32)
+    outputs, loss = np.empty(len(pupil.dense) - OUTPUTS, _f), 0.0
+    for turn, row in enumerate(order):
+        count = _drop_out(pupil, rows, row, dropout, noise + turn, kept, inputs)
+        first = load(pupil.dense, FIRST_BIAS)
+        for position in range(count):
+            first = first + inputs[position] * load(pupil.weights, kept[position])
+        store(layers, 0, first)
+        active_count = forward(pupil.dense, layers, active, outputs)
+        loss += _to_gradients(outputs, targets[row])
+        if paces[turn]:
+            _backward(pupil.dense, layers, active[:active_count], outputs, _DENSE_RATE * paces[turn])
+            _adagrad(pupil, kept[:count], inputs, layers, _SPARSE_RATE * paces[turn])
+    return loss / max(len(order), 1)
