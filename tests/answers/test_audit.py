@@ -71,7 +71,7 @@ def test_a_wrong_label_is_doubted():
 
 def test_a_cluster_gives_the_same_audit():
     distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "dashboard_address": None}
+    options = {"n_workers": 1, "threads_per_worker": 1, "processes": False, "dashboard_address": "127.0.0.1:0"}
     with distributed.LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as cluster:
         remote = appraiser.audit(catalogue(100), scheduler=cluster.scheduler_address)
     assert remote["estimate"].to_list() == pytest.approx(appraiser.audit(catalogue(100))["estimate"].to_list())

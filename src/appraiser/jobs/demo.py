@@ -14,7 +14,7 @@ from appraiser.tables import write
 
 SAMPLE = "synthetic-listings.csv"
 LISTING = {
-    "title": "Keldane Premium Espresso Machine, 1200 W",
+    "title": "Keldane Premium Espresso Machine",
     "description": "Espresso Machine finished in steel. Handmade in small batches.",
     "brand": "Keldane",
     "category": "Kitchen",
