@@ -1,0 +1,84 @@
+"""The inverted index, neighbours and regions, against dense matrices."""
+
+import numpy as np
+import pytest
+
+from appraiser.engine.index import Index, Terms, lower_gram
+from appraiser.engine.neighbours import find_neighbours
+from appraiser.engine.regions import learn_regions, region_count, sketch
+
+
+def dense(terms, width):
+    matrix = np.zeros((len(terms.starts) - 1, width))
+    matrix[np.repeat(range(len(matrix)), np.diff(terms.starts)), terms.entries >> 8] = (terms.entries & 255) / 255
+    return matrix
+
+
+def test_terms_are_the_heaviest_features_in_order(sparse):
+    matrix = np.random.default_rng(0).random((4, 5000)).astype(np.float32)
+    matrix[1], matrix[2, 9:], matrix[3] = 0, 0, matrix[3] / 1000
+    terms, levels = Terms.of(sparse(matrix)), np.floor(matrix.astype(float) * 255 + 0.5).astype(int)
+    rows = np.split(terms.entries, terms.starts[1:-1])
+    assert 9 < len(rows[0]) < 5000 and [len(row) for row in rows[1:]] == [0, 9, 0]
+    for entries, own in zip(rows, levels, strict=True):
+        heaviest = np.argsort(-own, kind="stable")[: len(entries)]
+        assert entries.tolist() == (heaviest << 8 | own[heaviest]).tolist()
+
+
+def test_the_index_is_the_transpose(unit_rows, sparse):
+    matrix = unit_rows(50, 200, 0.03)
+    index = Index.of(Terms.of(sparse(matrix)), 200)
+    np.testing.assert_allclose(dense(Terms(*index), 50), matrix.T)
+    assert (index.postings >> 8).tolist() == np.nonzero(matrix.T)[1].tolist()
+
+
+@pytest.mark.parametrize(("first", "size"), [(0, 90), (31, 40), (89, 1)])
+def test_the_gram_of_any_run_of_rows(first, size, unit_rows, sparse):
+    matrix, gram = unit_rows(90, 60), np.zeros((size, size), np.float32)
+    terms, run = Terms.of(sparse(matrix)), matrix[first : first + size]
+    lower_gram(Index.of(terms, 60), terms, first, gram)
+    np.testing.assert_allclose(gram, np.tril(run @ run.T), atol=1e-6)
+
+
+@pytest.mark.parametrize("has_groups", [False, True])
+def test_neighbours_are_those_of_brute_force(has_groups, unit_rows, sparse):
+    matrix, groups = unit_rows(150, 300, 0.03), np.arange(150) // 3
+    matrix[5] = 0
+    terms, products = Terms.of(sparse(matrix)), matrix @ matrix.T
+    if has_groups:
+        products[groups[:, None] == groups] = 0
+    found = find_neighbours(Index.of(terms, 300), terms, terms, 10, *[(groups, groups)] * has_groups)
+    np.testing.assert_allclose(found.similarities, -np.sort(-products)[:, :10], atol=1e-6)
+    exact = np.take_along_axis(products, found.rows, axis=1)
+    np.testing.assert_allclose(found.similarities, exact * (found.similarities > 0), atol=1e-6)
+
+
+def test_a_twin_is_found_when_common_terms_are_too_many_to_read(unit_rows, sparse):
+    matrix = np.hstack([np.full((6000, 10), 51 / 255), np.round(unit_rows(6000, 500, 0.02) * 190) / 255])
+    known, asked = Terms.of(sparse(matrix)), matrix[::60]
+    found = find_neighbours(Index.of(known, 510), known, Terms.of(sparse(asked)), 3)
+    np.testing.assert_allclose(found.similarities[:, 0], (asked @ matrix.T).max(axis=1), atol=1e-6)
+
+
+def test_a_sketch_is_a_signed_fold_that_keeps_dot_products(unit_rows, sparse):
+    matrix = unit_rows(60, 900, 0.03)
+    fold, sketches = (sketch(Terms.of(sparse(m)), np.empty((0, len(m)), np.float32)) for m in (np.eye(900), matrix))
+    assert (np.abs(fold).sum(axis=1) == 1).all()
+    np.testing.assert_allclose(sketches, matrix @ fold, atol=1e-6)
+    assert np.abs(sketches @ sketches.T - matrix @ matrix.T).mean() < 0.1
+
+
+def test_rows_are_routed_to_the_region_that_they_were_put_in():
+    sketches = np.random.default_rng(0).normal(size=(17_000, 6)).astype(np.float32)
+    regions, order = learn_regions(sketches)
+    sizes = np.diff(regions.starts)
+    assert len(sizes) == region_count(17_000) > 2 and np.ptp(sizes) <= 1
+    assert sorted(order) == list(range(17_000))
+    assert np.mean(regions.locate(sketches[order]) == np.repeat(range(len(sizes)), sizes)) > 0.9995
+
+
+def test_regions_part_unlike_rows():
+    rows = next(rows for rows in range(1000, 10**6, 100) if region_count(rows) == 2)
+    kinds = np.arange(rows) % 2
+    sketches = (np.random.default_rng(0).normal(size=(rows, 6)) + 5 * kinds[:, None]).astype(np.float32)
+    assert np.mean(learn_regions(sketches)[0].locate(sketches) == kinds) in (0, 1)

@@ -1,0 +1,183 @@
+"""The model file: it travels, runs nothing, and is refused when damaged."""
+
+import json
+import pickle
+import shutil
+import subprocess
+import sys
+
+import numpy as np
+import polars as pl
+import pytest
+from safetensors import safe_open
+from safetensors.numpy import save_file
+
+from appraiser import AppraiserError, load
+from appraiser.curate import Choices, prepare
+from appraiser.engine.storage import FORMAT_VERSION, _checksum
+from appraiser.jobs.model import Model
+
+#: Arrays of integers for which any value is harmless: hashes, counts, bytes, and columns that the trees clamp.
+NO_INDEXES = ("keys", "frequencies", "weights", "text", "groups", "depths", "columns")
+
+
+class File:
+    """A saved model, to be edited by someone who knows to recompute the checksum."""
+
+    def __init__(self, model, folder):
+        self.path, self.copy = model.save(folder), folder / "edited.safetensors"
+        with safe_open(self.path, "numpy") as file:
+            self.header, self.arrays = file.metadata(), {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+
+    def edited(self, arrays=None, **header):
+        arrays = {name: array for name, array in (self.arrays | (arrays or {})).items() if array is not None}
+        header = self.header | header
+        save_file(arrays, self.copy, header | {"checksum": _checksum(header["contents"], arrays)})
+        return self.copy
+
+    def with_value(self, name, place, value):
+        array = self.arrays[name].copy()
+        array.flat[place] = value
+        return self.edited({name: array})
+
+
+def is_refused(path):
+    try:
+        load(path)
+    except AppraiserError as error:
+        return str(path) in str(error)
+    return False
+
+
+@pytest.fixture(scope="module", params=["price", "category"])
+def saved(request, shop, tmp_path_factory):
+    model = Model.train(prepare(shop[:200], Choices(request.param)))
+    return File(model, tmp_path_factory.mktemp("model"))
+
+
+def test_a_moved_model_gives_the_same_answers(shop_model, unseen, tmp_path):
+    shop_model.save(tmp_path / "here")
+    moved = shutil.move(tmp_path / "here", tmp_path / "thère")
+    assert [path.name for path in moved.iterdir()] == ["model.safetensors"]
+    for listings in (unseen[:100], unseen["title"][:100]):
+        assert load(moved).predict(listings, explain=True).equals(shop_model.predict(listings, explain=True))
+
+
+def test_another_process_predicts_the_same_without_the_training_libraries(shop_model, unseen, tmp_path):
+    shop_model.save(tmp_path)
+    unseen.write_parquet(tmp_path / "asked.parquet")
+    script = """
+import sys, appraiser, polars
+appraiser.load(".").appraise(polars.read_parquet("asked.parquet")).write_parquet("answers.parquet")
+assert not {"sklearn", "lightgbm", "pandas"} & set(sys.modules)
+"""
+    subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
+    assert pl.read_parquet(tmp_path / "answers.parquet").equals(shop_model.appraise(unseen))
+
+
+def test_the_same_data_gives_the_same_file(shop, tmp_path):
+    one, other = (File(Model.train(prepare(shop[:100])), tmp_path / name) for name in "ab")
+    assert one.header == other.header
+
+
+def test_a_pickle_is_refused_and_never_run(tmp_path):
+    class Trap:
+        def __reduce__(self):
+            return (tmp_path / "ran").touch, ()
+
+    (tmp_path / "model.safetensors").write_bytes(pickle.dumps(Trap()))
+    assert is_refused(tmp_path / "model.safetensors") and not (tmp_path / "ran").exists()
+
+
+def test_what_is_no_model_says_so(tmp_path):
+    with pytest.raises(AppraiserError, match="no model at"):
+        load(tmp_path)
+    save_file({"weights": np.ones(3)}, tmp_path / "model.safetensors")
+    with pytest.raises(AppraiserError, match="not a model that"):
+        load(tmp_path)
+
+
+def test_a_newer_version_asks_for_an_upgrade(saved):
+    assert not is_refused(saved.edited())
+    with pytest.raises(AppraiserError, match=f"version {FORMAT_VERSION + 1}.*Upgrade"):
+        load(saved.edited(version=str(FORMAT_VERSION + 1)))
+
+
+def test_truncated_files_are_refused(saved):
+    whole = saved.path.read_bytes()
+    for length in (0, 5, 8, 500, len(whole) // 2, len(whole) - 1):
+        saved.copy.write_bytes(whole[:length])
+        assert is_refused(saved.copy), length
+
+
+def test_a_flipped_bit_is_refused(saved):
+    whole = saved.path.read_bytes()
+    for place in np.geomspace(1, len(whole) - 1, 80).astype(int):
+        saved.copy.write_bytes(whole[:place] + bytes([whole[place] ^ 1]) + whole[place + 1 :])
+        assert is_refused(saved.copy), place
+
+
+def test_every_index_that_points_outside_is_refused(saved):
+    indexes = [
+        name
+        for name, array in saved.arrays.items()
+        if array.dtype.kind in "iu"
+        and array.size
+        and (name.endswith("quantities.columns") or not name.endswith(NO_INDEXES))
+    ]
+    assert len(indexes) >= 8
+    for name in indexes:
+        limits = np.iinfo(saved.arrays[name].dtype)
+        for value in {limits.max, limits.min or limits.max}:
+            for place in (0, saved.arrays[name].size // 2, -1):
+                assert is_refused(saved.with_value(name, place, value)), (name, place, value)
+
+
+def test_an_index_just_past_the_end_is_refused(saved):
+    names = [name for name in saved.arrays if name.endswith(("vocabulary.terms", "children", "roots", "starts"))]
+    for name in (name for name in names if saved.arrays[name].size):
+        array = saved.arrays[name]
+        past = len(array) if name.endswith("children") else array.max() + 1
+        assert is_refused(saved.with_value(name, -1, past)), name
+
+
+def test_every_array_is_checked_for_presence_type_shape_and_nan(saved):
+    for name, array in saved.arrays.items():
+        edits = {"absent": None, "type": array.astype(np.int16), "axes": array[None]}
+        if array.size and not name.endswith(("scores", "losses")):  # nothing else depends on their lengths
+            edits["shorter"] = array[:-1]
+        if array.size and array.dtype.kind == "f":
+            edits["nan"] = array * np.nan
+        for edit, changed in edits.items():
+            assert is_refused(saved.edited({name: changed})), (name, edit)
+
+
+def places(stored, path=()):
+    """The path to every value in some JSON. The first item of a list stands for the rest."""
+    inner = stored.items() if isinstance(stored, dict) else enumerate(stored[:1]) if isinstance(stored, list) else ()
+    for key, value in inner:
+        if value is not None:
+            yield (*path, key)
+            yield from places(value, (*path, key))
+
+
+@pytest.mark.parametrize("part", ["engine", "notes"])
+def test_edited_settings_are_refused_or_harmless(part, saved, unseen):
+    faults = []
+    for *path, last in places(json.loads(saved.header["contents"])[part], (part,)):
+        if path[1:2] == ["uses"] and path[2:3] not in ([], ["title"], ["weight_kg"]):
+            continue
+        for value in (None, "other", -5, float("inf"), []):
+            holder = contents = json.loads(saved.header["contents"])
+            for key in path:
+                holder = holder[key]
+            holder[last] = value
+            try:
+                appraisal = load(saved.edited(contents=json.dumps(contents))).appraise(unseen[:2])
+                numbers = appraisal.select(pl.col(pl.Float64)).to_numpy()
+                assert np.isfinite(numbers).all()
+            except AppraiserError:
+                pass
+            except Exception as error:
+                faults.append(f"{'.'.join(map(str, [*path, last]))}={value!r}: {type(error).__name__}")
+    assert not faults, "\n".join(faults)

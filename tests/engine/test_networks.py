@@ -1,0 +1,125 @@
+"""The vector lanes and the networks, against NumPy."""
+
+from dataclasses import replace
+
+import numba
+import numpy as np
+import pytest
+from scipy.special import huber, log_softmax
+
+from appraiser.engine import descent
+from appraiser.engine.lanes import WIDTH, load, store, total, unpack, where_positive
+from appraiser.engine.network import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Networks, network_input
+from appraiser.engine.recipes import recipe_for
+from appraiser.tasks import NUMBER
+
+FEATURES = 30
+
+
+@numba.njit
+def _use_lanes(matrix, packed, found):
+    one, other = load(matrix, 1), load(matrix, 2)
+    store(found, 0, one + other)
+    store(found, 1, 2 - one * other)
+    store(found, 2, where_positive(one, other * 0.5))
+    store(found, 3, unpack(packed, 1))
+    return total(one)
+
+
+@numba.njit
+def inputs_of(matrix, network):
+    found = np.zeros(matrix.shape)
+    for row, feature in np.ndindex(matrix.shape):
+        found[row, feature] = network_input(matrix[row, feature], network)
+    return found
+
+
+def unpacked(packed):
+    return np.concatenate([packed & 15, packed >> 4], axis=-1) - 8.0
+
+
+def plain_forward(inputs, weights, dense):
+    first = np.maximum(inputs @ weights + dense[FIRST_BIAS], 0)
+    return np.maximum(first @ dense[:WIDTH] + dense[SECOND_BIAS], 0) @ dense[OUTPUTS:].T
+
+
+def random_weights(outputs, seed):
+    random = np.random.default_rng(seed)
+    return (random.normal(0, 0.2, (height, WIDTH)).astype(np.float32) for height in (FEATURES, OUTPUTS + outputs))
+
+
+def test_lanes_do_what_numpy_does():
+    random = np.random.default_rng(0)
+    matrix, packed = random.normal(size=(3, WIDTH)).astype(np.float32), random.integers(0, 256, (2, 32), np.uint8)
+    found, (_, one, other) = np.full((5, WIDTH), 9, np.float32), matrix
+    assert _use_lanes(matrix, packed, found) == pytest.approx(one.sum(), abs=1e-5)
+    expected = [one + other, 2 - one * other, (one > 0) * other / 2, unpacked(packed[1]), np.full(WIDTH, 9)]
+    np.testing.assert_allclose(found, expected, atol=1e-6)
+
+
+def test_packing_rounds_to_the_nearest_of_fifteen_levels():
+    weights, dense = random_weights(1, 0)
+    weights[0], weights[1] = 0, 1e6 * weights[1]
+    networks = Networks.untrained(FEATURES, 2, 1)
+    networks.keep(1, weights, dense)
+    restored = unpacked(networks.weights[:, 1]) * networks.scales[:, 1:]
+    assert (np.abs(restored - weights) <= 1.001 * np.abs(weights).max(axis=1, keepdims=True) / 14).all()
+    assert not networks.weights[:, 0].any()
+
+
+@pytest.mark.parametrize("outputs", [1, 5])
+def test_the_forward_pass_is_that_of_a_plain_network(outputs, unit_rows, sparse):
+    networks, matrix = Networks.untrained(FEATURES, 3, outputs), unit_rows(20, FEATURES + 10)
+    matrix[3], chosen, expected = 0, np.array([7, 3, 19, 0]), []
+    for number in range(3):
+        networks.keep(number, *random_weights(outputs, number))
+        weights = unpacked(networks.weights[:, number]) * networks.scales[:, number, None]
+        # The last ten features have no weights.
+        expected.append(plain_forward(inputs_of(matrix[chosen], number)[:, :FEATURES], weights, networks.dense[number]))
+        np.testing.assert_allclose(networks.outputs(sparse(matrix), chosen, number), expected[-1], atol=1e-4)
+    np.testing.assert_allclose(networks.outputs(sparse(matrix), chosen), np.mean(expected, axis=0), atol=1e-4)
+
+
+def numeric_slope(loss, array):
+    slope = np.zeros(array.shape)
+    for place in np.ndindex(array.shape):
+        array[place] += 1e-6
+        above = loss()
+        array[place] -= 2e-6
+        slope[place] = (above - loss()) / 2e-6
+        array[place] += 1e-6
+    return slope
+
+
+@pytest.mark.parametrize(("outputs", "target"), [(1, 0.1), (1, 30), (3, 2)], ids=["near", "mistyped", "classes"])
+def test_one_training_step_follows_the_gradient(outputs, target, unit_rows, sparse):
+    matrix, (weights, dense) = unit_rows(1, FEATURES, 0.3), random_weights(outputs, 0)
+    pupil = descent.Pupil(0, weights.copy(), np.full(FEATURES, 0.5, np.float32), dense.copy())
+    weights, dense, inputs = weights.astype(float), dense.astype(float), inputs_of(matrix, 0)[0]
+
+    def loss():
+        found = plain_forward(inputs, weights, dense)
+        return huber(float(descent._HUBER), found[0] - target) if outputs == 1 else -log_softmax(found)[target]
+
+    targets, paces = np.array([target], np.float32), np.ones(1, np.float32)
+    reported = descent._run_epoch(pupil, sparse(matrix), targets, np.arange(1), paces, 0.0, 0)
+    assert reported == pytest.approx(loss(), rel=1e-3)
+    slope = numeric_slope(loss, weights)
+    squares = 0.5 + (slope**2).sum(axis=1)
+    np.testing.assert_allclose(pupil.squares, squares, rtol=1e-4)
+    np.testing.assert_allclose(
+        (weights - pupil.weights) / descent._SPARSE_RATE, slope / np.sqrt(squares)[:, None], atol=1e-4
+    )
+    np.testing.assert_allclose((dense - pupil.dense) / descent._DENSE_RATE, numeric_slope(loss, dense), atol=1e-4)
+
+
+def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sparse):
+    matrix, is_seen = unit_rows(600, FEATURES), np.arange(600) < 500
+    targets = (matrix @ np.random.default_rng(1).normal(size=FEATURES)).astype(np.float32)
+    recipe, found = replace(recipe_for(NUMBER, 600, "normal"), epochs=10), []
+    for told in (targets, np.where(is_seen, targets, 99)):
+        networks = Networks.untrained(FEATURES, 1, 1)
+        descent.train_network(networks, 0, sparse(matrix), told, is_seen, recipe, 0)
+        found.append(networks.outputs(sparse(matrix), np.arange(500, 600))[:, 0])
+    np.testing.assert_array_equal(*found)
+    assert np.std(found[0] - targets[500:]) < 0.3 * targets.std()

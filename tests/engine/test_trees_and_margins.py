@@ -1,0 +1,69 @@
+"""Flattened trees against LightGBM, and the linear SVM against a general optimiser."""
+
+import lightgbm
+import numpy as np
+import pytest
+from scipy.optimize import minimize
+
+from appraiser.engine import linear
+from appraiser.engine.trees import cross_fit
+
+SETTINGS = {"objective": "regression", "num_leaves": 12, "min_data_in_leaf": 5}
+
+
+@pytest.mark.parametrize("outputs", [1, 3])
+def test_trees_predict_what_lightgbm_does(outputs, monkeypatch):
+    random, boosters, train = np.random.default_rng(0), [], lightgbm.train
+    monkeypatch.setattr(lightgbm, "train", lambda *given: boosters.append(train(*given)) or boosters[-1])
+    clues = np.column_stack([random.normal(size=(701, 3)), random.integers(-1, 2, 701)]).astype(np.float32)
+    targets, settings = clues[:, 0] * clues[:, 3] + clues[:, 1], SETTINGS
+    if outputs > 1:
+        targets, settings = np.digitize(targets, [-1, 1]), SETTINGS | {"objective": "multiclass", "num_class": 3}
+    groups = np.arange(500) // 2
+    trees, held_out = cross_fit(clues[:500], targets[:500], np.zeros((500, outputs)), groups, 15, settings, 1)
+    expected = np.array([booster.predict(clues, raw_score=True).reshape(701, outputs) for booster in boosters])
+    assert expected.std() > 0.3
+    np.testing.assert_allclose(trees.predict(clues, outputs), expected.mean(axis=0), atol=1e-5)
+    np.testing.assert_allclose(held_out, expected[groups % len(boosters), range(500)], atol=1e-5)
+
+
+def test_held_out_corrections_know_nothing_of_their_own_group():
+    random = np.random.default_rng(0)
+    clues, targets = random.normal(size=(200, 4)).astype(np.float32).repeat(4, 0), random.normal(size=200).repeat(4)
+    trees, held_out = cross_fit(clues, targets, np.zeros((800, 1)), np.arange(800) // 4, 60, SETTINGS, 1)
+    assert (
+        np.corrcoef(held_out[:, 0], targets)[0, 1] < 0.2 < 0.7 < np.corrcoef(trees.predict(clues)[:, 0], targets)[0, 1]
+    )
+
+
+def test_too_few_rows_give_no_correction():
+    clues = np.arange(6, dtype=np.float32)[:, None]
+    trees, held_out = cross_fit(clues, np.arange(6.0), np.zeros((6, 1)), np.arange(6), 5, SETTINGS, 1)
+    assert not trees.predict(clues).any() and not held_out.any()
+
+
+def test_margins_are_dot_products_with_square_roots(unit_rows, sparse):
+    matrix, weights = unit_rows(20, 30), np.random.default_rng(0).normal(size=(3, 30)).astype(np.float32)
+    chosen = np.array([19, 2, 2, 0])
+    np.testing.assert_allclose(
+        linear.margins(sparse(matrix), chosen, weights), matrix[chosen] ** 0.5 @ weights.T, atol=1e-5
+    )
+
+
+def test_the_svm_converges_to_the_least_squared_hinge_loss(unit_rows, sparse, monkeypatch):
+    monkeypatch.setattr(linear, "_EPOCHS", 100)
+    matrix = unit_rows(400, 25)
+    is_positive = matrix @ np.random.default_rng(1).normal(size=25) > 0
+    found = linear.train_linear(sparse(matrix), 25, np.arange(300), is_positive, 0)
+    seen, signs = matrix[:300], np.where(is_positive[:300], 1, -1)
+    positive, negative = (1 + np.count_nonzero(seen[signs == sign], axis=0) for sign in (1, -1))
+    ratios = np.log(positive / positive.sum() / (negative / negative.sum()))
+
+    def weights(change):
+        return linear._PRIOR * ratios + change * np.sqrt(np.abs(ratios))
+
+    def loss(change):
+        return change @ change / 2 + linear._COST * ((1 - signs * (seen**0.5 @ weights(change))).clip(0) ** 2).sum()
+
+    np.testing.assert_allclose(found, weights(minimize(loss, np.zeros(25)).x), atol=1e-3)
+    assert np.mean((matrix[300:] ** 0.5 @ found > 0) == is_positive[300:]) > 0.8
