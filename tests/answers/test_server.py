@@ -40,7 +40,7 @@ def test_options_explain_widen_and_round(client, fitted):
 
 
 def test_a_number_may_be_text_and_a_listing_may_be_empty(client):
-    number, text, empty = client.post("/predict", json=[{"weight_kg": 1200}, {"weight_kg": "1,200"}, {}]).json()
+    number, text, empty = client.post("/predict", json=[{"weight_kg": 1200}, {"weight_kg": "1,200.0"}, {}]).json()
     assert number == text
     assert empty["unfamiliar"]
 
@@ -57,6 +57,7 @@ def test_the_schema_is_made_from_the_model_s_columns(client, listings):
     [
         ("/predict", '{"weight_kg": "heavy"}', "weight_kg"),
         ("/predict", '{"weight_kg": NaN}', "weight_kg"),
+        ("/predict", '{"weight_kg": "1,200"}', "weight_kg"),
         ("/predict", '[{}, {"title": {"a": 1}}]', "title"),
         ("/predict", '{"titel": "Lamp"}', "titel"),
         ("/predict", '{"title": "\\ud800"}', "title"),
@@ -64,7 +65,7 @@ def test_the_schema_is_made_from_the_model_s_columns(client, listings):
         ("/predict", "[" + "{}," * 1000 + "{}]", "listings"),
         ("/predict?level=1", "{}", "level"),
     ],
-    ids=["words", "nan", "object", "unknown", "surrogate", "broken", "too many", "level"],
+    ids=["words", "nan", "either mark", "object", "unknown", "surrogate", "broken", "too many", "level"],
 )
 def test_a_bad_field_gets_422_with_its_name(client, path, body, name):
     response = client.post(path, content=body, headers=JSON)
@@ -123,3 +124,10 @@ def test_a_public_address_without_a_token_and_a_busy_port_are_refused(cli, folde
     # With no model in the folder, nothing could listen even if the refusal were broken.
     assert "APPRAISER_TOKEN" in cli("serve", tmp_path, "--host", "0.0.0.0", status=2).stderr
     assert "in use" in cli("serve", folder, "--port", address.rpartition(":")[2], status=2).stderr
+
+
+def test_a_unit_is_read_and_an_unreadable_cell_is_named(client):
+    answers = client.post("/predict", json=[{"weight_kg": "500 g"}, {"weight_kg": 0.5}]).json()
+    assert answers[0] == answers[1]
+    response = client.post("/predict/file", files={"file": ("a.csv", b"title,weight_kg\nLamp,2 stone\n")})
+    assert "'2 stone'" in response.headers["Doubtful-Cells"]

@@ -91,9 +91,7 @@ def test_a_file_too_small_is_told_how_many_rows_will_do():
     assert appraiser.fit(distinct[:needed]).predict("Desk Lamp")["estimate"][0] > 0
 
 
-@pytest.mark.parametrize(
-    "option", [{"ladder": "tall"}, {"split": "even"}, {"effort": "heroic"}, {"time_limit": 0}, {"size": 0}], ids=str
-)
+@pytest.mark.parametrize("option", [{"ladder": "tall"}, {"split": "even"}, {"time_limit": 0}, {"size": 0}], ids=str)
 def test_a_bad_option_is_named(option):
     with pytest.raises(AppraiserError, match=str(*option.values())):
         appraiser.fit(catalogue(50), **option)

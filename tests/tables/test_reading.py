@@ -264,3 +264,30 @@ def test_every_real_file_has_its_rows(real_data):
     }
     assert {name: read(real_data / "raw" / name).height for name in rows} == rows
     assert "–" in read(real_data / "raw" / "used-cars-latin1.csv")["fuel_type"]
+
+
+@pytest.mark.parametrize(
+    ("row", "encoding"),
+    [
+        (("Lamp", "£5"), "cp1252"),
+        (("Café table", "12,50 €"), "cp1252"),
+        (("Señor niño", "5"), "cp1252"),
+        (("Łóżko dębowe", "120 zł"), "cp1250"),
+        (("Židle dřevěná", "120 Kč"), "cp1250"),
+        (("Ahşap ışık", "120"), "cp1254"),
+        (("Стол дубовый", "120"), "cp1251"),
+    ],
+)
+def test_the_code_page_of_a_short_file(saved, row, encoding):
+    assert read(saved("short.csv", as_csv([("title", "price"), row], delimiter=";").encode(encoding))).rows() == [row]
+
+
+def test_a_folder_is_read_without_what_appraiser_wrote_there(tmp_path):
+    written = ["model/leaderboard.json", "model/report.html", "set/dataset.json", "set/card.html", "set/train.jsonl"]
+    for name in written:
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text('{"other": 1}')
+    (tmp_path / "shop.csv").write_text(CLEAN, encoding="utf-8")
+    assert read(tmp_path).rows() == ROWS
+    with pytest.raises(appraiser.AppraiserError, match="Name one split"):
+        read(tmp_path / "set")

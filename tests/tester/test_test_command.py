@@ -5,7 +5,9 @@ import polars as pl
 import pytest
 
 import appraiser
+from appraiser.curate import Choices
 from appraiser.jobs.catalogue import catalogue
+from appraiser.jobs.score_file import score_file
 
 
 def test_the_course_table(cli, real_data):
@@ -35,6 +37,14 @@ def test_a_model_a_function_and_guesses_share_one_leaderboard(cli, tmp_path):
     assert rows["appraiser"]["versus_constant"] == "better"
     assert json.loads((tmp_path / "scores" / "leaderboard.json").read_text()) == board
     assert pl.read_csv(tmp_path / "scores" / "items.csv")["row"].to_list() == list(range(2, 61)) * 3
+
+
+def test_a_model_tested_on_its_own_rows_gets_a_warning(tmp_path, caplog):
+    appraiser.fit(catalogue(300), ladder="none", output=tmp_path / "model")
+    for seed, is_seen in ((1, False), (0, True)):
+        catalogue(300, seed=seed).write_csv(path := tmp_path / "test.csv")
+        score_file([str(path)], Choices(), models=[tmp_path / "model"], quiet=True)
+        assert ("flatters" in caplog.text) == is_seen
 
 
 def test_ctrl_c_prints_the_rows_done_and_exits_with_130(cli, tmp_path):

@@ -1,12 +1,13 @@
 """The `appraiser` command. Modules here only parse arguments, and import their jobs late so that help is instant."""
 
+import logging
 import sys
 
 import typer
 
 from appraiser.cli import audit, curate, demo, finetune, fit, inspect, predict, serve, test
 from appraiser.errors import AppraiserError
-from appraiser.progress import printable, show_on_terminal
+from appraiser.progress import log, printable, show_on_terminal
 
 app = typer.Typer(
     help="Learn what things cost from their listings.",
@@ -15,7 +16,23 @@ app = typer.Typer(
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
 )
-app.callback()(show_on_terminal)
+
+
+@app.callback()
+def _show_notes() -> None:
+    show_on_terminal()
+    said: set[str] = set()
+
+    def is_new(note: logging.LogRecord) -> bool:
+        """Each shard and each pass over a file finds the same fault again."""
+        topic = getattr(note, "topic", note.getMessage())
+        is_repeated = topic in said
+        said.add(topic)
+        return not is_repeated
+
+    log.filters = [is_new]
+
+
 for command in (
     demo.demo,
     inspect.inspect,

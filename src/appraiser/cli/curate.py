@@ -4,6 +4,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from appraiser.cli.options import Drop, Files, Group, Jobs, Keep, Scheduler, Seed, Target, TaskName, Where
+from appraiser.errors import AppraiserError
 from appraiser.progress import log
 
 
@@ -70,6 +71,8 @@ def curate(
         test_share=test_share,
         seed=seed,
     )
+    if public and not push:
+        raise AppraiserError("--public needs --push REPO.")
     if push:
         hub.check_access(push)
     print_curated(curate(files, output, Choices(target, task, keep or (), drop or (), group, where), recipe, scheduler))

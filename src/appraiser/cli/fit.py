@@ -36,9 +36,6 @@ def fit(
     time_limit: Annotated[
         float | None, typer.Option(metavar="SECONDS", help="Stop any baseline that takes longer than this.")
     ] = None,
-    effort: Annotated[
-        Literal["normal", "high"], typer.Option(help="High trains for longer, for a little less error.")
-    ] = "normal",
     llm: Llm = None,
     base_url: BaseUrl = None,
     rag: Rag = False,
@@ -52,8 +49,7 @@ def fit(
     settings = llm_settings(llm, base_url, rag, llm_option)
 
     from appraiser.jobs.fit import fit
-    from appraiser.jobs.scores import to_json
-    from appraiser.views.leaderboard import print_findings
+    from appraiser.views.leaderboard import as_json, print_findings
 
     result = fit(
         files,
@@ -68,14 +64,13 @@ def fit(
         size=size,
         ladder=ladder,
         time_limit=time_limit,
-        effort=effort,
         seed=seed,
         scheduler=scheduler,
         llm=settings,
         output=output,
     )
     if json:
-        print(to_json(result.leaderboard))
+        print(as_json(result.leaderboard))
     else:
         print_findings(result.findings)
     log.info(f"Wrote model.safetensors, leaderboard.json and report.html to {output}.")

@@ -5,6 +5,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Jobs, Scheduler
+from appraiser.errors import AppraiserError
 from appraiser.progress import log
 
 
@@ -38,7 +39,10 @@ def predict(
     """
     from appraiser.jobs.predict import Request, predict_to_file, predict_to_pipe, predict_to_terminal
 
-    request = Request(model, files or (), text or (), level / 100 if level > 1 else level, round_to, explain)
+    share = level / 100 if level > 1 else level
+    if not 0 < share < 1:
+        raise AppraiserError(f"--level takes a share such as 0.9 or a percentage such as 90, not {level:g}.")
+    request = Request(model, files or (), text or (), share, round_to, explain)
     if output:
         rows = predict_to_file(request, output, scheduler)
         log.info(f"Wrote {rows:,} row{'s' * (rows != 1)} to {output}.")

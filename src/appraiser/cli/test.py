@@ -57,7 +57,7 @@ def test(
 
     from appraiser.curate import Choices
     from appraiser.jobs.score_file import score_file
-    from appraiser.jobs.scores import to_json
+    from appraiser.views.leaderboard import as_json
 
     # What a user's function prints must not end up inside the JSON.
     with redirect_stdout(sys.stderr if json else sys.stdout):
@@ -77,7 +77,7 @@ def test(
             quiet=json,
         )
     if json:
-        print(to_json(results.leaderboard))
+        print(as_json(results.leaderboard))
     if output:
         log.info(f"Wrote leaderboard.json, items.csv and chart.html to {output}.")
     if results.interrupted:

@@ -1,10 +1,11 @@
-"""Cells as text, numbers and dates, the same whichever format stored them."""
+"""Cells as text and numbers, the same whichever format stored them."""
 
 from collections import Counter
 
 import polars as pl
 
-from appraiser.tables import money
+from appraiser.curate import names
+from appraiser.tables import money, units
 from appraiser.tables.text import as_text
 
 _SPELLINGS = {
@@ -13,11 +14,6 @@ _SPELLINGS = {
     **dict.fromkeys(("False", "FALSE"), "false"),
 }
 _PLACEHOLDER = r"^(?i:[-–—?.]*|none|nil|na|n/a|unknown)$"
-
-_ISO = "%Y-%m-%d"
-_SURE_DATES = (_ISO, "%Y/%m/%d", "%d.%m.%Y", "%B %d, %Y", "%d %B %Y", "%d-%B-%Y")
-_DATES = (*_SURE_DATES, "%m/%d/%y", "%d/%m/%y", "%m/%d/%Y", "%d/%m/%Y", "%d-%m-%Y", "%m-%d-%Y", "%d-%B-%y")
-_TIME_OF_DAY = r"[T ]+[0-9]{1,2}:[0-9]{2}.*$"
 
 
 def tidy(text: pl.Expr) -> pl.Expr:
@@ -52,28 +48,27 @@ def numbers(column: pl.Series, mark: str = ".") -> pl.Series:
 _AMOUNTS = {mark: money.amounts(pl.col("cell"), mark) for mark in ".,"}
 
 
+def quantities(column: pl.Series, mark: str, unit: str) -> pl.Series:
+    """As `numbers`, with figures in a unit of the kind of `unit`, or of the one that ends the column's name.
+
+    >>> quantities(pl.Series("weight_kg", ["6,8 kg", "500 g", "2", "3 cm"]), ".", "").to_list()
+    [6.8, 0.5, 2.0, None]
+    """
+    values = numbers(column, mark)
+    if column.dtype != pl.String or values.null_count() == column.null_count():
+        return values
+    last_word = "".join(names.ordered_words(column.name)[-1:])
+    if not (unit or units.is_known(last_word)):
+        return values
+    bare, found = units.split(column)
+    worth = found.str.to_lowercase().replace_strict(units.worth_in(unit or last_word), default=None)
+    return values.fill_null((numbers(bare, mark) * worth).round_sig_figs(12))
+
+
+def figures(column: pl.Series) -> pl.Series:
+    """Text cells without the unit after their figure."""
+    return column.zip_with(column.str.contains(money.MONEY).fill_null(True), units.split(column)[0])
+
+
 def finite(values: pl.Expr) -> pl.Expr:
     return pl.when(values.is_finite()).then(values)
-
-
-def date_formats(column: pl.Series) -> list[str]:
-    """The formats that read the most cells, if that is nearly all. Two mean that day and month could be swapped."""
-    days = column.drop_nulls().str.replace(_TIME_OF_DAY, "")
-    if 2 * days.str.contains(r"^\w{1,9}[-/. ]\w{1,9}[-/., ]+[0-9]{2,4}$").sum() <= len(days):
-        return []
-    read = {
-        spelling: days.to_frame("day").select(_years(pl.col("day"), spelling)).count().item() for spelling in _DATES
-    }
-    most = max(read.values())
-    return [spelling for spelling, count in read.items() if count == most >= 0.9 * len(days)]
-
-
-def years(text: pl.Expr, spelling: str) -> pl.Expr:
-    """Dates as years with a fraction. ISO dates are read too, since typed files give those."""
-    day = text.str.strip_chars().str.replace(_TIME_OF_DAY, "")
-    return pl.coalesce(_years(day, each) for each in dict.fromkeys((spelling, *_SURE_DATES)))
-
-
-def _years(day: pl.Expr, spelling: str) -> pl.Expr:
-    year = day.str.to_date(spelling, strict=False, cache=False).cast(pl.Float64) / 365.2425 + 1970
-    return pl.when(year > 1000).then(year)  # %Y also takes the 24 of "3/5/24"

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from appraiser.curate import cells, names
+from appraiser.curate import cells, dates, names
+from appraiser.curate.roles import Column
 from appraiser.errors import AppraiserError
-from appraiser.tables.money import decimal_mark
 
 
 @dataclass(frozen=True)
@@ -30,8 +30,15 @@ class Choices:
             object.__setattr__(self, option, (given,) if isinstance(given, str) else tuple(given))
 
 
+def _iso_dates(column: pl.Series) -> pl.Series:
+    """Only in this spelling does the order of text follow that of time."""
+    text = cells.text(column)
+    spelling = next(iter(dates.formats(text)), dates.ISO)
+    return text.to_frame("day").select(dates.as_iso(dates.years(pl.col("day"), spelling))).to_series()
+
+
 def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:
-    """Whether each row meets an SQL condition. A column that is compared with a number is read as numbers.
+    """Whether each row meets an SQL condition. A column compared with a number or an ISO date is read as such.
 
     >>> matching(pl.DataFrame({"Year": ["2019", "998", None]}), "year > 2000").to_list()
     [True, False, False]
@@ -43,11 +50,15 @@ def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:
         operands = {}
         for name in test.meta.root_names():
             column = table[names.find(name, table.columns, "--where")]
-            against_number = rf'(?i)\b{re.escape(name)}["`]?\s*(?:[-+*/=<>!]+|(?:not\s+)?(?:between|in))[\s(]*-?\.?\d'
-            if re.search(against_number, condition):
-                column = cells.numbers(column, decimal_mark(column).mark)
+            compared = rf'(?i)\b{re.escape(name)}["`]?\s*(?:[-+*/=<>!]+|(?:not\s+)?(?:between|in))[\s(]*'
+            if re.search(rf"{compared}-?\.?\d", condition):
+                sample = Column(column.drop_nulls().head(1000))
+                column = cells.quantities(column, sample.mark, sample.unit)
+            elif re.search(rf"{compared}'\d{{4}}-\d\d-\d\d'", condition):
+                column = _iso_dates(column)
             operands[name] = column
-        return pl.DataFrame(operands).select(test.cast(pl.Boolean).fill_null(False)).to_series()
+        meets = pl.DataFrame(operands).select(test.cast(pl.Boolean).fill_null(False)).to_series()
+        return meets if operands else pl.repeat(meets.item(), len(table), eager=True)
     except pl.exceptions.PolarsError as error:
         raise AppraiserError(
             f"--where cannot apply {condition!r}: {str(error).splitlines()[0]}. Write SQL such as "

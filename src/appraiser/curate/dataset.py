@@ -8,12 +8,14 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from appraiser.curate import cells, duplicates, listings
+from appraiser.curate import cells, duplicates, listings, misreadings
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
 from appraiser.curate.planning import decide
+from appraiser.curate.uses import Use
 from appraiser.errors import AppraiserError
+from appraiser.progress import log
 from appraiser.threads import map_threads
 
 _CHUNK_ROWS = 50_000
@@ -95,6 +97,10 @@ def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     rows = np.flatnonzero(screened["reason"].is_null())
     if not len(rows):
         raise AppraiserError(f"No row has a usable {plan.target!r}: {tally}.")
+    if not plan.task.has_classes and (
+        doubt := misreadings.other_mark(table[plan.target], Use("target", mark=plan.goal.mark))
+    ):
+        log.warning(doubt)
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)

@@ -2,9 +2,10 @@
 
 import polars as pl
 
-from appraiser.curate import names
+from appraiser.curate import dates, names
 from appraiser.curate.item import Item, Wording
-from appraiser.curate.plan import Plan, Use
+from appraiser.curate.plan import Plan
+from appraiser.curate.uses import Use
 from appraiser.tables.reading import FILE_COLUMN
 
 _NOTHING = pl.lit(None, pl.String)
@@ -26,7 +27,7 @@ def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
         elif role == "text":
             prose.append(cells[name])
         else:
-            details.append(f"{name}: " + _spelled(cells[name], role))
+            details.append(f"{name}: " + _spelled(cells[name], plan.uses[name]))
     title = cells[plan.title] if plan.title else _NOTHING
     category = names.best_named([name for name, role in plan.inputs.items() if role == "category"], names.CATEGORY)
     category = category or (FILE_COLUMN if FILE_COLUMN in cells else None)
@@ -43,10 +44,12 @@ def _lines(parts: list[pl.Expr]) -> pl.Expr:
     return pl.concat_str([_NOTHING, *parts], separator="\n", ignore_nulls=True)
 
 
-def _spelled(cell: pl.Expr, role: str) -> pl.Expr:
-    if role == "date":
-        return ((cell - 1970) * 365.2425).round().cast(pl.Int32).cast(pl.Date).cast(pl.String)
-    return cell.cast(pl.String).str.strip_suffix(".0") if role == "number" else cell.str.replace_all("\n", ", ")
+def _spelled(cell: pl.Expr, use: Use) -> pl.Expr:
+    if use.role == "date":
+        return dates.as_iso(cell)
+    if use.role == "number":
+        return cell.cast(pl.String).str.strip_suffix(".0") + f" {use.unit}".rstrip()
+    return cell.str.replace_all("\n", ", ")
 
 
 def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.Series) -> list[Item]:

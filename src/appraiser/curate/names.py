@@ -19,10 +19,12 @@ PRICE = vocabulary(
 )
 #: Names of money that are not always the price of the thing listed.
 MONEY = vocabulary("cost costs msrp mrp rrp srp uvp rent fare salary")
-SELLING = vocabulary("sale sales saleprice sell selling sellingprice sold final discount discounted current deal offer")
+SELLING = vocabulary(
+    "sale sales saleprice sell selling sellingprice sold final discount discounted current deal offer vk"
+)
 NOT_SELLING = vocabulary(
     "list listprice old original compare regular actual retail was before previous new purchase buying wholesale "
-    "recommended suggested estimated predicted min max per log"
+    "recommended suggested estimated predicted min max per log ek"
 )
 FROM_PRICE = vocabulary("discount saving savings profit margin markup markdown vat revenue")
 #: Charges beside the price, which are known before it is set.
@@ -35,6 +37,7 @@ MEASURE = vocabulary(
     "year age weight grams kg carat carats area sqft sqm size length width height depth volume capacity mileage "
     "milage km kilometers miles power hp rooms bedrooms pages gb quantity"
 )
+DATE = vocabulary("date day datetime timestamp listed posted created updated added published datum fecha")
 IDENTIFIER = vocabulary("id uuid guid sku asin barcode upc ean gtin isbn mpn vin handle slug unnamed")
 #: Numbers that only name something.
 CODE = vocabulary("id code zip zipcode postcode pincode")
@@ -56,7 +59,11 @@ def words(name: str) -> frozenset[str]:
     >>> sorted(words("Variant compareAt_Price"))
     ['at', 'compare', 'price', 'variant']
     """
-    return frozenset(re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower()))
+    return frozenset(ordered_words(name))
+
+
+def ordered_words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def find(name: str, columns: list[str], option: str) -> str:

@@ -8,31 +8,16 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.curate import cells, names
+from appraiser.curate import cells, dates, misreadings, names
 from appraiser.curate.target import Target
+from appraiser.curate.uses import INPUT_ROLES, Use
 from appraiser.errors import AppraiserError
+from appraiser.progress import log
 from appraiser.tables import layouts, money
 from appraiser.tables.columns import match_columns
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import as_text
 from appraiser.tasks import Task, task_named
-
-INPUT_ROLES = ("text", "category", "number", "date")
-
-
-@dataclass(frozen=True)
-class Use:
-    """What is done with one column, and why."""
-
-    #: target, text, category, number, date, id, url, leak or empty.
-    role: str
-    reason: str = ""
-    mark: str = "."
-    date_format: str = ""
-    is_map: bool = False
-    #: The numbers taken out of a detail map.
-    measures: tuple[str, ...] = ()
-    is_dropped: bool = False
 
 
 @dataclass(frozen=True)
@@ -80,15 +65,39 @@ class Plan:
         return layouts.inherit(match_columns(table, self.uses))
 
     def features(self, table: pl.DataFrame) -> pl.DataFrame:
-        """What the model reads, row for row: the same String and Float64 columns whatever the table has."""
+        """What the model reads, row for row: the same String and Float64 columns whatever the table has.
+
+        A filled cell that gives no number or date, or perhaps a wrong one, is named in a warning.
+        """
         table = self.align(table)
+        features = self._features(table)
+        for name, doubt in self._doubts(table, features).items():
+            log.warning(doubt, extra={"topic": f"cells of {name}"})
+        return features
+
+    def doubts(self, table: pl.DataFrame) -> dict[str, str]:
+        """The warning that `features` gives for each column that it cannot read with confidence."""
+        table = self.align(table)
+        return self._doubts(table, self._features(table))
+
+    def _doubts(self, table: pl.DataFrame, features: pl.DataFrame) -> dict[str, str]:
+        found, doubts = set(table.columns), {}
+        for name, role in self.inputs.items():
+            if role in ("number", "date") and name in found:
+                column, use = table.get_column(name), self.uses[name]
+                wrong = misreadings.other_mark(column, use) if role == "number" else None
+                if doubt := " ".join(filter(None, [misreadings.unread(column, features.get_column(name), use), wrong])):
+                    doubts[name] = doubt
+        return doubts
+
+    def _features(self, table: pl.DataFrame) -> pl.DataFrame:
         found = set(table.columns)
         columns = {}
         for name, role in self.inputs.items():
             if name not in found:
                 columns[name] = pl.Series(dtype=pl.Float64 if role == "number" else pl.String).clear(len(table))
             elif role == "number":
-                columns[name] = cells.numbers(table.get_column(name), self.uses[name].mark)
+                columns[name] = cells.quantities(table.get_column(name), self.uses[name].mark, self.uses[name].unit)
             else:
                 columns[name] = as_text(table.get_column(name))
         if not columns:
@@ -104,7 +113,7 @@ class Plan:
             if role == "number":
                 cleaning[name] = cells.finite(cell)
             elif role == "date":
-                cleaning[name] = cells.years(cell, use.date_format)
+                cleaning[name] = dates.years(cell, use.date_format)
             else:
                 cleaning[name] = cells.tidy(money.mask(cell) if self.goal.task == "price" else cell)
             cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in use.measures}

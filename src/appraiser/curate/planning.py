@@ -8,8 +8,9 @@ import polars as pl
 from appraiser.curate import cells, names, target
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.leaks import find_leaks
-from appraiser.curate.plan import INPUT_ROLES, Plan, Use
+from appraiser.curate.plan import Plan
 from appraiser.curate.roles import Column, choose_title, product_key, role_of
+from appraiser.curate.uses import INPUT_ROLES, Use
 from appraiser.errors import AppraiserError
 from appraiser.tables import layouts
 

@@ -8,11 +8,11 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from appraiser.curate import cells, names
-from appraiser.curate.plan import Use
+from appraiser.curate import cells, dates, names
 from appraiser.curate.target import holds_money
+from appraiser.curate.uses import Use
 from appraiser.progress import log
-from appraiser.tables import money
+from appraiser.tables import money, units
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import is_map
@@ -80,16 +80,39 @@ class Column:
     @cached_property
     def mark(self) -> str:
         has_commas = not self.is_typed and self.present.str.contains(r",|\.[0-9]{3}\b").any()
-        return money.decimal_mark(self.raw.drop_nulls().head(1000)).mark if has_commas else "."
+        if not has_commas:
+            return "."
+        probe = self.raw.drop_nulls().head(1000)
+        if not (self.unit and probe.dtype == pl.String):
+            return money.decimal_mark(probe).mark
+        return money.decimal_mark(cells.figures(probe)).mark
+
+    @cached_property
+    def unit(self) -> str:
+        """The commonest unit after the cells' figures, if the figures without one seem to be in it too."""
+        if self.is_typed or self.length > _SHORT_CELL or self.is_money:
+            return ""
+        probe = self.present.gather_every(len(self.present) // 500 + 1)
+        found = units.split(probe)[1]
+        unit, count = next(iter(cells.counts(found).most_common(1)), ("", 0))
+        if count <= 0.02 * len(probe) or unit.lower() == "k":  # thousands, not a unit
+            return ""
+        sizes = cells.quantities(probe, ".", unit).abs()
+        bare, typed = (
+            sizes.filter(has_unit).drop_nulls().to_numpy() for has_unit in (found.is_null(), found.is_not_null())
+        )
+        if len(bare) > 0.02 * len(probe) and len(typed):  # "1 TB" among 256 and 512
+            return unit if np.median(typed) / 5 <= np.median(bare) <= 5 * np.median(typed) else ""
+        return unit
 
     @cached_property
     def values(self) -> pl.Series | None:
         """The cells as numbers, if nearly all of them are."""
         if self.is_typed:
             return cells.numbers(self.raw)
-        if self.length > _SHORT_CELL or self.share(r"^\D{0,4}[0-9][-+0-9eE.,'’\s]*\D{0,4}$") < 0.3:
+        if self.length > _SHORT_CELL or self.share(r"^\D{0,4}[0-9][-+0-9eE.,'’\s]*\D{0,14}2?$") < 0.3:
             return None
-        values = cells.numbers(self.text, self.mark)
+        values = cells.quantities(self.text, self.mark, self.unit)
         unread = self.present.head(0) if values.count() == len(self.present) else self.text.filter(values.is_null())
         return values if values.count() >= 19 * max(cells.filled(unread).sum(), 0.01) else None
 
@@ -126,15 +149,17 @@ def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) ->
         reason = "a detail map" + (f", giving {', '.join(measures)}" if measures else "")
         return Use("text", reason, is_map=True, measures=measures)
     if column.is_money:
-        return Use("number", "amounts of money", mark=column.mark)
+        return _number(column, "amounts of money")
+    may_be_dates = column.values is None or names.words(column.name) & names.DATE
+    if may_be_dates and column.length < 40 and (formats := dates.formats(column.text)):
+        if len(formats) > 1:
+            either = map(dates.in_words, formats[:2])
+            log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *either)
+        return Use("date", "" if column.values is None else "a spreadsheet's day numbers", date_format=formats[0])
     if column.values is not None:
         if names.words(column.name) & names.CODE or (not column.is_typed and column.share("^0[0-9]+$") > 0.02):
             return Use("category", f"{column.distinct:,} codes")
-        return Use("number", mark=column.mark)
-    if column.length < 40 and (formats := cells.date_formats(column.text)):
-        if len(formats) > 1:
-            log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *formats[:2])
-        return Use("date", date_format=formats[0])
+        return _number(column, f"in {column.unit}" if column.unit else "")
     if (
         column.is_prose
         or "description" in names.words(column.name)
@@ -142,6 +167,13 @@ def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) ->
     ):
         return Use("text", f"{column.length:,.0f} characters on average")
     return Use("category", f"{column.distinct:,} values")
+
+
+def _number(column: Column, reason: str) -> Use:
+    sizes = np.abs(np.array([] if column.numbers is None else column.numbers))
+    sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
+    smallest, largest = (float(sizes.min()), float(sizes.max())) if len(sizes) else (0.0, 0.0)
+    return Use("number", reason, column.mark, column.unit, smallest, largest, is_whole=not (sizes % 1).any())
 
 
 def _unused(column: Column, is_first: bool) -> Use | None:
@@ -169,7 +201,7 @@ def _identifies(column: Column, is_first: bool) -> str | None:
     if column.distinct < max(0.9 * count, 10) or words & (names.MEASURE | set(names.TITLE[:3])):
         return None
     if column.values is None:
-        if column.length > 70 or cells.date_formats(column.text):
+        if column.length > 70 or dates.formats(column.text):
             return None
         lengths = column.present.str.len_bytes()
         is_code = column.share(r"^[\w-]*[0-9][\w-]*$") > 0.9 and lengths.n_unique() <= 2 and column.length >= 6

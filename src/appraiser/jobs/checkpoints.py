@@ -15,6 +15,7 @@ import polars as pl
 from appraiser.jobs.executor import Executor
 from appraiser.outputs import atomic
 from appraiser.progress import log
+from appraiser.tables.disk import needing_room
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,14 @@ def checkpoints(output: Path, inputs: Iterable[Path], settings: object) -> Itera
     """
     files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
     job = hashlib.sha256(repr((version("appraiser"), files, settings)).encode()).hexdigest()[:16]
-    output = output.resolve()
-    home = output.with_name(f".{output.name}.shards")
+    home = output.resolve().with_name(f".{output.resolve().name}.shards")
     folder = home / job
     if home.exists() and not folder.exists():
         shutil.rmtree(home)
     folder.mkdir(parents=True, exist_ok=True)
     try:
-        yield Checkpoints(folder)
+        with needing_room(output):
+            yield Checkpoints(folder)
     except BaseException:
         if not any(folder.iterdir()):
             shutil.rmtree(home)

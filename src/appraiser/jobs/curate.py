@@ -7,7 +7,6 @@ held in memory, to balance and split them. The checkpoints are then streamed int
 import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -26,8 +25,9 @@ from appraiser.curate.tokens import Budget
 from appraiser.errors import AppraiserError
 from appraiser.jobs.checkpoints import checkpoints
 from appraiser.jobs.executor import executor
+from appraiser.jobs.folders import replacing
 from appraiser.jobs.streaming import read_shard, sample
-from appraiser.outputs import atomic, refuse_overwrite
+from appraiser.outputs import refuse_overwrite
 from appraiser.progress import log, progress
 from appraiser.views import card
 
@@ -66,8 +66,8 @@ def curate(
             items = index.filter(pl.col("split") != _LEFT_OUT)
             tally.dropped += Counter({"over the balance cap": len(index) - len(items)})
 
-            with ExitStack() as stack:
-                files = {name: stack.enter_context(atomic(output / name)) for name in reversed(FILES)}
+            with replacing(output, FILES) as stage:
+                files = {name: stage / name for name in FILES}
                 wording, answer = recipe.wording(work.plan), answer_column(work.plan)
                 write_splits(_batches(parts, index["split"]), wording, answer, files, saved.folder)
                 names = [path.name for path in inputs]

@@ -8,8 +8,8 @@ import polars as pl
 from appraiser.errors import AppraiserError
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.fit import FitResult, fit
+from appraiser.jobs.folders import make_folder
 from appraiser.jobs.model import FILE_NAME
-from appraiser.jobs.scores import make_folder
 from appraiser.tables import write
 
 SAMPLE = "synthetic-listings.csv"

@@ -16,18 +16,18 @@ from appraiser.engine.training import FEWEST_ROWS
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores, steps
 from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.folders import LEADERBOARD, files_behind, make_folder, replacing
 from appraiser.jobs.ladder import LADDERS, rungs
-from appraiser.jobs.model import Model
+from appraiser.jobs.model import FILE_NAME, Model
 from appraiser.llm import Settings
-from appraiser.outputs import atomic
 from appraiser.progress import log
 from appraiser.scoring.leaderboard import ENGINE, Leaderboard, constant_name
 from appraiser.tables import as_table
 from appraiser.views.findings import Findings
-from appraiser.views.leaderboard import as_plain_text
+from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.report import render_notebook, render_report
 
-_OUTPUTS = ("model.safetensors", "leaderboard.json", "report.html")
+_OUTPUTS = (FILE_NAME, LEADERBOARD, "report.html")
 _TEST_SHARE = 0.2
 _CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
 
@@ -53,12 +53,10 @@ class FitResult:
 
     def save(self, folder: str | Path) -> None:
         """Write model.safetensors, leaderboard.json and report.html."""
-        folder = scores.make_folder(folder, _OUTPUTS, self.inputs)
-        report = render_report(self.findings)
-        self.model.save(folder)
-        scores.write_json(self.leaderboard, folder)
-        with atomic(folder / "report.html") as scratch:
-            scratch.write_text(report, encoding="utf-8")
+        with replacing(make_folder(folder, _OUTPUTS, self.inputs), _OUTPUTS) as stage:
+            self.model.save(stage)
+            (stage / LEADERBOARD).write_text(as_json(self.leaderboard) + "\n", encoding="utf-8")
+            (stage / "report.html").write_text(render_report(self.findings), encoding="utf-8")
 
     def __repr__(self) -> str:
         return as_plain_text(self.leaderboard)
@@ -81,7 +79,6 @@ def fit(
     size: int | None = None,
     ladder: str = "quick",
     time_limit: float | None = None,
-    effort: str = "normal",
     seed: int = 0,
     scheduler: str | None = None,
     llm: Settings | str | None = None,
@@ -95,7 +92,7 @@ def fit(
     baseline's, in seconds. `synthetic` labels the report as made from generated data.
     """
     _check_options(ladder, time_limit, size)
-    inputs = scores.files_behind(data, test)
+    inputs = files_behind(data, test)
     dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))
     _announce(dataset)
     train, held_out = _hold_out(dataset, split, seed) if test is None else _with_test_file(dataset, test)
@@ -104,9 +101,9 @@ def fit(
     if overlap:
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
     if output is not None:
-        scores.make_folder(output, _OUTPUTS, inputs)
+        make_folder(output, _OUTPUTS, inputs)
 
-    learn = partial(Model.train, seed=seed, effort=effort)
+    learn = partial(Model.train, seed=seed)
     with steps.runner(scheduler, steps.Split(train, held_out)) as run:
         (trial,) = run("Training", [partial(steps.try_engine, learn)])
         attempts = [trial.attempt]

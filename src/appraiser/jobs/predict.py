@@ -9,6 +9,7 @@ import polars as pl
 from appraiser.errors import AppraiserError
 from appraiser.jobs.checkpoints import checkpoints
 from appraiser.jobs.executor import executor
+from appraiser.jobs.folders import LEADERBOARD
 from appraiser.jobs.model import FILE_NAME, Model, load
 from appraiser.outputs import refuse_overwrite
 from appraiser.progress import log, progress
@@ -42,7 +43,7 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
     model = load(request.model)
     inputs = [request.model / FILE_NAME if request.model.is_dir() else request.model]
     inputs += paths(*request.sources) if request.sources else []
-    refuse_overwrite(output, [*inputs, request.model / "leaderboard.json"])
+    refuse_overwrite(output, [*inputs, request.model / LEADERBOARD])
     with executor(scheduler) as pool, checkpoints(output, inputs, request) as kept:
         files = []
         with progress("Pricing") as advance:

@@ -9,13 +9,13 @@ from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from appraiser.curate import Item
 from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
+from appraiser.tables.columns import free_name
 
 
 class Reply(NamedTuple):
@@ -47,8 +47,7 @@ def with_distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
     """
     distinct: dict[str, Any] = {}
     for name, predictor in named:
-        numbered = (f"{name} {number}" for number in count(2))
-        distinct[next(each for each in chain([name], numbered) if each not in distinct)] = predictor
+        distinct[free_name(name, distinct, " ")] = predictor
     return distinct
 
 

@@ -9,17 +9,16 @@ import plotly.graph_objects as go
 import polars as pl
 
 from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.folders import LEADERBOARD, make_folder, replacing
 from appraiser.jobs.predictors import Reply
-from appraiser.jobs.scores import make_folder, write_json
-from appraiser.outputs import atomic
 from appraiser.scoring.leaderboard import Leaderboard
 from appraiser.scoring.trials import Judge
 from appraiser.tables import as_table, write
-from appraiser.views.leaderboard import as_plain_text
+from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.pages import charts_page
 from appraiser.views.trials import labels_chart, trials_chart
 
-OUTPUTS = ("leaderboard.json", "items.csv", "chart.html")
+OUTPUTS = (LEADERBOARD, "items.csv", "chart.html")
 
 
 @dataclass(frozen=True, repr=False)
@@ -65,12 +64,11 @@ class Results:
 
     def save(self, folder: str | Path) -> None:
         """Write leaderboard.json, items.csv and chart.html."""
-        folder = make_folder(folder, OUTPUTS, self.inputs)
-        write_json(self.leaderboard, folder)
-        write(self.table, folder / "items.csv")
         charts = [self._chart(entry.name) for entry in self.leaderboard.entries if entry.name in self.replies]
-        with atomic(folder / "chart.html") as scratch:
-            scratch.write_text(charts_page(f"Guesses of {self.key.target}", charts), encoding="utf-8")
+        with replacing(make_folder(folder, OUTPUTS, self.inputs), OUTPUTS) as stage:
+            (stage / LEADERBOARD).write_text(as_json(self.leaderboard) + "\n", encoding="utf-8")
+            write(self.table, stage / "items.csv")
+            (stage / "chart.html").write_text(charts_page(f"Guesses of {self.key.target}", charts), encoding="utf-8")
 
     def _chart(self, name: str) -> go.Figure:
         if self.key.task.has_classes:

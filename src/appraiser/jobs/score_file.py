@@ -1,10 +1,14 @@
 """`appraiser test`: saved models, functions, guesses and language models, scored on one file."""
 
+import math
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from appraiser.curate import Choices, Dataset, Plan, cells, replay
@@ -12,11 +16,13 @@ from appraiser.curate.planning import decide
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores
 from appraiser.jobs.finetune import finetuned_answers, finetuned_plan, is_finetuned
-from appraiser.jobs.model import load
+from appraiser.jobs.folders import files_behind, make_folder
+from appraiser.jobs.model import Model, load
 from appraiser.jobs.predictors import import_predictor, is_function, with_distinct_names
 from appraiser.jobs.results import OUTPUTS, Results
 from appraiser.jobs.tester import Tester
 from appraiser.llm import Settings
+from appraiser.progress import log
 from appraiser.scoring.leaderboard import ENGINE
 from appraiser.tables import read
 from appraiser.tables.money import decimal_mark
@@ -49,11 +55,13 @@ def score_file(
     named += [(column.name, column) for file in guesses for column in _guesses(read(file), table, dataset.plan)]
     if size is None and (llm or any(is_function(predictor) for _, predictor in named)):
         size = scores.SLOW_SIZE
-    inputs = scores.files_behind(files, guesses)
+    inputs = files_behind(files, guesses)
     if output is not None:
-        scores.make_folder(output, OUTPUTS, inputs)
+        make_folder(output, OUTPUTS, inputs)
 
     dataset = scores.sample(dataset, size, options.get("seed", 0))
+    for folder, model in engines.items():
+        _warn_if_seen(model, folder, dataset)
     tester = Tester(dataset, **options)
     attempts = scores.ask_llm(llm, dataset, model=next(iter(engines.values()), None)) if llm else []
     attempts += [scores.as_attempt(finetuned_answers(folder, dataset)) for folder in tuned]
@@ -61,6 +69,19 @@ def score_file(
     if output is not None:
         results.save(output)
     return results
+
+
+def _warn_if_seen(model: Model, folder: Path, dataset: Dataset) -> None:
+    """`fit` ends by training on every row, so its own file makes a flattering test."""
+    probe = dataset.take(np.arange(0, len(dataset), len(dataset) // 50 + 1))
+    nearest = model.engine.comparables(model.plan.features(probe.table), 1)
+    same = operator.eq if model.plan.task.has_classes else partial(math.isclose, rel_tol=1e-5)
+    seen = sum(
+        any(each.similarity > 0.99 and same(each.value, truth) for each in found)
+        for found, truth in zip(nearest, probe.targets, strict=True)
+    )
+    if model.plan.title and 2 * seen > len(probe):
+        log.warning(f"Most of these rows are among those that {folder} learned from, which flatters its scores.")
 
 
 def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> Dataset:

@@ -1,11 +1,4 @@
-"""What `fit` and `test` share: choosing the rows to score, asking language models, and writing the result."""
-
-import json
-import tempfile
-from collections.abc import Iterable, Sequence
-from os import PathLike
-from pathlib import Path
-from typing import Any
+"""What `fit` and `test` share: choosing the rows to score, and getting attempts from language models."""
 
 import numpy as np
 import polars as pl
@@ -16,10 +9,8 @@ from appraiser.errors import AppraiserError
 from appraiser.jobs.llm import llm_answers
 from appraiser.jobs.model import Model
 from appraiser.llm import Answers, Settings
-from appraiser.outputs import atomic, refuse_overwrite
 from appraiser.progress import log
-from appraiser.scoring.leaderboard import Attempt, Leaderboard
-from appraiser.tables import paths
+from appraiser.scoring.leaderboard import Attempt
 
 #: How many rows are scored by default when each guess may cost a second or a cent.
 SLOW_SIZE = 250
@@ -61,30 +52,3 @@ def ask_llm(llm: Settings | str, test: Dataset, *, model: Model | None, train: D
 
 def as_attempt(answers: Answers) -> Attempt:
     return Attempt(answers.name, answers.guesses, answers.fit_seconds, answers.seconds, answers.usage)
-
-
-def files_behind(*data: Any) -> list[Path]:
-    """The files among arguments that may also be frames or records."""
-    sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
-    return [path for source in sources if isinstance(source, str | PathLike) for path in paths(source)]
-
-
-def make_folder(folder: str | Path, outputs: Iterable[str], inputs: Sequence[Path]) -> Path:
-    """Create the output folder, and find out before the work, not after it, if the outputs cannot go there."""
-    folder = Path(folder).expanduser()
-    if folder.exists() and not folder.is_dir():
-        raise AppraiserError(f"{folder} is a file. The output is a folder, so choose another name.")
-    for name in outputs:
-        refuse_overwrite(folder / name, inputs)
-    folder.mkdir(parents=True, exist_ok=True)
-    tempfile.TemporaryFile(dir=folder).close()
-    return folder
-
-
-def to_json(board: Leaderboard) -> str:
-    return json.dumps(board.to_json(), indent=2, allow_nan=False)
-
-
-def write_json(board: Leaderboard, folder: Path) -> None:
-    with atomic(folder / "leaderboard.json") as scratch:
-        scratch.write_text(to_json(board) + "\n", encoding="utf-8")

@@ -16,6 +16,7 @@ from appraiser.curate import Choices, Dataset, Item
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores
 from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.folders import files_behind
 from appraiser.jobs.predictors import Reply, ask, estimate, is_function, model_of, name_of, with_distinct_names
 from appraiser.jobs.results import Results
 from appraiser.progress import log, progress
@@ -59,7 +60,7 @@ class Tester:
         self.workers, self.constant, self.seed, self.quiet = workers, constant, seed, quiet
         self.green, self.yellow = Margin(*green), Margin(*yellow)
         items = list(items) if isinstance(items, Iterator) else items
-        self._inputs = scores.files_behind(items)
+        self._inputs = files_behind(items)
         self.dataset: Dataset | None = None
         if isinstance(items, Sequence) and all(isinstance(item, Item) for item in items):
             if not items:

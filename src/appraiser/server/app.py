@@ -16,6 +16,7 @@ from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
 from appraiser.server import schema, uploads
 from appraiser.server.guards import Guard
+from appraiser.tables.writing import SUFFIXES
 from appraiser.threads import thread_count
 from appraiser.views.pages import render
 
@@ -79,7 +80,7 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
         return HTMLResponse(render("page/answer.html", plan=plan, answer=(await answer([listing], explain=True))[0]))
 
     for path, (template, media_type) in _PAGE_FILES.items():
-        text = render(template, plan=plan, suffixes=uploads.SUFFIXES, megabytes=uploads.MOST_BYTES // 10**6)
+        text = render(template, plan=plan, suffixes=SUFFIXES, megabytes=uploads.MOST_BYTES // 10**6)
         app.add_route(path, _fixed(text, media_type), include_in_schema=False)
     return app
 

@@ -19,7 +19,8 @@ from pydantic import (
     create_model,
 )
 
-from appraiser.curate import Plan, cells
+from appraiser.curate import Plan, cells, dates, misreadings
+from appraiser.curate.uses import Use
 from appraiser.engine.explanation import Comparable, Reason
 from appraiser.tables.limits import CELL_BYTES
 
@@ -51,7 +52,7 @@ def listing_type(plan: Plan) -> type[BaseModel]:
 def _cell_type(column: str, plan: Plan) -> Any:
     use = plan.uses[column]
     if use.role == "number":
-        return Annotated[_either(float | str, "a finite number"), AfterValidator(partial(_read_number, use.mark))]
+        return Annotated[_either(float | str, "a finite number"), AfterValidator(partial(_read_number, column, use))]
     if use.role == "date":
         return Annotated[str, AfterValidator(partial(_check_date, use.date_format))]
     if use.is_map:
@@ -73,18 +74,20 @@ def _either(kinds: Any, words: str) -> Any:
     return Annotated[kinds, WrapValidator(validate)]
 
 
-def _read_number(mark: str, value: float | str) -> float | None:
+def _read_number(column: str, use: Use, value: float | str) -> float | None:
     """Text is read as the training file spelled its numbers."""
     if not isinstance(value, str):
         return value
-    cell = pl.Series([value])
-    if (number := cells.numbers(cell, mark).item()) is None and cells.filled(cell).item():
-        raise ValueError("Input should be a number")
+    cell = pl.Series(column, [value])
+    if (number := cells.quantities(cell, use.mark, use.unit).item()) is None and cells.filled(cell).item():
+        raise ValueError("Input should be a number" + (f" of {use.unit}" if use.unit else ""))
+    if doubt := misreadings.other_mark(cell, use):
+        raise ValueError(doubt)
     return number
 
 
 def _check_date(spelling: str, value: str) -> str:
-    if pl.select(cells.years(pl.lit(value), spelling)).item() is None and cells.filled(pl.Series([value])).item():
+    if pl.select(dates.years(pl.lit(value), spelling)).item() is None and cells.filled(pl.Series([value])).item():
         raise ValueError("Input should be a date such as 2024-12-31")
     return value
 

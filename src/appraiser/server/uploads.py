@@ -12,12 +12,12 @@ from fastapi.responses import Response
 from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
 from appraiser.tables import batches, write
+from appraiser.tables.writing import SUFFIXES
 
-SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".json", ".jsonl")
 MOST_BYTES = 50_000_000
 # A small file can unpack to a large table.
 MOST_ROWS, MOST_UNPACKED_BYTES = 200_000, 500_000_000
-_MOST_NAMES = 20
+_MOST_NAMES, _MOST_DOUBTS = 20, 5
 
 
 def appraised(model: Model, upload: UploadFile, level: float, round_to: float | None) -> Response:
@@ -37,9 +37,11 @@ def appraised(model: Model, upload: UploadFile, level: float, round_to: float | 
         if len(missing) == len(model.plan.inputs):
             raise AppraiserError(f"The file has none of the model's columns: {', '.join(missing[:_MOST_NAMES])}.")
         write((model.predict(part, level=level, round_to=round_to) for part in parts), result)
+        doubts = {name: doubt for part in parts for name, doubt in model.plan.doubts(part).items()}
         headers = {
             "Content-Disposition": f'attachment; filename="{result.name}"',
             "Missing-Columns": json.dumps(missing[:_MOST_NAMES]),
+            "Doubtful-Cells": json.dumps(list(doubts.values())[:_MOST_DOUBTS]),
         }
         return Response(result.read_bytes(), headers=headers, media_type="application/octet-stream")
 

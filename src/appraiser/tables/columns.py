@@ -21,16 +21,29 @@ def distinct_names(names: Iterable[str]) -> list[str]:
     taken: dict[str, None] = {}
     for position, name in enumerate(names, 1):
         name = name.strip() or f"column_{position}"
-        is_pattern = name == "*" or (name.startswith("^") and name.endswith("$"))  # to polars, that is
-        taken[_free_name(f"({name})" if is_pattern else name, taken)] = None
+        taken[free_name(f"({name})" if _is_pattern(name) else name, taken)] = None
     return list(taken)
 
 
-def _free_name(stem: str, taken: Collection[str]) -> str:
+def _is_pattern(name: str) -> bool:
+    """Whether polars would take a name for a selection of columns."""
+    return name == "*" or (name.startswith("^") and name.endswith("$"))
+
+
+def without_patterns(table: pl.DataFrame) -> pl.DataFrame:
+    """A table whose columns were named elsewhere, with names that polars can work with."""
+    if any(map(_is_pattern, table.columns)):
+        table = table.clone()
+        table.columns = distinct_names(table.columns)
+    return table
+
+
+def free_name(stem: str, taken: Collection[str], gap: str = "_") -> str:
+    """`stem`, numbered if it is taken."""
     name, count = stem, 1
     while name in taken:
         count += 1
-        name = f"{stem}_{count}"
+        name = f"{stem}{gap}{count}"
     return name
 
 
@@ -55,7 +68,7 @@ def match_columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
 def append_columns(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """`table` and then `added`. A column of `table` that is in the way, such as `low`, becomes `input_low`."""
     taken = {*table.columns, *added.columns}
-    in_the_way = {name: _free_name(f"input_{name}", taken) for name in added.columns if name in table}
+    in_the_way = {name: free_name(f"input_{name}", taken) for name in added.columns if name in table}
     return (table.rename(in_the_way) if in_the_way else table).hstack(added)
 
 

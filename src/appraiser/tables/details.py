@@ -3,30 +3,15 @@
 import polars as pl
 
 from appraiser.tables.money import computed, number
-
-_POUNDS = {
-    "hundredths pound": 0.01,
-    **dict.fromkeys(("pound", "lb"), 1.0),
-    **dict.fromkeys(("ounce", "oz"), 1 / 16),
-    **dict.fromkeys(("kilogram", "kilo", "kg"), 1000 / 453.59237),
-    **dict.fromkeys(("milligram", "mg"), 0.001 / 453.59237),
-    **dict.fromkeys(("gram", "g"), 1 / 453.59237),
-}
-_INCHES = {
-    **dict.fromkeys(("inch", "in", '"'), 1.0),
-    **dict.fromkeys(("feet", "foot", "ft"), 12.0),
-    **dict.fromkeys(("millimet", "mm"), 1 / 25.4),
-    **dict.fromkeys(("centimet", "cm"), 1 / 2.54),
-    **dict.fromkeys(("met", "m"), 100 / 2.54),
-}
+from appraiser.tables.units import INCHES, POUNDS
 
 _FIGURE = r"([0-9]+(?:[.,][0-9]+)*|\.[0-9]+)"
-_HEAVY = rf"{_FIGURE} ?(?i-u:{'|'.join(_POUNDS)})[sS]?(?-u:\b)"
+_HEAVY = rf"{_FIGURE} ?(?i-u:{'|'.join(POUNDS)})[sS]?(?-u:\b)"
 # Not "Maximum Weight", which is what a chair can bear.
 _WEIGHT = rf"(?i-u:(?:^|\n|(?:item|product|net|gross|package|shipping) )weight)(?: \([^)\n]*\))?:[: ]+{_HEAVY}"
 # Amazon often gives the weight only after the size: "Package Dimensions: 8 x 4 x 1 inches; 3 Ounces".
 _WEIGHT_AFTER_SIZE = rf"(?i-u:dimensions)[^:\n]*: [^;\n]*; {_HEAVY}"
-_LENGTH_UNIT = f"(?i-u:{'|'.join(_INCHES)})"
+_LENGTH_UNIT = f"(?i-u:{'|'.join(INCHES)})"
 _BY = r'[ "a-zA-Z]{0,12}?[x×] ?'
 _SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}:[: ]+{_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
 # The first rank is the one in the broadest category.
@@ -45,13 +30,13 @@ def weight(details: pl.Expr) -> pl.Expr:
     """
     found = pl.coalesce(details.str.extract(pattern, 0) for pattern in (_WEIGHT, _WEIGHT_AFTER_SIZE))
     parts = found.str.extract_groups(r"(?<figure>[0-9.,]+) ?(?<unit>[a-zA-Z ]+?)[sS]?$")
-    return computed(parts, _in_unit(number(pl.field("figure")), pl.field("unit"), _POUNDS))
+    return computed(parts, _in_unit(number(pl.field("figure")), pl.field("unit"), POUNDS))
 
 
 def size(details: pl.Expr) -> pl.Expr:
     """The longest side in inches."""
     sides = (number(pl.field(side)) for side in "123")
-    return computed(details.str.extract_groups(_SIZE), _in_unit(pl.max_horizontal(sides), pl.field("4"), _INCHES))
+    return computed(details.str.extract_groups(_SIZE), _in_unit(pl.max_horizontal(sides), pl.field("4"), INCHES))
 
 
 def rank(details: pl.Expr) -> pl.Expr:

@@ -26,6 +26,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "gb18030", "cp949", "big5hkscs"),
 )
+_TIE = 0.85
 
 
 @dataclass(frozen=True)
@@ -137,6 +138,13 @@ def _count_lines(text: bytes | bytearray) -> int:
     return int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))  # several times as fast as bytes.count
 
 
+def _encoding(start: bytes) -> str | None:
+    """A few signs such as £ fit several code pages about equally well. The commonest page wins such a tie."""
+    ranked = chardet.detect_all(start, ignore_threshold=True, max_bytes=_CHUNK_BYTES, include_encodings=_ENCODINGS)
+    tied = [each["encoding"] for each in ranked if each["confidence"] >= _TIE * ranked[0]["confidence"]]
+    return "Windows-1252" if "Windows-1252" in tied and not str(tied[0]).lower().startswith("utf") else tied[0]
+
+
 class Text:
     """A text file as UTF-8, to be read once. `head` is its start, from which a reader learns the layout."""
 
@@ -144,7 +152,7 @@ class Text:
         self.file = file
         self._chunks = file.chunks()
         first = next(self._chunks, b"")
-        encoding = chardet.detect(first, max_bytes=_CHUNK_BYTES, include_encodings=_ENCODINGS)["encoding"]
+        encoding = _encoding(first)
         self._encoding = "utf-8" if encoding in (None, "ascii") else codecs.lookup(encoding).name
         if not self._encoding.startswith("utf"):
             log.info(f"Reading {file} as {encoding}.")

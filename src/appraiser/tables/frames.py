@@ -7,7 +7,7 @@ from typing import Any
 import polars as pl
 
 from appraiser.errors import AppraiserError
-from appraiser.tables.columns import distinct_names, spelled_value
+from appraiser.tables.columns import distinct_names, spelled_value, without_patterns
 from appraiser.tables.reading import read_as_saved
 
 _PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
@@ -16,9 +16,9 @@ _PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
 def as_table(data: Any) -> pl.DataFrame:
     """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict."""
     if isinstance(data, pl.DataFrame):
-        return data
+        return without_patterns(data)
     if isinstance(data, pl.LazyFrame):
-        return data.collect()
+        return without_patterns(data.collect())
     if isinstance(data, str | PathLike):
         return read_as_saved(data)
     if isinstance(data, Mapping):
@@ -37,7 +37,8 @@ def as_table(data: Any) -> pl.DataFrame:
 
 def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
     names = dict.fromkeys(name for record in records for name in record)
-    return pl.DataFrame([_column(str(name), [record.get(name) for record in records]) for name in names])
+    spellings = zip(names, distinct_names(map(str, names)), strict=True)
+    return pl.DataFrame([_column(spelling, [record.get(name) for record in records]) for name, spelling in spellings])
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:

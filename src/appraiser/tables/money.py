@@ -32,17 +32,17 @@ MONEY = "|".join(
     ]
 )
 
-_OTHER = {".": ",", ",": "."}
+OTHER_MARK = {".": ",", ",": "."}
 
 
 def _grammar(mark: str) -> str:
     """A whole number or a decimal whose digits are ungrouped, or grouped in the Western or the Indian way."""
-    gap = f"[{_OTHER[mark]} '’]"
+    gap = f"[{OTHER_MARK[mark]} '’]"
     whole = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]{{1,40}}"
     return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?$"
 
 
-_GRAMMARS = {mark: _grammar(mark) for mark in _OTHER}
+_GRAMMARS = {mark: _grammar(mark) for mark in OTHER_MARK}
 _AMOUNT = (
     rf"^\s*[(+\-−]?\s*(?:{CURRENCY}\s*){{0,2}}[(\-−]?"
     r"([.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
@@ -89,7 +89,7 @@ def decimal_mark(column: pl.Series) -> DecimalMark:
         return DecimalMark(".")
     else:
         in_thousands = sign == "," or cell.strip() != figure or figures.str.contains("^[1-9][0-9]{1,2}$").any()
-        mark = _OTHER[sign] if in_thousands else sign
+        mark = OTHER_MARK[sign] if in_thousands else sign
     thousands, decimal = figure.replace(sign, ""), figure.replace(sign, ".")
     return DecimalMark(
         mark,

@@ -10,7 +10,7 @@ import polars as pl
 
 from appraiser.errors import AppraiserError
 from appraiser.tables import delimited, limits, records
-from appraiser.tables.columns import Piece, Wanted, concat, folded
+from appraiser.tables.columns import Piece, Wanted, concat, distinct_names, folded, without_patterns
 from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
 from appraiser.tables.layouts import inherit, is_shopify
 from appraiser.tables.sources import Source, paths
@@ -35,7 +35,7 @@ class Shard:
         """The rows. Naming the `columns` that are needed can save time, though others may come too."""
         keys = set(map(folded, columns or ()))
         try:
-            table = self.piece(lambda name: not keys or folded(name) in keys)
+            table = without_patterns(self.piece(lambda name: not keys or folded(name) in keys))
         except pl.exceptions.PolarsError as error:
             raise _unreadable(self.file, error) from error
         limits.check_cells(table, str(self.file))
@@ -118,8 +118,9 @@ def _parquet_pieces(file: File, size: int) -> Iterator[Piece]:
 
 def _parquet_rows(path: Path, start: int, count: int, wanted: Wanted) -> pl.DataFrame:
     scan = pl.scan_parquet(path, glob=False).slice(start, count)
-    positions = [position for position, name in enumerate(scan.collect_schema()) if wanted(name)]
-    return scan.select(pl.nth(positions or [0])).collect()
+    names = distinct_names(scan.collect_schema())
+    positions = [position for position, name in enumerate(names) if wanted(name)]
+    return (scan if len(positions) == len(names) else scan.select(pl.nth(positions or [0]))).collect()
 
 
 def _unreadable(file: File, error: Exception) -> AppraiserError:

@@ -41,7 +41,10 @@ def _expand(source: Source) -> list[Path]:
     if path.is_file():
         return [path]
     if path.is_dir():
+        if _is_curated(path):
+            raise AppraiserError(f"{path} is a curated dataset. Name one split, such as {path / 'train.parquet'}.")
         names = tables_among(file.relative_to(path) for file in path.rglob("*") if file.is_file())
+        names = [name for name in names if not _is_output(path / name)]
         if not names:
             raise AppraiserError(f"The folder {path} holds no CSV, TSV, JSON, Parquet or Excel file.")
         return [path / name for name in names]
@@ -51,6 +54,15 @@ def _expand(source: Source) -> list[Path]:
     if files := [match for match in matches if match.is_file()]:
         return files
     raise AppraiserError(f"There is no file {source}.")
+
+
+def _is_curated(folder: Path) -> bool:
+    return (folder / "dataset.json").is_file() and (folder / "card.html").is_file()
+
+
+def _is_output(file: Path) -> bool:
+    """Whether `fit` or `curate` wrote a file. A second `fit .` would otherwise learn from the first one's scores."""
+    return _is_curated(file.parent) or (file.name == "leaderboard.json" and file.with_name("report.html").is_file())
 
 
 def _fetch_amazon(category: str) -> Path:

@@ -16,6 +16,7 @@ import polars as pl
 from appraiser.errors import AppraiserError
 from appraiser.outputs import atomic
 from appraiser.tables.columns import common_schema, conform, spelled
+from appraiser.tables.disk import needing_room
 
 Rows = pl.DataFrame | Iterable[pl.DataFrame]
 Batches = Iterable[pl.DataFrame]
@@ -40,7 +41,7 @@ def write(rows: Rows, path: str | PathLike[str]) -> None:
     """Write a table, or batches of one, in the format that the extension names."""
     path = Path(path)
     check_output(path)
-    with atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
+    with needing_room(path), atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
         _WRITERS[path.suffix.lower()](batches, scratch)
 
 
@@ -56,6 +57,8 @@ def check_output(path: Path) -> None:
     """Refuse a name that cannot be written, before any long work."""
     if path.is_dir():
         raise AppraiserError(f"{path} is a folder. Name a file, such as {path / 'priced.csv'}.")
+    if in_the_way := next((parent for parent in path.parents if parent.is_file()), None):
+        raise AppraiserError(f"Cannot write {path}: {in_the_way} is a file, not a folder.")
     if path.suffix.lower() not in _WRITERS:
         raise AppraiserError(f"Cannot tell which format to write to {path}. End its name in {', '.join(_WRITERS)}.")
 
@@ -157,3 +160,4 @@ _WRITERS: dict[str, Callable[[Batches, Path], None]] = {
     ".json": _write_json,
     ".jsonl": _write_json_lines,
 }
+SUFFIXES = tuple(_WRITERS)

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
+from appraiser.curate import names
 from appraiser.scoring.leaderboard import ENGINE
 
 if TYPE_CHECKING:
@@ -16,7 +16,6 @@ Rows = list[dict[str, Any]]
 
 _BANDS = 5
 _LONGEST_LIST = 12
-_KIND_OF_THING = re.compile("categor|type|genre|department", re.IGNORECASE)
 
 
 def misses(findings: Findings) -> pl.DataFrame:
@@ -62,7 +61,8 @@ def category_column(findings: Findings) -> str | None:
     table = findings.test.features
     columns = [name for name, role in findings.test.plan.inputs.items() if role == "category" and name in table]
     columns = [name for name in columns if table[name].n_unique() > 1]
-    return min(columns, key=lambda name: (not _KIND_OF_THING.search(name), table[name].n_unique()), default=None)
+    fewest = min(columns, key=lambda name: table[name].n_unique(), default=None)
+    return names.best_named(columns, names.CATEGORY) or fewest
 
 
 def by_category(rows: pl.DataFrame, categories: pl.Series) -> Rows:

@@ -1,6 +1,7 @@
-"""Scores on a terminal."""
+"""Scores on a terminal, and as JSON."""
 
 import io
+import json
 import math
 import sys
 from collections.abc import Iterator
@@ -67,7 +68,9 @@ def _score(board: Leaderboard, metric: str, value: float) -> str:
 def print_findings(findings: Findings) -> None:
     """The verdict of a fit, then its leaderboard."""
     said = verdict(findings)
-    console().print(Text(said.headline, "bold"), Text(said.explanation), "", sep="\n")
+    console().print(
+        Text(said.headline, "bold"), Text(said.explanation), "", sep="\n", soft_wrap=not sys.stdout.isatty()
+    )
     print_leaderboard(findings.leaderboard)
 
 
@@ -79,15 +82,25 @@ def print_leaderboard(board: Leaderboard) -> None:
         out.print(note, soft_wrap=True)
 
 
+def as_json(board: Leaderboard) -> str:
+    return json.dumps(board.to_json(), indent=2, allow_nan=False)
+
+
 def as_plain_text(board: Leaderboard) -> str:
     out = Console(file=(text := io.StringIO()), width=200, color_system=None, force_jupyter=False)
     out.print(_ranking(board))
     return text.getvalue()
 
 
+def _shown(board: Leaderboard) -> list[str]:
+    """Hits say nothing where the values are so small that even the constant nearly always scores one."""
+    scores = board.constant.scores
+    metrics = [metric for metric in metric_names(board.task) if metric in _HEADLINE and metric in scores]
+    return [metric for metric in metrics if metric != "hit_rate" or scores[metric] < 0.95]
+
+
 def _ranking(board: Leaderboard) -> Table:
-    metrics = [metric for metric in metric_names(board.task) if metric in _HEADLINE & board.constant.scores.keys()]
-    columns = {_NAMES[metric]: [_headline(board, entry, metric) for entry in board.entries] for metric in metrics}
+    columns = {_NAMES[metric]: [_headline(board, entry, metric) for entry in board.entries] for metric in _shown(board)}
     columns["Versus next"] = [entry.versus_next or "" for entry in board.entries]
     if any(entry.failures for entry in board.entries):
         columns["Failed"] = [f"{entry.failures:,}" if entry.failures else "" for entry in board.entries]
@@ -157,7 +170,7 @@ def _seconds(entry: Entry) -> str:
 def _notes(board: Leaderboard) -> Iterator[Text]:
     loss = "mistakes" if board.task.has_classes else "mean error"
     yield Text(f"Gain: cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if beyond noise.", "dim")
-    if not board.task.has_classes:
+    if "hit_rate" in _shown(board):
         yield Text(f"Hits: an error under {number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
     for entry in board.entries:
         name = clip(entry.name, 48)

@@ -58,7 +58,9 @@ async function appraiseFile(fields) {
   link.click();
   URL.revokeObjectURL(link.href);
   const missing = JSON.parse(response.headers.get("Missing-Columns"));
-  return `Saved as ${link.download}.` + (missing.length ? ` The file lacks: ${missing.join(", ")}.` : "");
+  const doubts = JSON.parse(response.headers.get("Doubtful-Cells"));
+  const lacking = missing.length ? [`The file lacks: ${missing.join(", ")}.`] : [];
+  return [`Saved as ${link.download}.`, ...lacking, ...doubts].join(" ");
 }
 
 async function open() {

@@ -1,0 +1,62 @@
+"""Dates in any usual spelling, as years with a fraction."""
+
+import polars as pl
+
+from appraiser.curate import names
+
+ISO = "%Y-%m-%d"
+_SURE = (ISO, "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%B %d, %Y", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y")
+_SPELLINGS = (*_SURE, "%m/%d/%y", "%d/%m/%y", "%m/%d/%Y", "%d/%m/%Y", "%d-%m-%Y", "%m-%d-%Y")
+_TIME_OF_DAY = r"[T ]+[0-9]{1,2}:[0-9]{2}.*$"
+_WRITTEN = r"^\w{1,9}[-/. ]+\w{1,9}[-/., ]+[0-9]{2,4}$"
+# A spreadsheet's count of days, from 1954 to 2064, which a cell shows once it has lost its date format.
+_SERIAL = r"^([2-5][0-9]{4})(?:[.,][0-9]+)?$"
+_SERIAL_OF_1970 = 25_569
+_DAYS_A_YEAR = 365.2425
+
+
+def formats(column: pl.Series) -> list[str]:
+    """The formats that read the most cells, if that is nearly all. Two mean that day and month could be swapped."""
+    days = column.drop_nulls().str.replace(_TIME_OF_DAY, "")
+    is_serial, is_written = days.str.contains(_SERIAL), days.str.contains(_WRITTEN)
+    # Serials alone look like any other number, so the column's name has to vouch for them.
+    if names.words(column.name) & names.DATE and is_serial.sum() >= 0.9 * len(days) > 0:
+        return [ISO]
+    if 2 * is_written.sum() <= len(days):
+        return []
+    written = days.filter(~is_serial).to_frame("day")
+    read = {spelling: written.select(_years(pl.col("day"), spelling)).count().item() for spelling in _SPELLINGS}
+    most = max(read.values())
+    return [spelling for spelling, count in read.items() if count == most >= 0.9 * len(written)]
+
+
+def years(text: pl.Expr, spelling: str) -> pl.Expr:
+    """Dates in `spelling`, in one that cannot swap day and month, or as a spreadsheet's serial."""
+    day = text.str.strip_chars().str.replace(_TIME_OF_DAY, "")
+    serial = _as_year(day.str.extract(_SERIAL).cast(pl.Float64) - _SERIAL_OF_1970)
+    return pl.coalesce(*(_years(day, each) for each in dict.fromkeys((spelling, *_SURE))), serial)
+
+
+def as_iso(years: pl.Expr) -> pl.Expr:
+    """The reverse of `years`."""
+    return ((years - 1970) * _DAYS_A_YEAR).round().cast(pl.Int32).cast(pl.Date).cast(pl.String)
+
+
+def _years(day: pl.Expr, spelling: str) -> pl.Expr:
+    year = _as_year(day.str.to_date(spelling, strict=False, cache=False).cast(pl.Float64))
+    return pl.when(year > 1000).then(year)  # %Y also takes the 24 of "3/5/24"
+
+
+def _as_year(days_since_1970: pl.Expr) -> pl.Expr:
+    return days_since_1970 / _DAYS_A_YEAR + 1970
+
+
+def in_words(spelling: str) -> str:
+    """A format as people write it.
+
+    >>> in_words("%d/%m/%Y")
+    'DD/MM/YYYY'
+    """
+    for code, letters in {"%d": "DD", "%m": "MM", "%B": "Month", "%Y": "YYYY", "%y": "YY"}.items():
+        spelling = spelling.replace(code, letters)
+    return spelling

@@ -1,0 +1,28 @@
+import ast
+from pathlib import Path
+
+import appraiser
+
+# Before these come the foundation's modules, which lie directly in the package.
+LAYERS = ["tables", "curate", "engine", "baselines", "llm", "scoring", "views", "jobs", "server", "cli"]
+PACKAGE = Path(appraiser.__file__).parent
+
+
+def imported(file):
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+
+
+def test_a_package_imports_only_from_those_before_it():
+    assert {init.parent.name for init in PACKAGE.glob("*/__init__.py")} == set(LAYERS)
+    upward = []
+    for file in PACKAGE.rglob("*.py"):
+        home = file.relative_to(PACKAGE).parts[0]
+        if home not in ("__init__.py", "__main__.py"):
+            later = LAYERS[LAYERS.index(home) + 1 :] if home in LAYERS else LAYERS
+            prefixes = tuple(f"appraiser.{layer}." for layer in later)
+            upward += [f"{file}: {name}" for name in imported(file) if f"{name}.".startswith(prefixes)]
+    assert upward == []
