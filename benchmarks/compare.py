@@ -64,9 +64,8 @@ def line(table: Path, name: str, found: dict[str, float] | str, own: dict[str, f
 
 
 def compare(tables: list[Path], against: list[str], peers: Path, limit: float) -> None:
-    print(
-        f"| Table | Contender | {' | '.join(title for title, _ in COLUMNS.values())} |\n|---|---|{'--:|' * len(COLUMNS)}"
-    )
+    print(f"| Table | Contender | {' | '.join(title for title, _ in COLUMNS.values())} |")
+    print("|---|---|" + "--:|" * len(COLUMNS))
     ratios: dict[tuple[str, str], list[float]] = {}
     for table in tables:
         own = run("appraiser", table, peers, limit)

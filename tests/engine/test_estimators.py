@@ -32,8 +32,8 @@ def test_cross_validation_of_a_pipeline():
     assert cross_val_score(pipeline, X, np.log(y), cv=2).min() > 0.4
 
 
-def test_a_grid_search_tries_each_effort():
-    search = GridSearchCV(AppraiserClassifier(), {"effort": ["normal", "high"]}, cv=2, scoring="neg_log_loss")
+def test_a_grid_search_tries_each_setting():
+    search = GridSearchCV(AppraiserClassifier(), {"random_state": [0, 1]}, cv=2, scoring="neg_log_loss")
     scores = search.fit(X, y > np.median(y)).cv_results_["mean_test_score"]
     assert scores[0] != scores[1] and scores.min() > -0.55
 
@@ -94,13 +94,12 @@ def test_unusable_listings_are_refused(fitted, given, message):
 @pytest.mark.parametrize(
     ("estimator", "targets", "message"),
     [
-        (AppraiserRegressor(effort="most"), y, "normal or high"),
         (AppraiserRegressor(task="label"), y, "auto, price or number"),
         (AppraiserRegressor(task="price"), y - y.min(), "above zero"),
         (AppraiserRegressor(), y[:3], r"at least \d+ rows"),
         (AppraiserClassifier(), ["same"] * 300, "same label"),
     ],
-    ids=["effort", "task", "free", "few rows", "one class"],
+    ids=["task", "free", "few rows", "one class"],
 )
 def test_an_impossible_fit_says_why(estimator, targets, message):
     with pytest.raises(AppraiserError, match=message):

@@ -1,7 +1,5 @@
 """The vector lanes and the networks, against NumPy."""
 
-from dataclasses import replace
-
 import numba
 import numpy as np
 import pytest
@@ -10,8 +8,6 @@ from scipy.special import huber, log_softmax
 from appraiser.engine import descent
 from appraiser.engine.lanes import WIDTH, load, store, total, unpack, where_positive
 from appraiser.engine.network import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Networks, network_input
-from appraiser.engine.recipes import recipe_for
-from appraiser.tasks import NUMBER
 
 FEATURES = 30
 
@@ -116,10 +112,13 @@ def test_one_training_step_follows_the_gradient(outputs, target, unit_rows, spar
 def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sparse):
     matrix, is_seen = unit_rows(600, FEATURES), np.arange(600) < 500
     targets = (matrix @ np.random.default_rng(1).normal(size=FEATURES)).astype(np.float32)
-    recipe, found = replace(recipe_for(NUMBER, 600, "normal"), epochs=10), []
+    found = []
     for told in (targets, np.where(is_seen, targets, 99)):
         networks = Networks.untrained(FEATURES, 1, 1)
-        descent.train_network(networks, 0, sparse(matrix), told, is_seen, recipe, 0)
+        random = np.random.default_rng(0)
+        pupil = descent.Pupil.like(networks, 0, random)
+        pupil.study(sparse(matrix), told, np.flatnonzero(is_seen), np.flatnonzero(~is_seen), 10, 0.1, random)
+        networks.keep(0, pupil.weights, pupil.dense)
         found.append(networks.outputs(sparse(matrix), np.arange(500, 600))[:, 0])
     np.testing.assert_array_equal(*found)
     assert np.std(found[0] - targets[500:]) < 0.3 * targets.std()

@@ -56,11 +56,11 @@ def test_the_svm_converges_to_the_least_squared_hinge_loss(unit_rows, sparse, mo
     is_positive = matrix @ np.random.default_rng(1).normal(size=25) > 0
     found = linear.train_linear(sparse(matrix), 25, np.arange(300), is_positive, 0)
     seen, signs = matrix[:300], np.where(is_positive[:300], 1, -1)
-    positive, negative = (1 + np.count_nonzero(seen[signs == sign], axis=0) for sign in (1, -1))
+    positive, negative = (linear._SMOOTHING + np.count_nonzero(seen[signs == sign], axis=0) for sign in (1, -1))
     ratios = np.log(positive / positive.sum() / (negative / negative.sum()))
 
     def weights(change):
-        return linear._PRIOR * ratios + change * np.sqrt(np.abs(ratios))
+        return linear._PRIOR * ratios + change * ratios
 
     def loss(change):
         return change @ change / 2 + linear._COST * ((1 - signs * (seen**0.5 @ weights(change))).clip(0) ** 2).sum()

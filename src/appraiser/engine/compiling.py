@@ -5,6 +5,7 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
+import numpy as np
 from numba.core import event
 
 from appraiser.progress import log
@@ -13,6 +14,10 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Every fast-math licence except those that assume NaN away: NaN is how a missing number is written.
 _OPTIONS: dict[str, Any] = {"nogil": True, "error_model": "numpy", "fastmath": {"contract", "reassoc", "arcp", "nsz"}}
+
+#: Casts inside compiled code, where the results are plain numbers whatever a type checker thinks of NumPy's.
+f32: Any = np.float32
+i64: Any = np.int64
 
 
 def compiled(function: Function) -> Function:
@@ -25,7 +30,8 @@ def compiled(function: Function) -> Function:
 
 def step(function: Function) -> Function:
     """Compile a step of a compiled loop. It is cached as a part of its callers."""
-    return cast(Function, numba.njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    return cast(Function, numba.njit(**options)(function))
 
 
 @cache

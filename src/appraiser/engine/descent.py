@@ -5,60 +5,60 @@ from typing import NamedTuple
 import numpy as np
 
 from appraiser.engine.arrays import Sparse
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, step
 from appraiser.engine.lanes import WIDTH, load, store, total, where_positive
 from appraiser.engine.network import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Networks, forward, network_input
-from appraiser.engine.recipes import Recipe
 from appraiser.engine.words import mix
 
-_f = np.float32
-_SPARSE_RATE, _DENSE_RATE = _f(0.3), _f(0.012)
+_SPARSE_RATE, _DENSE_RATE = f32(0.3), f32(0.012)
 #: Errors beyond this many standard deviations, such as mistyped prices, pull no harder.
-_HUBER = _f(1.0)
+_HUBER = f32(1.0)
 #: Adagrad starts from this sum of squares, so that a feature's first small gradient does not make a full step.
 _FIRST_SQUARES = 0.02
 _VALIDATION_ROWS = 300
 
 
 class Pupil(NamedTuple):
-    """A network in training."""
+    """A network in training. With one output its targets are values and its loss is Huber's; with more, classes."""
 
     number: int
     weights: np.ndarray
     squares: np.ndarray
     dense: np.ndarray
 
+    @classmethod
+    def like(cls, networks: Networks, number: int, random: np.random.Generator) -> "Pupil":
+        """The sparse weights start at 0, so that a feature that was never seen says nothing."""
+        dense = _aligned_zeros(networks.dense.shape[1])
+        dense[:WIDTH] = random.normal(0, np.sqrt(2 / WIDTH), (WIDTH, WIDTH))
+        dense[FIRST_BIAS], dense[SECOND_BIAS] = random.normal(0.15, 0.05, WIDTH), 0.05
+        dense[OUTPUTS:] = random.normal(0, np.sqrt(1 / WIDTH), dense[OUTPUTS:].shape)
+        feature_count = len(networks.weights)
+        return cls(number, _aligned_zeros(feature_count), np.full(feature_count, _FIRST_SQUARES, np.float32), dense)
 
-def train_network(
-    networks: Networks, number: int, rows: Sparse, targets: np.ndarray, is_seen: np.ndarray, recipe: Recipe, seed: int
-) -> np.ndarray:
-    """Train one of the networks in place. Returns its loss on the seen and the unseen rows, as [epoch, 2].
-
-    With one output the targets are values and the loss is Huber's; with more they are classes, and cross-entropy.
-    """
-    random = np.random.default_rng([seed, number])
-    seen, unseen = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
-    unseen = random.permutation(unseen)[:_VALIDATION_ROWS]
-    dense = _aligned_zeros(networks.dense.shape[1])
-    dense[:WIDTH] = random.normal(0, np.sqrt(2 / WIDTH), (WIDTH, WIDTH))
-    dense[FIRST_BIAS], dense[SECOND_BIAS] = random.normal(0.15, 0.05, WIDTH), 0.05
-    dense[OUTPUTS:] = random.normal(0, np.sqrt(1 / WIDTH), dense[OUTPUTS:].shape)
-    pupil = Pupil(
-        number, _aligned_zeros(len(networks.weights)), np.full(len(networks.weights), _FIRST_SQUARES, _f), dense
-    )
-    losses = np.empty((recipe.epochs, 2))
-    for epoch in range(recipe.epochs):
-        paces = 1 - (epoch + np.linspace(0, 1, len(seen), endpoint=False, dtype=_f)) / recipe.epochs
-        noise = int(random.integers(2**62))
-        losses[epoch, 0] = _run_epoch(pupil, rows, targets, random.permutation(seen), paces, recipe.dropout, noise)
-        losses[epoch, 1] = _run_epoch(pupil, rows, targets, unseen, np.zeros(len(unseen), _f), 0.0, 0)
-    networks.keep(number, pupil.weights, dense)
-    return losses
+    def study(
+        self,
+        rows: Sparse,
+        targets: np.ndarray,
+        seen: np.ndarray,
+        unseen: np.ndarray,
+        epochs: int,
+        dropout: float,
+        random: np.random.Generator,
+    ) -> np.ndarray:
+        """Train on the seen rows, ever more slowly. Returns the loss on those and on the unseen, as [epoch, 2]."""
+        unseen, losses = random.permutation(unseen)[:_VALIDATION_ROWS], np.empty((epochs, 2))
+        for epoch in range(epochs):
+            paces = 1 - (epoch + np.linspace(0, 1, len(seen), endpoint=False, dtype=np.float32)) / epochs
+            noise = int(random.integers(2**62))
+            losses[epoch, 0] = _run_epoch(self, rows, targets, random.permutation(seen), paces, dropout, noise)
+            losses[epoch, 1] = _run_epoch(self, rows, targets, unseen, np.zeros(len(unseen), np.float32), 0.0, 0)
+        return losses
 
 
 def _aligned_zeros(height: int) -> np.ndarray:
     """A matrix whose rows begin on cache lines; a vector that straddles two takes twice as long to move."""
-    buffer = np.zeros((height + 1) * WIDTH, _f)
+    buffer = np.zeros((height + 1) * WIDTH, np.float32)
     return buffer[-buffer.ctypes.data % 64 // 4 :][: height * WIDTH].reshape(height, WIDTH)
 
 
@@ -68,8 +68,8 @@ def _to_gradients(outputs: np.ndarray, target: float) -> float:
     if len(outputs) == 1:
         error = outputs[0] - target
         outputs[0] = min(max(error, -_HUBER), _HUBER)
-        return outputs[0] * (error - outputs[0] / _f(2))
-    largest, summed = outputs[0], _f(0)
+        return outputs[0] * (error - outputs[0] / f32(2))
+    largest, summed = outputs[0], f32(0)
     for output in outputs:
         largest = max(largest, output)
     for label in range(len(outputs)):
@@ -77,7 +77,7 @@ def _to_gradients(outputs: np.ndarray, target: float) -> float:
         summed += outputs[label]
     for label in range(len(outputs)):
         outputs[label] /= summed
-    loss = -np.log(outputs[int(target)] + _f(1e-9))
+    loss = -np.log(outputs[int(target)] + f32(1e-9))
     outputs[int(target)] -= 1
     return loss
 
@@ -113,7 +113,7 @@ def _drop_out(
         kept[count], inputs[count] = features[entry], values[entry]
         count += (state >> np.uint64(32) >= threshold) & (features[entry] < len(pupil.weights))
     for position in range(count):
-        inputs[position] = network_input(inputs[position], pupil.number) / _f(1 - dropout)
+        inputs[position] = network_input(inputs[position], pupil.number) / f32(1 - dropout)
     return count
 
 
@@ -137,9 +137,9 @@ def _run_epoch(
     longest = 0
     for row in order:
         longest = max(longest, rows.starts[row + 1] - rows.starts[row])
-    kept, inputs = np.empty(longest + 1, np.uint32), np.empty(longest + 1, _f)
-    layers, active = np.empty((2, WIDTH), _f), np.empty(WIDTH, np.uint32)
-    outputs, loss = np.empty(len(pupil.dense) - OUTPUTS, _f), 0.0
+    kept, inputs = np.empty(longest + 1, np.uint32), np.empty(longest + 1, np.float32)
+    layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
+    outputs, loss = np.empty(len(pupil.dense) - OUTPUTS, np.float32), 0.0
     for turn, row in enumerate(order):
         count = _drop_out(pupil, rows, row, dropout, noise + turn, kept, inputs)
         first = load(pupil.dense, FIRST_BIAS)

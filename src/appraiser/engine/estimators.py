@@ -20,8 +20,7 @@ from appraiser.tasks import LABEL, NUMBER, PRICE, Task
 class _Appraiser(ListingsMixin, BaseEstimator):
     engine_: Engine
 
-    def __init__(self, effort: str = "normal", random_state: Any = 0, n_jobs: int | None = None) -> None:
-        self.effort = effort
+    def __init__(self, random_state: Any = 0, n_jobs: int | None = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -31,7 +30,7 @@ class _Appraiser(ListingsMixin, BaseEstimator):
         if not isinstance(seed, int):
             seed = check_random_state(seed).randint(2**31 - 1)
         groups = None if groups is None else np.asarray(groups)
-        self.engine_ = train(features, y, task, groups=groups, seed=seed, effort=self.effort, jobs=self.n_jobs)
+        self.engine_ = train(features, y, task, groups=groups, seed=seed, jobs=self.n_jobs)
 
     def _features(self, X: Any) -> pl.DataFrame:
         check_is_fitted(self, "engine_")
@@ -52,7 +51,7 @@ class AppraiserRegressor(RegressorMixin, _Appraiser):
     """Predicts prices and other numbers from frames, arrays or a list of strings.
 
     `task` is "price" (learned as a logarithm, so errors are relative), "number", or "auto": a price if every target is
-    above zero. `effort="high"` trains three times as many networks. Nothing else needs tuning.
+    above zero. Nothing needs tuning.
 
     >>> titles = ["steel ring", "gold ring", "steel chain", "gold chain"] * 10
     >>> model = AppraiserRegressor().fit(titles, [10, 400, 20, 800] * 10)
@@ -61,10 +60,8 @@ class AppraiserRegressor(RegressorMixin, _Appraiser):
     True
     """
 
-    def __init__(
-        self, task: str = "auto", effort: str = "normal", random_state: Any = 0, n_jobs: int | None = None
-    ) -> None:
-        super().__init__(effort, random_state, n_jobs)
+    def __init__(self, task: str = "auto", random_state: Any = 0, n_jobs: int | None = None) -> None:
+        super().__init__(random_state, n_jobs)
         self.task = task
 
     def fit(self, X: Any, y: Any, groups: Any = None) -> Self:

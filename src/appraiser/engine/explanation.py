@@ -65,9 +65,10 @@ def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list
 
     def find(rows: slice) -> list[list[Comparable]]:
         encoded = engine.learners.features.encode(cells.take(rows))
-        near, products = engine.learners.neighbours(Terms.of(encoded.rows), 8 * count)
+        terms = Terms.of(encoded.rows)
+        near, products = engine.learners.neighbours(terms, 8 * count)
         # Unknown words have no feature, but they do make a listing less like any other.
-        scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / np.maximum(encoded.filled, 1e-6)
+        scales = (encoded.filled > 0) * np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (terms.squared_lengths() + 1e-9)
         found = []
         for others, similarities in zip(near.tolist(), (products * scales[:, None]).clip(0, 1).tolist(), strict=True):
             alike = {row: similarity for row, similarity in zip(others, similarities, strict=True) if similarity}

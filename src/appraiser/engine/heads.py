@@ -10,42 +10,45 @@ from appraiser.engine.learners import Opinions
 from appraiser.engine.ranges import Ranges, learn_ranges
 from appraiser.engine.trees import Trees, cross_fit
 
-#: The kernel's share of the blend that the trees correct.
-_RIDGE_SHARE = 0.3
 _MOST_BOOSTED_CLASSES = 8
+_PRIOR_BLEND, _STIFFNESS = np.array([0.7, 0.3, 0]), np.array([0.02, 0.02, 2e-4])
 
 
 @dataclass(frozen=True)
 class NumberHead:
-    """Boosted trees correct a blend of the networks and the kernel."""
+    """Boosted trees correct a blend of the networks and the second opinion."""
 
-    #: How much of the blend held-out rows bear out. Where the columns say nothing, none, and every estimate is alike.
-    credit: float
+    #: What each of `_mixtures` counts for. Where the columns say nothing, little, and every estimate is alike.
+    weights: Annotated[np.ndarray, Array("float64", "3")]
     stand_ins: Annotated[np.ndarray, Array("float32", "quantities")]
     correction: Trees
     ranges: Ranges
 
     def estimates(self, opinions: Opinions) -> tuple[np.ndarray, np.ndarray]:
         """Standardised estimates, and how large their errors are expected to be."""
-        blend = self.credit * _blend(opinions)
+        blend = (_mixtures(opinions) * self.weights).sum(axis=1)
         clues = _number_clues(opinions, blend, self.stand_ins)
         return blend + self.correction.predict(clues)[:, 0], self.ranges.spreads(clues)
 
 
 def learn_number_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarray, jobs: int | None) -> NumberHead:
-    stand_ins, blend = _stand_ins(opinions.ranks), _blend(opinions)
-    credit = float(np.clip((blend * targets).sum() / max((blend**2).sum(), 1e-9), 0, 1))
-    blend = credit * blend
+    stand_ins, mixtures = _stand_ins(opinions.ranks), _mixtures(opinions)
+    # Least squares, held near a prior: one network's held-out values are noisier than the mean of all will be.
+    stiffness = np.diag(_STIFFNESS * len(targets))
+    weights = np.linalg.solve(mixtures.T @ mixtures + stiffness, mixtures.T @ targets + stiffness @ _PRIOR_BLEND)
+    blend = (mixtures * weights).sum(axis=1)
     clues = _number_clues(opinions, blend, stand_ins)
     settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5}
     correction, held_out = cross_fit(clues, targets, blend[:, None], groups, 120, settings, jobs)
     return NumberHead(
-        credit, stand_ins, correction, learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
+        weights, stand_ins, correction, learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
     )
 
 
-def _blend(opinions: Opinions) -> np.ndarray:
-    return (1 - _RIDGE_SHARE) * opinions.network[:, 0] + _RIDGE_SHARE * opinions.ridge[:, 0]
+def _mixtures(opinions: Opinions) -> np.ndarray:
+    """The networks' value, the second opinion, and a shift towards the networks that grows with what is filled in."""
+    network, second = opinions.network[:, 0], opinions.second[:, 0]
+    return np.column_stack([network, second, (opinions.filled - 0.75) * (network - second)]).astype(np.float64)
 
 
 def _number_clues(opinions: Opinions, blend: np.ndarray, stand_ins: np.ndarray) -> np.ndarray:
@@ -59,7 +62,7 @@ def _number_clues(opinions: Opinions, blend: np.ndarray, stand_ins: np.ndarray) 
         opinions,
         stand_ins,
         blend,
-        opinions.ridge[:, 0] - opinions.network[:, 0],
+        opinions.second[:, 0] - opinions.network[:, 0],
         (weights * gaps).sum(axis=1),
         trusted_gap,
         (trust * np.abs(gaps - trusted_gap[:, None])).sum(axis=1) / trust.sum(axis=1),
@@ -79,7 +82,7 @@ class LabelHead:
     """A softmax over a weighted sum of the learners' scores, which boosted trees correct where that helps."""
 
     stand_ins: Annotated[np.ndarray, Array("float32", "quantities")]
-    weights: Annotated[np.ndarray, Array("float64", "4")]
+    weights: Annotated[np.ndarray, Array("float64", "3")]
     biases: Annotated[np.ndarray, Array("float64", "outputs")]
     correction: Trees
 
@@ -104,12 +107,10 @@ def learn_label_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarray
 
 
 def _scores(opinions: Opinions) -> np.ndarray:
-    """As [row, class, learner]."""
-    scores = np.zeros((*opinions.network.shape, 4), np.float32)
-    scores[..., 0], scores[..., 1] = _log_softmax(opinions.network), opinions.ridge
+    """As [row, class, learner]. Neighbours have no vote: they share a subject more often than an opinion of it."""
+    scores = np.zeros((*opinions.network.shape, 3), np.float32)
+    scores[..., 0], scores[..., 1] = _log_softmax(opinions.network), opinions.second
     scores[:, : opinions.linear.shape[1], 2] = opinions.linear
-    rows = np.arange(len(scores))[:, None]
-    np.add.at(scores[..., 3], (rows, opinions.near_targets.astype(int)), opinions.near_weights)
     return scores
 
 
@@ -120,7 +121,7 @@ def _calibrate(scores: np.ndarray, labels: np.ndarray) -> tuple[np.ndarray, np.n
     _, classes, learners = scores.shape
     chosen = slice(None, None, 1 + scores.size // 20_000_000)
     scores, labels = scores[chosen].astype(np.float64), labels[chosen]
-    prior = np.concatenate([[0.3, 0.3, 0.3, 0.3], np.zeros(classes)])
+    prior = np.concatenate([np.full(learners, 0.3), np.zeros(classes)])
     # Many biases would fit the held-out rows' noise.
     stiffness = np.concatenate([np.ones(learners), np.full(classes, float(classes))])
 

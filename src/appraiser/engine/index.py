@@ -7,7 +7,7 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from appraiser.engine.arrays import Array, Sparse
+from appraiser.engine.arrays import Array, Sparse, run_starts
 from appraiser.engine.compiling import compiled, step
 
 MOST_ROWS = 2**24
@@ -31,6 +31,9 @@ class Terms(NamedTuple):
         )
         _keep_heaviest(rows, _TERMS_PER_ROW, terms)
         return cls(terms.starts, terms.entries[: terms.starts[-1]])
+
+    def squared_lengths(self) -> np.ndarray:
+        return np.diff(run_starts((self.entries & 255) ** 2)[self.starts]) * UNIT
 
 
 class Index(NamedTuple):
@@ -104,13 +107,14 @@ def similarities(index: Index, terms: Terms, row: int, first: int, found: np.nda
     sums[:] = 0
     for term in terms.entries[terms.starts[row] : terms.starts[row + 1]]:
         end, value = np.uint64(starts[(term >> 8) + 1]), np.int32(term & 255)
-        for position in range(np.uint64(_first_from(postings, starts[term >> 8], starts[(term >> 8) + 1], first)), end):
+        start = np.uint64(_first_from(postings, starts[term >> 8], starts[(term >> 8) + 1], first))
+        for position in range(start, end):
             other = np.uint64((postings[position] >> 8) - first)
             if other >= np.uint64(len(sums)):
                 break
             sums[other] += value * (postings[position] & 255)
-    for other in range(len(found)):
-        found[other] = sums[other] * UNIT
+    for place in range(len(found)):
+        found[place] = sums[place] * UNIT
 
 
 @compiled

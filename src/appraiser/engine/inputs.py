@@ -17,7 +17,7 @@ _SECONDS_A_YEAR = 365.2425 * 86400
 
 
 def as_frame(X: Any) -> pl.DataFrame:
-    """Frames and lists of dicts keep their names. The columns of an array are x0, x1..., and a list of strings is x0."""
+    """Frames and lists of dicts keep their names. An array's columns are x0, x1 and so on."""
     return pl.DataFrame([_typed(column) for column in _table(X)[0].get_columns()])
 
 
@@ -98,7 +98,8 @@ class ListingsMixin:
             return {texts[0]: table.to_series()}
         if table.width != self.n_features_in_:
             raise AppraiserError(
-                f"X has {table.width} features, but {type(self).__name__} is expecting {self.n_features_in_} features as input."
+                f"X has {table.width} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
             )
         return dict(zip(self._is_text, table.get_columns(), strict=True))
 

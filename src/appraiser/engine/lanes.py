@@ -9,10 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
-from numba.extending import intrinsic, models, overload, register_model
+from numba import extending, types
+from numba.extending import models, overload, register_model
 
 WIDTH = 64
+#: Callers leave out an intrinsic's first parameter, which numba's annotations do not know.
+intrinsic: Callable[[Any], Any] = extending.intrinsic
 _FLOATS = ir.VectorType(ir.FloatType(), WIDTH)
 _ZEROS = ir.Constant(_FLOATS, [0.0] * WIDTH)
 

@@ -22,7 +22,8 @@ class Opinions(NamedTuple):
     """The first three are [row, output]: one standardised value, or a score for each class."""
 
     network: np.ndarray
-    ridge: np.ndarray
+    #: The kernel's. It cannot allow for absent columns, so for partial rows this is the partial networks' instead.
+    second: np.ndarray
     linear: np.ndarray
     #: The neighbours' targets and similarities, and how far each one's target lies above the network's value for it.
     near_targets: np.ndarray
@@ -46,6 +47,7 @@ class Opinions(NamedTuple):
 class Learners:
     features: Features
     networks: Networks
+    partial_networks: Networks
     regions: Regions
     ridge: Ridge
     linear: Annotated[np.ndarray, Array("float32", "linear_outputs features")]
@@ -62,13 +64,14 @@ class Learners:
         return find_neighbours(self.index, self.terms, terms, count)
 
     def opinions(self, encoded: Encoded, is_partial: bool) -> Opinions:
-        """The kernel cannot allow for columns that are absent, so for partial rows the networks speak for it."""
         rows, terms = np.arange(encoded.rows.height), Terms.of(encoded.rows)
-        network = ridge = self.networks.outputs(encoded.rows, rows)
-        if not is_partial:
+        network = self.networks.outputs(encoded.rows, rows)
+        if is_partial:
+            second = self.partial_networks.outputs(encoded.rows, rows)
+        else:
             positions = self.features.positions(encoded.ranks)
             regions = self.regions.locate(sketch(terms, positions))
-            ridge = self.ridge.predict(self.index, terms, positions, regions, self.regions.starts)
+            second = self.ridge.predict(self.index, terms, positions, regions, self.regions.starts)
         near, similarities = self.neighbours(terms, NEIGHBOURS)
         linear = margins(encoded.rows, rows, self.linear)
-        return Opinions(network, ridge, linear, self.targets[near], similarities, self.surprises[near], *encoded[1:])
+        return Opinions(network, second, linear, self.targets[near], similarities, self.surprises[near], *encoded[1:])

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from appraiser.engine.arrays import chunks
-from appraiser.engine.descent import train_network
+from appraiser.engine.descent import Pupil
 from appraiser.engine.features import Encoded, Features
 from appraiser.engine.index import Terms
 from appraiser.engine.learners import NEIGHBOURS, Learners, Opinions
@@ -24,6 +24,8 @@ _MOST_LINEAR_CLASSES = 8
 _FEWEST_NETWORK_FEATURES = 30_000
 #: About what a row's title, targets and quantities weigh in the model file.
 _ROW_BYTES = 200
+#: An even number, because networks of odd and even folds read different inputs.
+_PARTIAL_NETWORKS = 2
 
 
 class Course(NamedTuple):
@@ -49,7 +51,7 @@ class Lessons:
         self.learners = _untrained(course, self.terms, features, regions, strengths, recipe)
         self.height, outputs = course.outputs.shape
         linear_outputs = len(self.learners.linear)
-        self.network, self.ridge = np.zeros((2, self.rows.height, outputs), np.float32)
+        self.network, self.second = np.zeros((2, self.rows.height, outputs), np.float32)
         self.linear = np.zeros((self.rows.height, linear_outputs), np.float32)
         self.near = np.zeros((self.rows.height, NEIGHBOURS), np.int32)
         self.similarities = np.zeros(self.near.shape, np.float32)
@@ -75,23 +77,41 @@ class Lessons:
                 advance()
 
             map_threads(give, lessons, jobs)
-        self.ridge[self.height :] = self.network[self.height :]
         self.learners.surprises[:], self.learners.linear[:] = (
             self.surprises.mean(axis=0),
             self.linear_weights.mean(axis=0),
         )
         # Neighbours are measured against the network that never saw the row, or its own target would show through.
         near = self.course.targets[self.near], self.similarities, self.surprises[self.folds[:, None], self.near]
-        return Opinions(self.network, self.ridge, self.linear, *near, *self.course.encoded[1:])
+        return Opinions(self.network, self.second, self.linear, *near, *self.course.encoded[1:])
 
     def _teach_network(self, fold: int) -> None:
-        networks, targets, is_seen = self.learners.networks, self.course.targets, self.folds != fold
-        self.losses[fold] = train_network(networks, fold, self.rows, targets, is_seen, self.recipe, self.seed)
-        self.network[~is_seen] = networks.outputs(self.rows, np.flatnonzero(~is_seen), fold)
+        """Learn the complete rows, and then go on to the partial copies.
+
+        Mixed in from the start, the copies would make a title's rare words memorise what the other columns explain.
+        """
+        random, recipe, targets = np.random.default_rng([self.seed, fold]), self.recipe, self.course.targets
+        networks, is_seen = self.learners.networks, self.folds != fold
+        seen, unseen = np.flatnonzero(is_seen), np.flatnonzero(~is_seen)
+        seen_rows, seen_copies = np.split(seen, [seen.searchsorted(self.height)])
+        unseen_rows, unseen_copies = np.split(unseen, [unseen.searchsorted(self.height)])
+        pupil = Pupil.like(networks, fold, random)
+        self.losses[fold] = pupil.study(
+            self.rows, targets, seen_rows, unseen_rows, recipe.epochs, recipe.dropout, random
+        )
+        networks.keep(fold, pupil.weights, pupil.dense)
+        self.network[unseen] = networks.outputs(self.rows, unseen, fold)
         if self.network.shape[1] == 1:
             self.surprises[fold] = (
                 targets[: self.height] - networks.outputs(self.rows, np.arange(self.height), fold)[:, 0]
             )
+        if self.rows.height > self.height:
+            pupil.study(self.rows, targets, seen_copies, unseen_copies, recipe.epochs // 2, recipe.dropout, random)
+            # Every fold gives held-out values, but only the first few networks are worth their room in the model.
+            kept, slot = self.learners.partial_networks, fold % _PARTIAL_NETWORKS
+            kept = kept if fold == slot else Networks(*map(np.zeros_like, kept))
+            kept.keep(slot, pupil.weights, pupil.dense)
+            self.second[unseen_copies] = kept.outputs(self.rows, unseen_copies, slot)
 
     def _teach_linear(self, fold: int) -> None:
         seen, weights = np.flatnonzero(self.folds[: self.height] != fold), self.linear_weights[fold]
@@ -103,7 +123,7 @@ class Lessons:
     def _teach_ridge(self, region: int) -> None:
         learners, course = self.learners, self.course
         rows = slice(*learners.regions.starts[region : region + 2])
-        self.ridge[rows] = learners.ridge.fit_region(learners.index, self.terms, rows, course.outputs, course.groups)
+        self.second[rows] = learners.ridge.fit_region(learners.index, self.terms, rows, course.outputs, course.groups)
 
     def _search(self, rows: slice) -> None:
         asking = Terms(self.terms.starts[rows.start : rows.stop + 1], self.terms.entries)
@@ -126,11 +146,11 @@ def _untrained(
         + course.outputs.nbytes
         + height * _ROW_BYTES
     )
-    affordable = max(
-        int((recipe.most_bytes - taken) / (FEATURE_BYTES * recipe.networks)),
-        _FEWEST_NETWORK_FEATURES * max(1, height // 20_000),
+    partial_count = _PARTIAL_NETWORKS if course.encoded.rows.height > height else 0
+    affordable = int((recipe.most_bytes - taken) / (FEATURE_BYTES * (recipe.networks + partial_count)))
+    weighted = min(features.count, max(affordable, _FEWEST_NETWORK_FEATURES * max(1, height // 20_000)))
+    networks, partial_networks = (
+        Networks.untrained(weighted, count, outputs) for count in (recipe.networks, partial_count)
     )
-    networks = Networks.untrained(min(features.count, affordable), recipe.networks, outputs)
-    return Learners(
-        features, networks, regions, ridge, linear, known, course.targets[:height], np.zeros(height, np.float32)
-    )
+    targets, surprises = course.targets[:height], np.zeros(height, np.float32)
+    return Learners(features, networks, partial_networks, regions, ridge, linear, known, targets, surprises)

@@ -6,19 +6,21 @@ It reads the square roots of the values: whether a phrase occurs says more than 
 import numpy as np
 
 from appraiser.engine.arrays import Sparse
-from appraiser.engine.compiling import compiled
+from appraiser.engine.compiling import compiled, f32
 
 _EPOCHS = 3
 #: The inverse of the regularisation, and how much of the naive Bayes weights the SVM starts from and shrinks towards.
-_COST, _PRIOR = 0.04, 0.06
+_COST, _PRIOR = 0.08, 0.05
+#: Added to every count, so that a name in two reviews does not pass for an opinion.
+_SMOOTHING = 3
 
 
 def train_linear(rows: Sparse, feature_count: int, seen: np.ndarray, is_positive: np.ndarray, seed: int) -> np.ndarray:
     """Weights that tell one class from the rest."""
-    counts = np.ones((2, feature_count), np.float32)
+    counts = np.full((2, feature_count), _SMOOTHING, np.float32)
     _count(rows, seen, is_positive, counts)
     negative, positive = np.log(counts / counts.sum(axis=1, keepdims=True))
-    weights, emphasis = _PRIOR * (positive - negative), np.abs(positive - negative)
+    weights, emphasis = _PRIOR * (positive - negative), (positive - negative) ** 2
     duals, random = np.zeros(rows.height, np.float32), np.random.default_rng(seed)
     for _ in range(_EPOCHS):
         _descend(rows, random.permutation(seen), is_positive, emphasis, weights, duals)
@@ -44,7 +46,7 @@ def _descend(
     """Dual coordinate descent on the squared hinge loss. An emphasis of r**2 is the same as scaling a feature by r."""
     starts, features, values = rows
     for row in order:
-        sign, margin, length = 1 if is_positive[row] else -1, np.float32(0), np.float32(0)
+        sign, margin, length = 1 if is_positive[row] else -1, f32(0), f32(0)
         for entry in range(starts[row], starts[row + 1]):
             margin += np.sqrt(values[entry]) * weights[features[entry]]
             length += values[entry] * emphasis[features[entry]]
@@ -52,9 +54,7 @@ def _descend(
         if change:
             duals[row] += change
             for entry in range(starts[row], starts[row + 1]):
-                weights[features[entry]] += (
-                    np.float32(sign * change) * np.sqrt(values[entry]) * emphasis[features[entry]]
-                )
+                weights[features[entry]] += f32(sign * change) * np.sqrt(values[entry]) * emphasis[features[entry]]
 
 
 @compiled
@@ -63,7 +63,7 @@ def margins(rows: Sparse, chosen: np.ndarray, weights: np.ndarray) -> np.ndarray
     found = np.empty((len(chosen), len(weights)), np.float32)
     for position, row in enumerate(chosen):
         for output in range(len(weights)):
-            margin = np.float32(0)
+            margin = f32(0)
             for entry in range(rows.starts[row], rows.starts[row + 1]):
                 margin += np.sqrt(rows.values[entry]) * weights[output, rows.features[entry]]
             found[position, output] = margin

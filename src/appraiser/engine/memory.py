@@ -26,10 +26,10 @@ def check_memory(features: pl.DataFrame, class_count: int) -> None:
     available = _available_bytes()
     most_rows = min(int(max(available - _BASE_BYTES, 0) / per_row), MOST_ROWS)
     if features.height > most_rows:
+        needed = _BASE_BYTES + per_row * features.height
         raise AppraiserError(
-            f"Learning from {features.height:,} such rows needs about {(_BASE_BYTES + per_row * features.height) / 1e9:.1f} GB, "
-            f"and {available / 1e9:.1f} GB is free. Up to {most_rows:,} rows would fit: "
-            "choose some with --where, or drop a long column with --drop."
+            f"Learning from {features.height:,} such rows needs about {needed / 1e9:.1f} GB, and {available / 1e9:.1f} "
+            f"GB is free. Up to {most_rows:,} rows would fit: choose some with --where, or leave out a long column."
         )
 
 

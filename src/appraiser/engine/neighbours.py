@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, step
 from appraiser.engine.index import UNIT, Index, Terms
 
 _POSTINGS_PER_ROW = 2500
@@ -45,7 +45,7 @@ def _gather(index: Index, terms: np.ndarray, budget: int, sums: np.ndarray, touc
     grades, costs = np.empty(len(terms), np.int64), np.zeros(_GRADES, np.int64)
     for position, term in enumerate(terms):
         length = starts[(term >> 8) + 1] - starts[term >> 8]
-        grades[position] = int(2 * np.log2(np.float32(1 + length * 255**2 / max(term & 255, 1) ** 2)))
+        grades[position] = int(2 * np.log2(f32(1 + length * 255**2 / max(term & 255, 1) ** 2)))
         costs[grades[position]] += length
     last_grade, spare = 0, budget
     while last_grade < _GRADES - 1 and costs[last_grade] <= spare:
@@ -95,7 +95,7 @@ def _search(
         partial[:] = 0
         for row in touched[: _gather(index, own, budget, sums, touched)]:
             if sums[row] > partial[-1] and not (len(own_groups) and known_groups[row] == own_groups[query]):
-                _offer(shortlist, partial, np.int32(row), np.float32(sums[row]))
+                _offer(shortlist, partial, row, f32(sums[row]))
             sums[row] = 0
         for term in own:
             spread_out[term >> 8] = term & 255
@@ -106,6 +106,6 @@ def _search(
             for entry in known.entries[known.starts[shortlist[rank]] : known.starts[shortlist[rank] + 1]]:
                 product += spread_out[entry >> 8] * (entry & 255)
             if product * UNIT > found.similarities[query, -1]:
-                _offer(found.rows[query], found.similarities[query], shortlist[rank], np.float32(product * UNIT))
+                _offer(found.rows[query], found.similarities[query], shortlist[rank], f32(product * UNIT))
         for term in own:
             spread_out[term >> 8] = 0

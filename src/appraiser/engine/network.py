@@ -5,27 +5,27 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from appraiser.engine.arrays import Array, Sparse
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, step
 from appraiser.engine.lanes import WIDTH, load, store, total, unpack, where_positive
 
 #: The dense weights of one network are rows of one matrix: the second layer, the two layers' biases, then the outputs.
 FIRST_BIAS, SECOND_BIAS, OUTPUTS = WIDTH, WIDTH + 1, WIDTH + 2
 #: What one feature costs in one network: 64 weights of 4 bits, and their scale.
 FEATURE_BYTES = WIDTH // 2 + 4
-_f = np.float32
 
 
 class Networks(NamedTuple):
     """Only the commonest features have weights."""
 
-    weights: Annotated[np.ndarray, Array("uint8", "network_features networks 32")]
-    scales: Annotated[np.ndarray, Array("float32", "network_features networks")]
-    dense: Annotated[np.ndarray, Array("float32", "networks dense_rows 64")]
+    weights: Annotated[np.ndarray, Array("uint8", "network_features .networks 32")]
+    scales: Annotated[np.ndarray, Array("float32", "network_features .networks")]
+    dense: Annotated[np.ndarray, Array("float32", ".networks dense_rows 64")]
 
     @classmethod
     def untrained(cls, features: int, networks: int, outputs: int) -> "Networks":
         weights = np.zeros((features, networks, WIDTH // 2), np.uint8)
-        return cls(weights, np.zeros((features, networks), _f), np.zeros((networks, OUTPUTS + outputs, WIDTH), _f))
+        dense = np.zeros((networks, OUTPUTS + outputs, WIDTH), np.float32)
+        return cls(weights, np.zeros((features, networks), np.float32), dense)
 
     def keep(self, network: int, weights: np.ndarray, dense: np.ndarray) -> None:
         """Store one network's trained weights."""
@@ -35,7 +35,7 @@ class Networks(NamedTuple):
     def outputs(self, rows: Sparse, chosen: np.ndarray, network: int | None = None) -> np.ndarray:
         """The chosen rows' outputs from one network, or the mean of all, as [row, output]."""
         first, count = (0, len(self.dense)) if network is None else (network, 1)
-        outputs = np.zeros((len(chosen), self.dense.shape[1] - OUTPUTS), _f)
+        outputs = np.zeros((len(chosen), self.dense.shape[1] - OUTPUTS), np.float32)
         _predict(self, rows, chosen, first, first + count, outputs)
         return outputs
 
@@ -43,7 +43,7 @@ class Networks(NamedTuple):
 @step
 def network_input(value: float, network: int) -> float:
     """Every other network reads square roots, in which heavy blocks stand out less, so that the networks differ."""
-    return np.sqrt(value) / _f(2) if network % 2 else _f(2) * value
+    return np.sqrt(value) / f32(2) if network % 2 else f32(2) * value
 
 
 @step
@@ -67,13 +67,13 @@ def forward(dense: np.ndarray, layers: np.ndarray, active: np.ndarray, outputs: 
 def _pack(weights: np.ndarray, networks: Networks, network: int) -> None:
     """Round each feature's weights to 15 levels. The errors cancel over the units and the networks."""
     for feature in range(len(weights)):
-        scale = _f(1e-20)
+        scale = f32(1e-20)
         for unit in range(WIDTH):
-            scale = max(scale, abs(weights[feature, unit]) / _f(7))
+            scale = max(scale, abs(weights[feature, unit]) / f32(7))
         networks.scales[feature, network] = scale
         for unit in range(WIDTH // 2):
-            low = int(weights[feature, unit] / scale + _f(8.5))
-            high = int(weights[feature, unit + WIDTH // 2] / scale + _f(8.5))
+            low = int(weights[feature, unit] / scale + f32(8.5))
+            high = int(weights[feature, unit + WIDTH // 2] / scale + f32(8.5))
             networks.weights[feature, network, unit] = high << 4 | low
 
 
@@ -82,7 +82,8 @@ def _predict(networks: Networks, rows: Sparse, chosen: np.ndarray, start: int, s
     starts, features, values = rows
     weights, scales = networks.weights, networks.scales
     feature_count, network_count = scales.shape
-    layers, active, outputs = np.empty((2, WIDTH), _f), np.empty(WIDTH, np.uint32), np.empty(means.shape[1], _f)
+    layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
+    outputs = np.empty(means.shape[1], np.float32)
     for position, row in enumerate(chosen):
         for network in range(start, stop):
             dense = networks.dense[network]

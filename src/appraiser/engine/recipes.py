@@ -2,11 +2,8 @@
 
 from dataclasses import dataclass
 
-from appraiser.errors import AppraiserError
 from appraiser.tasks import Task
 
-#: How many times as many networks each effort trains.
-EFFORTS = {"normal": 1, "high": 3}
 #: From here on there are rows enough for fewer networks and passes.
 _LARGE_TABLE = 20_000
 
@@ -23,17 +20,15 @@ class Recipe:
     most_bytes: float
 
 
-def recipe_for(task: Task, row_count: int, effort: str) -> Recipe:
-    if effort not in EFFORTS:
-        raise AppraiserError(f"There is no effort {effort!r}. Choose {' or '.join(EFFORTS)}.")
+def recipe_for(task: Task, row_count: int) -> Recipe:
     is_large = row_count > _LARGE_TABLE
     # Labels hang on phrases ("not at all good"), and their networks are quick to grow too sure.
-    phrase, floor, dropout, epochs = (3, 1.0, 0.55, 4) if task.has_classes else (2, 0.1, 0.1, 6)
+    phrase, floor, dropout, epochs = (3, 3.0, 0.55, 4) if task.has_classes else (2, 0.1, 0.1, 6)
     return Recipe(
         longest_phrase=phrase,
         block_floor=floor,
         dropout=dropout,
-        networks=EFFORTS[effort] * (4 if is_large else 6),
+        networks=4 if is_large else 6,
         epochs=epochs * 2 // 3 if is_large else max(epochs, min(40, 12_000 // row_count)),
-        most_bytes=EFFORTS[effort] * 47e6 * max(row_count / _LARGE_TABLE, 1) ** 0.62,
+        most_bytes=47e6 * max(row_count / _LARGE_TABLE, 1) ** 0.62,
     )

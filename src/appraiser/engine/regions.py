@@ -5,7 +5,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from appraiser.engine.arrays import Array
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, step
 from appraiser.engine.index import Terms
 from appraiser.engine.words import mix
 
@@ -89,7 +89,7 @@ def _fold(terms: Terms, sketches: np.ndarray) -> None:
 
 @step
 def _height(sketches: np.ndarray, row: int, normals: np.ndarray, plane: int) -> float:
-    height = np.float32(0)
+    height = f32(0)
     for place in range(min(sketches.shape[1], normals.shape[1])):
         height += sketches[row, place] * normals[plane, place]
     return height

@@ -6,12 +6,11 @@ import numpy as np
 
 from appraiser.engine import lapack
 from appraiser.engine.arrays import Array
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, step
 from appraiser.engine.index import Index, Terms, lower_gram, similarities
 
-_f = np.float32
 #: The prior variance of a region's mean, on a scale where the targets' is 1.
-_MEAN_VARIANCE = _f(0.3)
+_MEAN_VARIANCE = f32(0.3)
 
 
 class Strengths(NamedTuple):
@@ -34,7 +33,7 @@ class Ridge(NamedTuple):
     ) -> np.ndarray:
         """Solve for one region's coefficients. Returns each row's value as if its group had been left out."""
         targets, size = targets[rows], rows.stop - rows.start
-        factor = np.zeros((size, size), _f)
+        factor = np.zeros((size, size), np.float32)
         lower_gram(index, terms, rows.start, factor)
         _gram_to_covariance(self, rows.start, factor)
         lapack.invert_factor(factor)
@@ -50,7 +49,7 @@ class Ridge(NamedTuple):
     def predict(
         self, index: Index, terms: Terms, positions: np.ndarray, regions: np.ndarray, starts: np.ndarray
     ) -> np.ndarray:
-        values = np.zeros((len(regions), len(self.coefficients)), _f)
+        values = np.zeros((len(regions), len(self.coefficients)), np.float32)
         # Rows of one region read the same postings, so they go together.
         _predict(self, index, terms, positions, np.argsort(regions, kind="stable"), regions, starts, values)
         return values
@@ -71,19 +70,19 @@ def closeness(positions: np.ndarray, row: int, others: np.ndarray, first: int, f
         for other in range(len(found)):
             found[other] += (own - theirs[other]) ** 2
     for other in range(len(found)):
-        found[other] = _f(1) / (_f(1) + found[other] / _f(4)) ** 2
+        found[other] = f32(1) / (f32(1) + found[other] / f32(4)) ** 2
 
 
 @step
 def covary(similarity: float, near: float, strengths: Strengths) -> float:
-    similarity *= _f(strengths.similarity)
-    text = similarity + _f(strengths.curvature) * similarity**2
-    return text * (_f(1) + _f(strengths.interaction) * near) + _f(strengths.smoothness) * near + _MEAN_VARIANCE
+    similarity *= f32(strengths.similarity)
+    text = similarity + f32(strengths.curvature) * similarity**2
+    return text * (f32(1) + f32(strengths.interaction) * near) + f32(strengths.smoothness) * near + _MEAN_VARIANCE
 
 
 @compiled
 def _gram_to_covariance(ridge: Ridge, first: int, gram: np.ndarray) -> None:
-    near = np.empty(len(gram), _f)
+    near = np.empty(len(gram), np.float32)
     for row in range(len(gram)):
         closeness(ridge.positions, first + row, ridge.positions, first, near[: row + 1])
         for other in range(row + 1):
@@ -104,13 +103,13 @@ def _predict(
 ) -> None:
     for row in order:
         first, size = starts[regions[row]], starts[regions[row] + 1] - starts[regions[row]]
-        covariances, near = np.empty(size, _f), np.empty(size, _f)
+        covariances, near = np.empty(size, np.float32), np.empty(size, np.float32)
         similarities(index, terms, row, first, covariances)
         closeness(positions, row, ridge.positions, first, near)
         for other in range(size):
             covariances[other] = covary(covariances[other], near[other], ridge.strengths)
         for output in range(values.shape[1]):
-            coefficients, value = ridge.coefficients[output, first:], _f(0)
+            coefficients, value = ridge.coefficients[output, first:], f32(0)
             for other in range(size):
                 value += covariances[other] * coefficients[other]
             values[row, output] = value

@@ -2,7 +2,6 @@
 
 import json
 import zlib
-from collections.abc import Iterator
 from dataclasses import is_dataclass
 from pathlib import Path
 from types import UnionType
@@ -43,14 +42,18 @@ def load_engine(path: Path) -> tuple[Engine, dict[str, Any]]:
             arrays = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118  # it is no mapping
         if header["checksum"] != _checksum(header["contents"], arrays):
             raise ValueError("it has changed since it was written")
-        contents, found = json.loads(header["contents"]), list[Found]()
+        contents, found = json.loads(header["contents"], parse_constant=_refuse), list[Found]()
         engine = _restore(Engine, contents["engine"], "engine", arrays, found)
         check_engine(engine, found)
         return engine, contents["notes"]
     except AppraiserError:
         raise
-    except (SafetensorError, LookupError, TypeError, ValueError, RecursionError) as error:
+    except (SafetensorError, ArithmeticError, LookupError, TypeError, ValueError, RecursionError) as error:
         raise AppraiserError(f"{path} is damaged, or is not a model ({error}). Copy it again, or fit again.") from error
+
+
+def _refuse(constant: str) -> None:
+    raise ValueError(f"it holds {constant}")
 
 
 def _check_format(header: dict[str, str], path: Path) -> None:
@@ -73,8 +76,8 @@ def _is_part(kind: Any) -> bool:
     return is_dataclass(kind) or hasattr(kind, "_fields")
 
 
-def _fields(kind: Any) -> Iterator[tuple[str, Any]]:
-    return iter(get_type_hints(kind, include_extras=True).items())
+def _fields(kind: Any) -> dict[str, Any]:
+    return get_type_hints(kind, include_extras=True)
 
 
 def _dump(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
@@ -82,7 +85,7 @@ def _dump(value: Any, name: str, arrays: dict[str, np.ndarray]) -> Any:
         arrays[name] = np.ascontiguousarray(value)
         return None
     if _is_part(type(value)):
-        fields = {field: _dump(getattr(value, field), f"{name}.{field}", arrays) for field, _ in _fields(type(value))}
+        fields = {field: _dump(getattr(value, field), f"{name}.{field}", arrays) for field in _fields(type(value))}
         return {"part": type(value).__name__, **fields}
     if isinstance(value, list):
         return [_dump(item, f"{name}.{number}", arrays) for number, item in enumerate(value)]
@@ -101,6 +104,9 @@ def _restore(kind: Any, stored: Any, name: str, arrays: dict[str, np.ndarray], f
         kind = {option.__name__: option for option in arguments}[stored["part"]]
     if _is_part(kind):
         return kind(
-            **{field: _restore(own, stored[field], f"{name}.{field}", arrays, found) for field, own in _fields(kind)}
+            **{
+                field: _restore(own, stored[field], f"{name}.{field}", arrays, found)
+                for field, own in _fields(kind).items()
+            }
         )
     return stored if kind is Any else kind(stored)

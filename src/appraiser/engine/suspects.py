@@ -15,7 +15,8 @@ from appraiser.engine.tokens import WHOLE
 WORD = re.compile(r"\w+(?:(?:['’-]|(?<=\d)[.,](?=\d))\w+)*")
 _SUSPECTS, _MOST_FIELDS = 8, 3
 _WORDS_PER_CELL = 120
-_FIELD_LENGTH = 80
+#: A category with more words than this is a stock description, and is explained word by word.
+_FIELD_WORDS = 5
 
 #: Cells in the order of `Columns.names`.
 Row = tuple[Any, ...]
@@ -71,7 +72,7 @@ def find_suspects(learners: Learners, columns: Columns, rows: list[Row]) -> list
 def _pieces(cell: str | None, column: int, is_category: bool) -> list[_Piece]:
     if not cell:
         return []
-    if is_category and len(cell) <= _FIELD_LENGTH:
+    if is_category and len(cell.split()) <= _FIELD_WORDS:
         return [_Piece(column, cell.strip(), is_word=False)]
     words = {word.lower(): word for word in WORD.findall(cell[:LONGEST_CELL])}
     return [_Piece(column, word, is_word=True) for word in list(words.values())[:_WORDS_PER_CELL]]

@@ -4,7 +4,7 @@ import numpy as np
 
 from appraiser.engine.arrays import Sparse
 from appraiser.engine.cells import Cells
-from appraiser.engine.compiling import compiled, step
+from appraiser.engine.compiling import compiled, f32, i64, step
 from appraiser.engine.tokens import WHOLE, Scratch, scratch_for, tokenize
 from appraiser.engine.vocabulary import Vocabulary, look_up
 
@@ -76,7 +76,7 @@ def _count_terms(keys: np.ndarray, slots: np.ndarray, counts: np.ndarray, terms:
 @step
 def _weigh(terms: np.ndarray, counts: np.ndarray, weights: np.ndarray, scale: float, values: np.ndarray) -> None:
     """Fill in the terms' values, and clear their counts."""
-    squares = np.float32(0)
+    squares = f32(0)
     for position, term in enumerate(terms):
         times, counts[term] = counts[term] * weights[term, 1], 0
         if times > 1.001:
@@ -121,7 +121,7 @@ def _known_shares(
 ) -> np.ndarray:
     shares = np.empty(len(cells.starts), np.float32)
     for row in range(len(shares)):
-        keys, known = tokenize(cells, row, blocks, np.int64(0), scratch), 0.0
+        keys, known = tokenize(cells, row, blocks, i64(0), scratch), 0.0
         for key in keys:
             term = look_up(slots, key)
             known += term >= 0 and frequencies[term] > own_rows

@@ -29,8 +29,10 @@ FEWEST_ROWS = 10
 #: A head learns from at most this many rows, and fewer if there are many classes.
 _MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS = 200_000, 10_000_000
 #: Every row gets a partial copy up to this many rows, and a fifth of them beyond.
-_FEWEST_COPIES = 6000
-_TITLE_ONLY_SHARE = 0.7
+_FEWEST_COPIES = 20_000
+_TITLE_ONLY_SHARE = 0.65
+#: Among many identical rows, the mean of all but one gives that one away. So they are held out in pieces.
+_MOST_PIECES = 12
 
 
 def train(
@@ -40,12 +42,11 @@ def train(
     *,
     groups: np.ndarray | None = None,
     seed: int = 0,
-    effort: str = "normal",
     jobs: int | None = None,
 ) -> Engine:
     """Learn from String and Float64 columns. Rows that share a group are duplicates; by default, identical rows."""
     _check(features, targets, task)
-    recipe = recipe_for(task, len(targets), effort)
+    recipe = recipe_for(task, len(targets))
     groups = features.hash_rows().to_numpy() if groups is None else groups
     # A threaded BLAS rounds differently for each thread count, and trees would turn that into other predictions.
     with threadpool_limits(1, "blas"):
@@ -156,14 +157,17 @@ def _numbered(groups: np.ndarray) -> np.ndarray:
 
 
 def _held_out_together(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Half of the groups, with the others broken into single rows.
+    """Half of the groups, with the others broken up.
 
     A new listing may or may not have a twin in training. Held-out opinions of both kinds teach the heads to tell.
     """
     sizes = np.bincount(groups)
     is_broken = (random.random(len(sizes)) < 0.5) | (sizes > max(1, len(groups) // 20))
-    labels = np.where(is_broken[groups], len(sizes) + np.arange(len(groups)), groups)
     order = random.permutation(len(groups))
+    members = order[np.argsort(groups[order], kind="stable")]
+    pieces = np.empty(len(groups), np.int64)
+    pieces[members] = np.arange(len(groups)) % _MOST_PIECES
+    labels = groups * _MOST_PIECES + pieces * is_broken[groups]
     return _numbered(labels[order])[np.argsort(order)]
 
 
@@ -171,7 +175,7 @@ def _partial_copies(cells: Cells, random: np.random.Generator) -> tuple[np.ndarr
     """Some rows again, as people ask about them: with the title alone, or with a few columns."""
     width = cells.starts.shape[1] + cells.numbers.shape[1]
     rows = random.permutation(cells.height)[: max(_FEWEST_COPIES, cells.height // 5) if width > 1 else 0]
-    is_kept = random.random((len(rows), width)) < 0.5
+    is_kept = random.random((len(rows), width)) < random.uniform(0.3, 1, (len(rows), 1))
     if cells.starts.shape[1]:
         is_kept[random.random(len(rows)) < _TITLE_ONLY_SHARE] = np.arange(width) == 0
     return rows, cells.take(rows).keep(is_kept)

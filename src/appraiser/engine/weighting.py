@@ -1,7 +1,7 @@
 """How much each block and each quantity matters: gradient ascent on a Gaussian process's marginal likelihood.
 
-The covariance of two rows is `(s + curvature * s**2) * (1 + interaction * c) + smoothness * c + constant`, where s is the
-weighted sum of the blocks' dot products and c is `closeness` of their quantities.
+The covariance of two rows is `ridge.covary` of the weighted sum of the blocks' dot products, and of the `closeness` of
+their weighted quantities.
 """
 
 from typing import NamedTuple
@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from appraiser.engine import lapack
-from appraiser.engine.compiling import compiled
+from appraiser.engine.compiling import compiled, f32, i64
 from appraiser.engine.ridge import Strengths, closeness, covary
 from appraiser.threads import map_threads
 
@@ -75,7 +75,7 @@ def _covary(
         for block in range(len(grams)):
             for other in range(row + 1):
                 similarity[row, other] += weights.blocks[block] * grams[block, row, other]
-        closeness(positions, row, positions, np.int64(0), near[row, : row + 1])
+        closeness(positions, row, positions, i64(0), near[row, : row + 1])
         for other in range(row + 1):
             covariance[row, other] = covary(similarity[row, other], near[row, other], weights.strengths)
         covariance[row, row] += weights.strengths.noise
@@ -96,22 +96,22 @@ def _accumulate(
     by_similarity, by_distance = np.empty(len(pull), np.float32), np.empty(len(pull), np.float32)
     for row in range(len(pull)):
         pull[row, row] /= 2  # the lower triangle counts every other pair twice
-        by_curvature = by_interaction = by_smoothness = np.float32(0)
+        by_curvature = by_interaction = by_smoothness = f32(0)
         for other in range(row + 1):
             s, c, force = similarity[row, other], near[row, other], pull[row, other]
             text = s + curvature * s * s
             by_similarity[other] = force * (1 + 2 * curvature * s) * (1 + interaction * c)
             by_distance[other] = force * (interaction * text + smoothness) * -0.5 * c * np.sqrt(c)
-            by_curvature += force * s * s * np.float32(1 + interaction * c)
-            by_interaction += force * np.float32(text) * c
+            by_curvature += force * s * s * f32(1 + interaction * c)
+            by_interaction += force * f32(text) * c
             by_smoothness += force * c
         for block in range(len(grams)):
-            summed = np.float32(0)
+            summed = f32(0)
             for other in range(row + 1):
                 summed += by_similarity[other] * grams[block, row, other]
             slope[block] += summed
         for quantity in range(len(positions)):
-            summed = np.float32(0)
+            summed = f32(0)
             for other in range(row + 1):
                 summed += by_distance[other] * (positions[quantity, row] - positions[quantity, other]) ** 2
             slope[len(grams) + quantity] += summed

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset, Plan
+from appraiser.engine.cells import Columns
 from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation
 from appraiser.engine.storage import load_engine, save_engine
@@ -29,14 +30,15 @@ class Model:
     engine: Engine
 
     @classmethod
-    def train(cls, dataset: Dataset, seed: int = 0, effort: str = "normal") -> Model:
+    def train(cls, dataset: Dataset, seed: int = 0) -> Model:
         from appraiser.engine.training import train
 
         targets, plan = dataset.targets.to_numpy(), dataset.plan
-        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed, effort=effort))
+        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed))
 
     def __repr__(self) -> str:
-        return f"<Model of {self.plan.target!r} from {len(self.engine.listings.values):,} rows of {list(self.plan.inputs)}>"
+        rows = len(self.engine.listings.values)
+        return f"<Model of {self.plan.target!r} from {rows:,} rows of {list(self.plan.inputs)}>"
 
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write `folder/model.safetensors`. It holds the training rows' titles and targets, to show as comparables."""
@@ -109,9 +111,13 @@ def load(source: str | PathLike[str]) -> Model:
         raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")
     engine, plan = load_engine(path)
     try:
-        return Model(Plan.from_json(plan), engine)
-    except (AttributeError, KeyError, TypeError) as error:
+        model = Model(Plan.from_json(plan), engine)
+        no_rows = model.plan.features(pl.DataFrame())
+        if Columns.of(no_rows) != engine.columns or model.plan.task != engine.task:
+            raise ValueError("it does not match the engine")
+    except (AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise AppraiserError(f"{path} is damaged: its plan cannot be read. Copy it again, or fit again.") from error
+    return model
 
 
 def _shop_prices(appraisal: pl.DataFrame, ending: float) -> pl.DataFrame:
