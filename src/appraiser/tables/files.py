@@ -26,7 +26,7 @@ _ENCODINGS = (
     *("cp1252", "cp1250", "cp1251", "cp1253", "cp1254", "cp1255", "cp1256", "cp874"),
     *("cp932", "gb18030", "cp949", "big5hkscs"),
 )
-_TIE = 0.85
+_UNSURE, _TIE = 0.05, 0.85
 
 
 @dataclass(frozen=True)
@@ -139,10 +139,11 @@ def _count_lines(text: bytes | bytearray) -> int:
 
 
 def _encoding(start: bytes) -> str | None:
-    """A few signs such as £ fit several code pages about equally well. The commonest page wins such a tie."""
+    """In a few words, a sign such as £ fits several code pages about equally badly. The commonest wins such a tie."""
     ranked = chardet.detect_all(start, ignore_threshold=True, max_bytes=_CHUNK_BYTES, include_encodings=_ENCODINGS)
-    tied = [each["encoding"] for each in ranked if each["confidence"] >= _TIE * ranked[0]["confidence"]]
-    return "Windows-1252" if "Windows-1252" in tied and not str(tied[0]).lower().startswith("utf") else tied[0]
+    best = ranked[0]["confidence"]
+    tied = [each["encoding"] for each in ranked if best < _UNSURE and each["confidence"] >= _TIE * best]
+    return "Windows-1252" if "Windows-1252" in tied else ranked[0]["encoding"]
 
 
 class Text:
