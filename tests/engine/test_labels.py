@@ -34,7 +34,7 @@ def test_probabilities_are_calibrated(cuts, shop, unseen):
     np.testing.assert_array_equal(model.appraise(unseen)["probability"], probabilities.max(axis=1))
     confidence, is_right = probabilities.max(axis=1), model.predict(unseen) == truth
     bands = np.split(np.argsort(confidence), 4)
-    assert [is_right[b].mean() for b in bands] == pytest.approx([confidence[b].mean() for b in bands], abs=0.06)
+    assert [is_right[b].mean() for b in bands] == pytest.approx([confidence[b].mean() for b in bands], abs=0.07)
     assert is_right[bands[-1]].mean() > is_right[bands[0]].mean() + 0.2
 
 

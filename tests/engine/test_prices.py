@@ -207,3 +207,21 @@ def test_only_prices_are_rounded(shop_model, shop):
     changes = Model.train(prepare(shop[:60].with_columns(pl.col("price") - 500), Choices("price", "number")))
     with pytest.raises(AppraiserError, match="Only prices"):
         changes.appraise("Desk Lamp", round_to=0.99)
+
+
+def test_a_file_name_is_read_and_a_pandas_row_is_one_listing(shop_model, unseen, tmp_path):
+    pandas = pytest.importorskip("pandas")
+    expected = shop_model.appraise(unseen[:3])
+    unseen[:3].write_csv(tmp_path / "new.csv")
+    assert shop_model.appraise(str(tmp_path / "new.csv")).equals(expected)
+    frame = pandas.DataFrame(unseen[:3].to_dicts())
+    assert shop_model.appraise(frame.iloc[0]).equals(expected[:1])
+    assert shop_model.appraise(frame["title"]).equals(shop_model.appraise(unseen[:3].select("title")))
+
+
+def test_ranges_hold_where_many_rows_are_identical():
+    random = np.random.default_rng(0)
+    table = pl.DataFrame({"kind": random.choice(["sofa", "lamp", "rug"], 4000)})
+    prices = random.lognormal(3, 1, 4000)
+    ranged = AppraiserRegressor().fit(table[:1000], prices[:1000]).appraise(table[1000:])
+    assert 0.76 < ((ranged["low"] <= prices[1000:]) & (ranged["high"] >= prices[1000:])).mean() < 0.84

@@ -76,8 +76,8 @@ class ListingsMixin:
             return frame
         is_by_name = has_names and hasattr(self, "feature_names_in_")
         found = self._by_name(table) if is_by_name else self._by_place(table)
-        blank = pl.Series([None] * table.height) if len(found) < len(self._is_text) else pl.Series()
-        return pl.DataFrame({name: _typed(found.get(name, blank), is_text) for name, is_text in self._is_text.items()})
+        found |= {name: pl.Series([None] * table.height) for name in self._is_text if name not in found}
+        return pl.DataFrame({name: _typed(found[name], is_text) for name, is_text in self._is_text.items()})
 
     def _by_name(self, table: pl.DataFrame) -> dict[str, pl.Series]:
         found = {

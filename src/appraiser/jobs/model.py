@@ -17,14 +17,17 @@ from appraiser.engine.explanation import Explanation
 from appraiser.engine.storage import load_engine, save_engine
 from appraiser.errors import AppraiserError
 from appraiser.tables import append_columns, as_table
+from appraiser.tables.sources import TABLE_SUFFIXES
 from appraiser.views.wording import amount, effect
 
 FILE_NAME = "model.safetensors"
+#: Prices have this many significant digits: more than any estimate deserves, and few enough to read in a spreadsheet.
+_DIGITS = 7
 
 
 @dataclass(frozen=True, repr=False)
 class Model:
-    """`listings` is a title, a dict, a list of either, a pandas or polars frame, or the `Path` of a file."""
+    """`listings` is a title, a dict, a list of either, a pandas or polars frame, or a file's name."""
 
     plan: Plan
     engine: Engine
@@ -47,9 +50,9 @@ class Model:
         return path
 
     def table(self, listings: Any) -> pl.DataFrame:
-        if isinstance(listings, str):
+        if isinstance(listings, str) and Path(listings).suffix.lower() not in TABLE_SUFFIXES:
             listings = [listings]
-        elif getattr(listings, "ndim", 0) == 1 or isinstance(listings, pl.Series):
+        elif _is_column(listings):
             listings = list(listings)
         if isinstance(listings, list | tuple) and all(isinstance(title, str) for title in listings):
             if self.plan.title is None:
@@ -77,6 +80,8 @@ class Model:
         appraisal = self.engine.appraise(features, level)
         if round_to is not None:
             appraisal = _shop_prices(appraisal, round_to)
+        elif self.plan.task.is_positive:
+            appraisal = pl.DataFrame([c.round_sig_figs(_DIGITS) if c.dtype.is_float() else c for c in appraisal])
         return appraisal.hstack(self._in_words(self.engine.explain(features))) if explain else appraisal
 
     def explain(self, listings: Any) -> list[Explanation]:
@@ -118,6 +123,13 @@ def load(source: str | PathLike[str]) -> Model:
     except (AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise AppraiserError(f"{path} is damaged: its plan cannot be read. Copy it again, or fit again.") from error
     return model
+
+
+def _is_column(listings: Any) -> bool:
+    """A pandas Series is a column of titles, unless its index holds names: then it is one row."""
+    if hasattr(listings, "iloc"):
+        return listings.ndim == 1 and not any(isinstance(name, str) for name in listings.index[:1])
+    return isinstance(listings, pl.Series) or getattr(listings, "ndim", 0) == 1
 
 
 def _shop_prices(appraisal: pl.DataFrame, ending: float) -> pl.DataFrame:

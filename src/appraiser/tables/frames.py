@@ -14,7 +14,7 @@ _PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
 
 
 def as_table(data: Any) -> pl.DataFrame:
-    """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict."""
+    """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict or pandas row."""
     if isinstance(data, pl.DataFrame):
         return without_patterns(data)
     if isinstance(data, pl.LazyFrame):
@@ -23,8 +23,8 @@ def as_table(data: Any) -> pl.DataFrame:
         return read_as_saved(data)
     if isinstance(data, Mapping):
         return from_records([data])
-    if hasattr(data, "iloc") and hasattr(data, "columns"):
-        return from_pandas(data)
+    if hasattr(data, "iloc"):
+        return from_pandas(data if data.ndim == 2 else data.to_frame().T.infer_objects())
     if isinstance(data, Sequence):
         if all(isinstance(item, Mapping) for item in data):
             return from_records(data)
@@ -48,7 +48,7 @@ def from_pandas(frame: Any) -> pl.DataFrame:
         if getattr(column.dtype, "char", "O") != "O":  # a plain NumPy array
             columns.append(pl.Series(name, column.to_numpy(), nan_to_null=True))
         else:
-            columns.append(_column(name, column.astype(object).where(column.notna(), None).tolist()))
+            columns.append(_column(name, column.array.to_numpy(object, na_value=None).tolist()))
     return pl.DataFrame(columns)
 
 

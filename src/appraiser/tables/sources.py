@@ -13,7 +13,7 @@ Source = str | PathLike[str]
 Name = TypeVar("Name", bound=PurePath)
 
 AMAZON_DATASET = "McAuley-Lab/Amazon-Reviews-2023"
-_TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
+TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
 
 
 def paths(*sources: Source) -> list[Path]:
@@ -30,7 +30,7 @@ def paths(*sources: Source) -> list[Path]:
 def tables_among(names: Iterable[Name]) -> list[Name]:
     """The tables in a folder or an archive, in order, without hidden files and Excel's lock files."""
     shown = sorted(name for name in names if not any(part.startswith((".", "~$", "__MACOSX")) for part in name.parts))
-    tables = [name for name in shown if name.suffix.lower() in _TABLE_SUFFIXES]
+    tables = [name for name in shown if name.suffix.lower() in TABLE_SUFFIXES]
     return tables or [name for name in shown if name.suffix.lower() == ".txt"]
 
 
