@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import polars as pl
 from appraiser.engine.arrays import chunks
 from appraiser.engine.index import Terms
 from appraiser.engine.suspects import WORD, Row, cells_of_rows, find_suspects
+from appraiser.engine.tokens import OPENING
 from appraiser.threads import map_threads
 
 if TYPE_CHECKING:
@@ -59,16 +60,22 @@ class Summary:
 def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list[Comparable]]:
     cells, listings = engine.columns.read(features), engine.listings
 
+    # A shared first word, which is mostly the brand, says much about a price but does not make two things alike.
+    learned = engine.learners.features
+    by_subject = replace(learned, block_scales=learned.block_scales * (learned.vocabulary.blocks[:, 0] != OPENING))
+
     def comparable(row: int, similarity: float) -> Comparable:
         value = float(listings.values[row])
         return Comparable(listings.title(row), engine.labels[int(value)] if engine.labels else value, similarity)
 
     def find(rows: slice) -> list[list[Comparable]]:
-        encoded = engine.learners.features.encode(cells.take(rows))
+        encoded = by_subject.encode(cells.take(rows))
+        # That two listings both lack a number does not make them alike either.
+        encoded.rows.values[learned.marks_missing(encoded.rows.features)] = 0
         terms = Terms.of(encoded.rows)
         near, products = engine.learners.neighbours(terms, 8 * count)
         # Unknown words have no feature, but they do make a listing less like any other.
-        scales = (encoded.filled > 0) * np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (terms.squared_lengths() + 1e-9)
+        scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (terms.squared_lengths() + 1e-9)
         found = []
         for others, similarities in zip(near.tolist(), (products * scales[:, None]).clip(0, 1).tolist(), strict=True):
             alike = {row: similarity for row, similarity in zip(others, similarities, strict=True) if similarity}

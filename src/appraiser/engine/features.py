@@ -54,6 +54,9 @@ class Features:
     def count(self) -> int:
         return self.first_term + len(self.vocabulary.frequencies)
 
+    def marks_missing(self, features: np.ndarray) -> np.ndarray:
+        return (features < self.first_term) & (features % STEPS == STEPS - 1)
+
     def encode(self, cells: Cells, is_training: bool = False) -> Encoded:
         ranks = self.quantities.ranks(cells)
         rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)

@@ -39,6 +39,12 @@ class Networks(NamedTuple):
         _predict(self, rows, chosen, first, first + count, outputs)
         return outputs
 
+    def influences(self, rows: Sparse) -> np.ndarray:
+        """To first order, what each entry of `rows` adds to its row's largest output."""
+        influences = np.zeros(len(rows.values), np.float32)
+        _attribute(self, rows, self.outputs(rows, np.arange(rows.height)).argmax(axis=1), influences)
+        return influences
+
 
 @step
 def network_input(value: float, network: int) -> float:
@@ -77,23 +83,48 @@ def _pack(weights: np.ndarray, networks: Networks, network: int) -> None:
             networks.weights[feature, network, unit] = high << 4 | low
 
 
+@step
+def _first_sums(networks: Networks, network: int, rows: Sparse, row: int, layers: np.ndarray) -> None:
+    starts, features, values = rows
+    weights, scales, dense = networks
+    feature_count, network_count = scales.shape
+    first = load(dense[network], FIRST_BIAS)
+    for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
+        feature = np.uint32(features[entry])
+        if feature < feature_count:
+            value = network_input(values[entry], network) * scales[feature, network]
+            first = first + value * unpack(weights, feature * network_count + network)
+    store(layers, 0, first)
+
+
 @compiled
 def _predict(networks: Networks, rows: Sparse, chosen: np.ndarray, start: int, stop: int, means: np.ndarray) -> None:
-    starts, features, values = rows
-    weights, scales = networks.weights, networks.scales
-    feature_count, network_count = scales.shape
     layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
     outputs = np.empty(means.shape[1], np.float32)
     for position, row in enumerate(chosen):
         for network in range(start, stop):
-            dense = networks.dense[network]
-            first = load(dense, FIRST_BIAS)
-            for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
-                feature = np.uint32(features[entry])
-                if feature < feature_count:
-                    value = network_input(values[entry], network) * scales[feature, network]
-                    first = first + value * unpack(weights, feature * network_count + network)
-            store(layers, 0, first)
-            forward(dense, layers, active, outputs)
+            _first_sums(networks, network, rows, row, layers)
+            forward(networks.dense[network], layers, active, outputs)
             for output in range(len(outputs)):
                 means[position, output] += outputs[output] / (stop - start)
+
+
+@compiled
+def _attribute(networks: Networks, rows: Sparse, explained: np.ndarray, influences: np.ndarray) -> None:
+    """Each input times the gradient of the explained output, averaged over the networks."""
+    weights, scales, dense = networks
+    layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
+    no_outputs = np.empty(0, np.float32)
+    for row in range(len(explained)):
+        for network in range(len(dense)):
+            _first_sums(networks, network, rows, row, layers)
+            forward(dense[network], layers, active, no_outputs)
+            slope = where_positive(load(layers, 1), load(dense[network], OUTPUTS + explained[row]))
+            for unit in range(WIDTH):
+                layers[0, unit] = total(slope * load(dense[network], unit)) if layers[0, unit] > 0 else 0
+            for entry in range(rows.starts[row], rows.starts[row + 1]):
+                feature = rows.features[entry]
+                if feature < len(scales):
+                    value = network_input(rows.values[entry], network) * scales[feature, network] / len(dense)
+                    outgoing = unpack(weights, feature * len(dense) + network)
+                    influences[entry] += value * total(load(layers, 0) * outgoing)

@@ -13,7 +13,9 @@ from appraiser.engine.tfidf import STEPS, text_rows
 from appraiser.engine.tokens import WHOLE
 
 WORD = re.compile(r"\w+(?:(?:['’-]|(?<=\d)[.,](?=\d))\w+)*")
-_SUSPECTS, _MOST_FIELDS = 8, 3
+_SUSPECTS = 8
+#: The kernel and the trees read fields too, so those count for more than the networks alone suggest.
+_FIELD_EMPHASIS = 2
 _WORDS_PER_CELL = 120
 #: A category with more words than this is a stock description, and is explained word by word.
 _FIELD_WORDS = 5
@@ -42,19 +44,18 @@ def cells_of_rows(columns: Columns, rows: list[Row]) -> Cells:
 
 
 def find_suspects(learners: Learners, columns: Columns, rows: list[Row]) -> list[list[Suspect]]:
-    """For each row, the words and fields whose features have the heaviest weights in the networks."""
-    features, scales, texts = learners.features, learners.networks.scales, len(columns.texts)
+    """For each row, the words and fields that sway the networks most."""
+    features, texts = learners.features, len(columns.texts)
     blocks = features.vocabulary.blocks.tolist()
     categories = {
         column for kind, first, last, *_ in blocks if kind == WHOLE for column in range(max(first, 1), last + 1)
     }
-    starts, row_features, values = features.encode(cells_of_rows(columns, rows)).rows
-    pulls = np.zeros(features.count, np.float32)
+    encoded = features.encode(cells_of_rows(columns, rows)).rows
+    influences, pulls = learners.networks.influences(encoded), np.zeros(features.count, np.float32)
     found = []
-    for row, start, end in zip(rows, starts[:-1], starts[1:], strict=True):
-        is_weighted = row_features[start:end] < len(scales)
-        present = row_features[start:end][is_weighted]
-        pulls[present] = values[start:end][is_weighted] * scales[present].sum(axis=1)
+    for row, start, end in zip(rows, encoded.starts[:-1], encoded.starts[1:], strict=True):
+        present = encoded.features[start:end]
+        pulls[present] = influences[start:end]
         pieces = [piece for column in range(texts) for piece in _pieces(row[column], column, column in categories)]
         weights = _text_weights(learners, pieces, texts, pulls)
         for quantity, number in enumerate(row[texts:]):
@@ -89,14 +90,14 @@ def _text_weights(learners: Learners, pieces: list[_Piece], texts: int, pulls: n
 
 
 def _heaviest(pieces: list[_Piece], weights: list[float]) -> list[_Piece]:
-    """Fields have few features each and would lose to words, so some places are kept for them."""
+    """A word that stands in several columns counts once, with all of its weight."""
     totals, firsts = defaultdict[_Piece, float](float), dict[str, _Piece]()
     for piece, weight in zip(pieces, weights, strict=True):
-        if weight > 0:
-            totals[firsts.setdefault(piece.text.lower(), piece) if piece.is_word else piece] += weight
-    words, fields = ([piece for piece in totals if piece.is_word == is_word] for is_word in (True, False))
-    chosen = nlargest(max(_MOST_FIELDS, _SUSPECTS - len(words) // 2), fields, key=totals.__getitem__)
-    return chosen + nlargest(_SUSPECTS - len(chosen), words, key=totals.__getitem__)
+        if piece.is_word:
+            totals[firsts.setdefault(piece.text.lower(), piece)] += weight
+        else:
+            totals[piece] = _FIELD_EMPHASIS * weight
+    return nlargest(_SUSPECTS, filter(totals.get, totals), key=lambda piece: abs(totals[piece]))
 
 
 def _without(learners: Learners, row: Row, suspect: _Piece, pieces: list[_Piece], texts: int) -> Row:
