@@ -118,7 +118,7 @@ class Engine:
 
         def answer_batch(batch: tuple[int, np.ndarray]) -> None:
             number, rows = batch
-            route, encoded = self.routes[number], self.learners.features.encode(cells.take(rows))
+            route, encoded = self.routes[number], self.learners.features.encode(cells.take(rows), is_partial=number > 0)
             opinions = self.learners.opinions(encoded, is_partial=number > 0)
             answers.is_unfamiliar[rows] = route.familiarity.is_strange(opinions)
             if isinstance(route.head, LabelHead):

@@ -69,9 +69,7 @@ def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list
         return Comparable(listings.title(row), engine.labels[int(value)] if engine.labels else value, similarity)
 
     def find(rows: slice) -> list[list[Comparable]]:
-        encoded = by_subject.encode(cells.take(rows))
-        # That two listings both lack a number does not make them alike either.
-        encoded.rows.values[learned.marks_missing(encoded.rows.features)] = 0
+        encoded = by_subject.encode(cells.take(rows), is_partial=True)
         terms = Terms.of(encoded.rows)
         near, products = engine.learners.neighbours(terms, 8 * count)
         # Unknown words have no feature, but they do make a listing less like any other.

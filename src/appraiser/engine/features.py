@@ -54,12 +54,12 @@ class Features:
     def count(self) -> int:
         return self.first_term + len(self.vocabulary.frequencies)
 
-    def marks_missing(self, features: np.ndarray) -> np.ndarray:
-        return (features < self.first_term) & (features % STEPS == STEPS - 1)
-
-    def encode(self, cells: Cells, is_training: bool = False) -> Encoded:
+    def encode(self, cells: Cells, is_partial: bool = False, is_training: bool = False) -> Encoded:
+        """A gap in a complete row is a fact about the listing. In a partial row it only was not typed."""
         ranks = self.quantities.ranks(cells)
         rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)
+        if is_partial:
+            rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         return Encoded(
             rows, ranks, self._filled_shares(cells, ranks), known_shares(self.vocabulary, cells, is_training)
         )

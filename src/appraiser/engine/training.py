@@ -109,8 +109,8 @@ def _course(
     jobs: int | None,
 ) -> Course:
     copied, copies = _partial_copies(cells, random)
-    parts = [part.take(rows) for part in (cells, copies) for rows in chunks(part.height)]
-    encoded = joined(map_threads(lambda part: features.encode(part, is_training=True), parts, jobs))
+    parts = [(part.take(rows), part is copies) for part in (cells, copies) for rows in chunks(part.height)]
+    encoded = joined(map_threads(lambda part: features.encode(*part, is_training=True), parts, jobs))
     sources = np.concatenate([np.arange(cells.height), copied])
     return Course(encoded, targets[sources].astype(np.float32), _held_out_together(groups, random)[sources], outputs)
 
