@@ -1,6 +1,7 @@
 """Every rung is a well-behaved scikit-learn estimator."""
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.base import clone
@@ -71,13 +72,13 @@ def test_frames_strings_and_items_give_the_same_guesses(shop):
     frame = pl.DataFrame({"title": titles})
     items = [Item(title, columns={"title": title}) for title in titles]
     first, *others = (
-        baselines.TfidfRegressor().fit(X, y).predict(X) for X in (titles, frame, frame.to_pandas(), items)
+        baselines.TfidfRegressor().fit(X, y).predict(X) for X in (titles, frame, pd.DataFrame(frame.to_dicts()), items)
     )
     assert all(np.array_equal(first, other) for other in others)
 
 
 def test_rungs_work_in_model_selection(shop):
-    X, y = shop[0].to_pandas(), shop[1]
+    X, y = pd.DataFrame(shop[0].to_dicts()), shop[1]
     search = GridSearchCV(make_pipeline(baselines.TfidfRegressor()), {"tfidfregressor__alpha": [0.3, 1e4]}, cv=2)
     assert search.fit(X, y).best_params_ == {"tfidfregressor__alpha": 0.3}
     assert cross_val_score(baselines.NbSvmClassifier(), X["title"].tolist(), X["category"], cv=2).min() > 0.9

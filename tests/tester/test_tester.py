@@ -5,6 +5,7 @@ import threading
 from functools import partial
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from sklearn.compose import make_column_transformer
@@ -72,7 +73,7 @@ def test_estimators_get_what_they_were_fitted_on():
     estimators = {
         "texts": make_pipeline(TfidfVectorizer(token_pattern=r"\w+"), Ridge(1e-6)).fit([i.text for i in ITEMS], prices),
         "frame": make_pipeline(make_column_transformer(("passthrough", ["size"])), LinearRegression()).fit(
-            sizes.to_pandas(), prices
+            pd.DataFrame(sizes.to_dicts()), prices
         ),
         "array": LinearRegression().fit(sizes.to_numpy(), prices),
     }

@@ -29,8 +29,12 @@ def compiled(function: Function) -> Function:
 
 
 def step(function: Function) -> Function:
-    """Compile a step of a compiled loop. It is cached as a part of its callers."""
-    options: dict[str, Any] = _OPTIONS | {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+    """Compile a step of a compiled loop, always inlined.
+
+    A step that is called has two copies that may round differently, and a process that compiled its loops would use
+    another copy than one that found them in the cache.
+    """
+    options: dict[str, Any] = _OPTIONS | {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(Function, numba.njit(**options)(function))
 
 

@@ -78,10 +78,10 @@ class Model:
             raise AppraiserError(f"Only prices can be rounded, and this model predicts a {self.plan.task.name}.")
         features = self._features(listings)
         appraisal = self.engine.appraise(features, level)
+        if self.plan.task.is_positive:
+            appraisal = pl.DataFrame([c.round_sig_figs(_DIGITS) if c.dtype.is_float() else c for c in appraisal])
         if round_to is not None:
             appraisal = _shop_prices(appraisal, round_to)
-        elif self.plan.task.is_positive:
-            appraisal = pl.DataFrame([c.round_sig_figs(_DIGITS) if c.dtype.is_float() else c for c in appraisal])
         return appraisal.hstack(self._in_words(self.engine.explain(features))) if explain else appraisal
 
     def explain(self, listings: Any) -> list[Explanation]:
