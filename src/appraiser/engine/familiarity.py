@@ -8,6 +8,8 @@ from appraiser.engine.learners import Opinions
 
 #: Each of the two tests may flag this share of ordinary rows.
 _FALSE_ALARMS = 0.012
+#: New rows have fewer close relatives than training rows have among themselves, so the bar is set lower.
+_LIKENESS_MARGIN = 0.85
 
 
 class Familiarity(NamedTuple):
@@ -19,7 +21,7 @@ class Familiarity(NamedTuple):
     @classmethod
     def of(cls, held_out: Opinions) -> "Familiarity":
         known = held_out.known[~np.isnan(held_out.known)]
-        likeness = _likeness(held_out)[held_out.filled > 0]
+        likeness = _LIKENESS_MARGIN * _likeness(held_out)[held_out.filled > 0]
         return cls(*(float(np.quantile(seen, _FALSE_ALARMS)) if len(seen) else 0.0 for seen in (known, likeness)))
 
     def is_strange(self, opinions: Opinions) -> np.ndarray:
