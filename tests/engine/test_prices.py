@@ -1,6 +1,7 @@
 """What the engine promises about prices and other numbers."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 from types import SimpleNamespace
 
@@ -225,3 +226,19 @@ def test_ranges_hold_where_many_rows_are_identical():
     prices = random.lognormal(3, 1, 4000)
     ranged = AppraiserRegressor().fit(table[:1000], prices[:1000]).appraise(table[1000:])
     assert 0.76 < ((ranged["low"] <= prices[1000:]) & (ranged["high"] >= prices[1000:])).mean() < 0.84
+
+
+def test_one_wild_number_does_not_flatten_the_rest():
+    sizes = np.random.default_rng(0).uniform(-50, 50, 400)
+    told = np.append(sizes[:299], 999_999_999)
+    guesses = AppraiserRegressor().fit(sizes[:300, None], told).predict(sizes[300:, None])
+    assert np.median(np.abs(guesses - sizes[300:])) < 5
+
+
+def test_fits_at_the_same_time_give_what_they_give_alone(shop, unseen):
+    def guesses(rows):
+        return fit(shop[:rows]).predict(unseen[:50])
+
+    with ThreadPoolExecutor(2) as pool:
+        _, together = pool.map(guesses, (40, 1500))
+    np.testing.assert_array_equal(together, guesses(1500))

@@ -16,9 +16,6 @@ from appraiser.curate.planning import decide
 from appraiser.curate.uses import Use
 from appraiser.errors import AppraiserError
 from appraiser.progress import log
-from appraiser.threads import map_threads
-
-_CHUNK_ROWS = 50_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +101,7 @@ def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
-    groups = find_groups(plan, features, plan.declared_groups(table))
+    groups = duplicates.find_groups(plan.inputs, features, plan.declared_groups(table))
     return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dict(tally.dropped.most_common()))
 
 
@@ -124,9 +121,3 @@ def require_inputs(plan: Plan) -> None:
         unused = [f"{name!r} ({use.reason})" for name, use in plan.uses.items() if name != plan.target]
         hint = f": {', '.join(unused[:8])}. Use one anyway with --keep COL." if unused else "."
         raise AppraiserError(f"No column is left to predict {plan.target!r} from{hint}")
-
-
-def find_groups(plan: Plan, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
-    fingerprint = duplicates.Fingerprinter.learn(plan, features)
-    chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(features), _CHUNK_ROWS)]
-    return duplicates.group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at]), chunks)))

@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.curate.plan import Plan
+from appraiser.threads import map_threads
 
 SLOTS = 32
 FINGERPRINT = np.dtype(
@@ -35,6 +35,7 @@ _SPECIFIC_WORDS = 3  # "Bundle" and "Love it" name no product
 _TITLE_CHARACTERS = 600
 _BODY_CHARACTERS = 200
 _SAMPLE_ROWS = 20_000
+_CHUNK_ROWS = 50_000
 _WORD_BUCKETS = 1 << 18
 _PERMUTATIONS = np.random.default_rng(0).integers(1 << 31, size=SLOTS, dtype=np.uint32) * 2 + 1
 
@@ -64,11 +65,12 @@ class Fingerprinter:
     rarity: np.ndarray
 
     @classmethod
-    def learn(cls, plan: Plan, features: pl.DataFrame) -> Fingerprinter:
+    def learn(cls, inputs: dict[str, str], features: pl.DataFrame) -> Fingerprinter:
+        """`inputs` gives each column's role, title first."""
         features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)
-        texts = [name for name, role in plan.inputs.items() if role == "text"]
-        categories = [name for name, role in plan.inputs.items() if role == "category"]
-        particulars = [name for name in plan.inputs if names.words(name) & names.PARTICULAR]
+        texts = [name for name, role in inputs.items() if role == "text"]
+        categories = [name for name, role in inputs.items() if role == "category"]
+        particulars = [name for name in inputs if names.words(name) & names.PARTICULAR]
         counts = np.zeros(_WORD_BUCKETS)
         if texts:
             hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
@@ -108,6 +110,14 @@ class Fingerprinter:
             draws = (hashes * permutation).astype(np.float32) * commonness
             slots[:, slot] = np.minimum.reduceat(draws, starts).view(np.uint32)  # the low byte tags the winning word
         return slots
+
+
+def find_groups(inputs: dict[str, str], features: pl.DataFrame, declared: pl.Series | None = None) -> np.ndarray:
+    """The group of each row of a table in memory. Rows with the same `declared` value are always in one."""
+    fingerprint = Fingerprinter.learn(inputs, features)
+    declared = pl.Series(dtype=pl.String).clear(len(features)) if declared is None else declared
+    chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(features), _CHUNK_ROWS)]
+    return group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at]), chunks)))
 
 
 def group(prints: np.ndarray) -> np.ndarray:

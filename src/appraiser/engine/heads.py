@@ -11,6 +11,8 @@ from appraiser.engine.ranges import Ranges, learn_ranges
 from appraiser.engine.trees import Trees, cross_fit
 
 _MOST_BOOSTED_CLASSES = 8
+_NUMBER_ROUNDS, _LABEL_ROUNDS = 120, 60
+#: The weights of `_mixtures` before any row is seen, and how hard they are held there.
 _PRIOR_BLEND, _STIFFNESS = np.array([0.7, 0.3, 0]), np.array([0.02, 0.02, 2e-4])
 
 
@@ -39,10 +41,9 @@ def learn_number_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarra
     blend = (mixtures * weights).sum(axis=1)
     clues = _number_clues(opinions, blend, stand_ins)
     settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5}
-    correction, held_out = cross_fit(clues, targets, blend[:, None], groups, 120, settings, jobs)
-    return NumberHead(
-        weights, stand_ins, correction, learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
-    )
+    correction, held_out = cross_fit(clues, targets, blend[:, None], groups, _NUMBER_ROUNDS, settings, jobs)
+    ranges = learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
+    return NumberHead(weights, stand_ins, correction, ranges)
 
 
 def _mixtures(opinions: Opinions) -> np.ndarray:
@@ -100,7 +101,7 @@ def learn_label_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarray
     if len(biases) <= _MOST_BOOSTED_CLASSES:
         settings = _settings(len(labels)) | {"objective": "multiclass", "num_class": len(biases), "learning_rate": 0.08}
         clues = _label_clues(opinions, logits, stand_ins)
-        correction, held_out = cross_fit(clues, labels, logits, groups, 60, settings, jobs)
+        correction, held_out = cross_fit(clues, labels, logits, groups, _LABEL_ROUNDS, settings, jobs)
         if _log_loss(logits + held_out, labels) < _log_loss(logits, labels):
             return LabelHead(stand_ins, weights, biases, correction)
     return LabelHead(stand_ins, weights, biases, Trees.none())

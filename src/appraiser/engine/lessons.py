@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import NamedTuple
 
 import numpy as np
 
 from appraiser.engine.arrays import chunks
+from appraiser.engine.course import Course
 from appraiser.engine.descent import Pupil
-from appraiser.engine.features import Encoded, Features
+from appraiser.engine.features import Features
 from appraiser.engine.index import Terms
 from appraiser.engine.learners import NEIGHBOURS, Learners, Opinions
 from appraiser.engine.linear import margins, train_linear
@@ -26,17 +26,6 @@ _FEWEST_NETWORK_FEATURES = 30_000
 _ROW_BYTES = 200
 #: An even number, because networks of odd and even folds read different inputs.
 _PARTIAL_NETWORKS = 2
-
-
-class Course(NamedTuple):
-    """The training rows, region by region, and after them some copies with columns blanked."""
-
-    encoded: Encoded
-    #: For each of those: its standardised target or class number, and the group that is held out with it.
-    targets: np.ndarray
-    groups: np.ndarray
-    #: The training rows' targets as [row, output].
-    outputs: np.ndarray
 
 
 class Lessons:
@@ -77,10 +66,8 @@ class Lessons:
                 advance()
 
             map_threads(give, lessons, jobs)
-        self.learners.surprises[:], self.learners.linear[:] = (
-            self.surprises.mean(axis=0),
-            self.linear_weights.mean(axis=0),
-        )
+        self.learners.surprises[:] = self.surprises.mean(axis=0)
+        self.learners.linear[:] = self.linear_weights.mean(axis=0)
         # Neighbours are measured against the network that never saw the row, or its own target would show through.
         near = self.course.targets[self.near], self.similarities, self.surprises[self.folds[:, None], self.near]
         return Opinions(self.network, self.second, self.linear, *near, *self.course.encoded[1:])
@@ -102,9 +89,8 @@ class Lessons:
         networks.keep(fold, pupil.weights, pupil.dense)
         self.network[unseen] = networks.outputs(self.rows, unseen, fold)
         if self.network.shape[1] == 1:
-            self.surprises[fold] = (
-                targets[: self.height] - networks.outputs(self.rows, np.arange(self.height), fold)[:, 0]
-            )
+            values = networks.outputs(self.rows, np.arange(self.height), fold)[:, 0]
+            self.surprises[fold] = targets[: self.height] - values
         if self.rows.height > self.height:
             pupil.study(self.rows, targets, seen_copies, unseen_copies, recipe.epochs // 2, recipe.dropout, random)
             # Every fold gives held-out values, but only the first few networks are worth their room in the model.
@@ -139,13 +125,9 @@ def _untrained(
     known = Terms(terms.starts[: height + 1], terms.entries[: terms.starts[height]])
     linear = np.zeros((outputs if 1 < outputs <= _MOST_LINEAR_CLASSES else 0, features.count), np.float32)
     ridge = Ridge(strengths, features.positions(course.encoded.ranks[:height]), np.zeros((outputs, height), np.float32))
-    taken = (
-        known.entries.nbytes
-        + 3 * features.vocabulary.keys.nbytes
-        + linear.nbytes
-        + course.outputs.nbytes
-        + height * _ROW_BYTES
-    )
+    # Each token also has a term, and each term a frequency.
+    taken = 3 * features.vocabulary.keys.nbytes + height * _ROW_BYTES
+    taken += known.entries.nbytes + linear.nbytes + course.outputs.nbytes
     partial_count = _PARTIAL_NETWORKS if course.encoded.rows.height > height else 0
     affordable = int((recipe.most_bytes - taken) / (FEATURE_BYTES * (recipe.networks + partial_count)))
     weighted = min(features.count, max(affordable, _FEWEST_NETWORK_FEATURES * max(1, height // 20_000)))

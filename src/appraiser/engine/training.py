@@ -4,18 +4,19 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-import scipy.linalg  # noqa: F401  # loads the BLAS that `train` limits
-from threadpoolctl import threadpool_limits
 
+from appraiser.curate.duplicates import find_groups
 from appraiser.engine.arrays import chunks
 from appraiser.engine.cells import Cells, Columns
 from appraiser.engine.core import Engine, Route, Scale
+from appraiser.engine.course import Course, make_course, numbered
 from appraiser.engine.familiarity import Familiarity
-from appraiser.engine.features import Features, joined, learn_features
+from appraiser.engine.features import Features, learn_features
 from appraiser.engine.heads import learn_label_head, learn_number_head
 from appraiser.engine.index import Terms
+from appraiser.engine.lapack import one_blas_thread
 from appraiser.engine.learners import Opinions
-from appraiser.engine.lessons import Course, Lessons
+from appraiser.engine.lessons import Lessons
 from appraiser.engine.listings import Listings, titles_of
 from appraiser.engine.memory import check_memory
 from appraiser.engine.recipes import Recipe, recipe_for
@@ -28,11 +29,6 @@ from appraiser.threads import map_threads
 FEWEST_ROWS = 10
 #: A head learns from at most this many rows, and fewer if there are many classes.
 _MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS = 200_000, 10_000_000
-#: Every row gets a partial copy up to this many rows, and a fifth of them beyond.
-_FEWEST_COPIES = 20_000
-_TITLE_ONLY_SHARE = 0.65
-#: Among many identical rows, the mean of all but one gives that one away. So they are held out in pieces.
-_MOST_PIECES = 12
 
 
 def train(
@@ -44,12 +40,11 @@ def train(
     seed: int = 0,
     jobs: int | None = None,
 ) -> Engine:
-    """Learn from String and Float64 columns. Rows that share a group are duplicates; by default, identical rows."""
+    """Learn from String and Float64 columns. Rows that share a group are duplicates; by default they are found."""
     _check(features, targets, task)
     recipe = recipe_for(task, len(targets))
-    groups = features.hash_rows().to_numpy() if groups is None else groups
-    # A threaded BLAS rounds differently for each thread count, and trees would turn that into other predictions.
-    with threadpool_limits(1, "blas"):
+    groups = _with_identical_rows(find_groups(_roles(features), features) if groups is None else groups, features)
+    with one_blas_thread():
         return _train(features, targets, groups, task, recipe, seed, jobs)
 
 
@@ -63,6 +58,21 @@ def _check(features: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
     if task.has_classes and (targets == targets[0]).all():
         raise AppraiserError("Every row has the same label, and one class is not enough to learn from.")
     check_memory(features, len(set(targets)) if task.has_classes else 1)
+
+
+def _roles(features: pl.DataFrame) -> dict[str, str]:
+    def role(column: pl.Series) -> str:
+        if column.dtype != pl.String:
+            return "number"
+        return "text" if column.n_unique() > 0.3 * len(column) else "category"
+
+    return {column.name: role(column) for column in features}
+
+
+def _with_identical_rows(groups: np.ndarray, features: pl.DataFrame) -> np.ndarray:
+    """Rows that are equal by chance, as in a table of a few categories, are still one to the learners."""
+    rows = pl.DataFrame({"group": numbered(groups), "row": features.hash_rows()})
+    return rows.select(pl.col("group").min().over("row")).to_series().to_numpy()
 
 
 def _train(
@@ -82,37 +92,20 @@ def _train(
         features, strengths = learn_features(cells.take(order), outputs[order], recipe, jobs)
         regions, by_region = learn_regions(_sketches(features, cells.take(order), jobs))
         order = order[by_region]
-        cells, exact, outputs, groups = cells.take(order), exact[order], outputs[order], _numbered(groups[order])
-        course = _course(features, cells, exact if labels else outputs[:, 0], outputs, groups, random, jobs)
+        cells, exact, outputs, groups = cells.take(order), exact[order], outputs[order], numbered(groups[order])
+        course = make_course(features, cells, outputs, exact if labels else outputs[:, 0], groups, random, jobs)
     lessons = Lessons(course, features, regions, strengths, recipe, seed)
     opinions = lessons.run(jobs)
     with progress("Correcting and calibrating"):
         most_rows = min(_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS // outputs.shape[1])
-        kinds = [
-            random.permutation(rows)[:most_rows] for rows in np.split(np.arange(len(course.targets)), [cells.height])
-        ]
-        routes = [_learn_route(task, course, opinions, rows, jobs) for rows in kinds if len(rows)]
+        by_route = np.split(np.arange(len(course.targets)), [cells.height])
+        chosen = [random.permutation(rows)[:most_rows] for rows in by_route]
+        routes = [_learn_route(task, course, opinions, rows, jobs) for rows in chosen if len(rows)]
     weights = features.column_weights(cells)
     most_missing = float(np.quantile((~cells.is_filled * weights).sum(axis=1), 0.995)) + 0.02
     listings = Listings.of(titles_of(table, columns).gather(order), exact, groups)
     losses = lessons.losses.mean(axis=0)
     return Engine(task.name, columns, labels, scale, lessons.learners, routes, weights, most_missing, listings, losses)
-
-
-def _course(
-    features: Features,
-    cells: Cells,
-    targets: np.ndarray,
-    outputs: np.ndarray,
-    groups: np.ndarray,
-    random: np.random.Generator,
-    jobs: int | None,
-) -> Course:
-    copied, copies = _partial_copies(cells, random)
-    parts = [(part.take(rows), part is copies) for part in (cells, copies) for rows in chunks(part.height)]
-    encoded = joined(map_threads(lambda part: features.encode(*part, is_training=True), parts, jobs))
-    sources = np.concatenate([np.arange(cells.height), copied])
-    return Course(encoded, targets[sources].astype(np.float32), _held_out_together(groups, random)[sources], outputs)
 
 
 def _learn_route(task: Task, course: Course, opinions: Opinions, rows: np.ndarray, jobs: int | None) -> Route:
@@ -127,16 +120,18 @@ def _standardise(targets: np.ndarray, task: Task) -> tuple[list[Any], Scale, np.
         indicators = (numbers[:, None] == np.arange(len(labels))).astype(np.float32)
         indicators -= indicators.mean(axis=0)
         return labels.tolist(), Scale(), numbers, indicators / indicators.std()
-    scaled = task.to_scale(targets.astype(np.float64))
+    scaled = _reined_in(task.to_scale(targets.astype(np.float64)))
     mean, deviation = float(scaled.mean()), float(scaled.std()) if np.ptp(scaled) else 0.0
     # Rounding leaves the very same numbers whatever the currency's unit.
     standardised = (np.round((scaled - mean) / (deviation or np.inf) * 4096) / 4096).astype(np.float32) + 0
-    return (
-        [],
-        Scale(mean, deviation, float(standardised.min()), float(standardised.max())),
-        targets,
-        standardised[:, None],
-    )
+    scale = Scale(mean, deviation, float(standardised.min()), float(standardised.max()))
+    return [], scale, targets, standardised[:, None]
+
+
+def _reined_in(values: np.ndarray) -> np.ndarray:
+    """One wild value, such as 999999999 for "unknown", must not squeeze all the others together."""
+    low, high = np.quantile(values, [0.02, 0.98], method="nearest")
+    return values.clip(low - 10 * (high - low), high + 10 * (high - low)) if high > low else values
 
 
 def _sketches(features: Features, cells: Cells, jobs: int | None) -> np.ndarray:
@@ -148,34 +143,3 @@ def _sketches(features: Features, cells: Cells, jobs: int | None) -> np.ndarray:
 
     map_threads(fill, chunks(cells.height), jobs)
     return sketches
-
-
-def _numbered(groups: np.ndarray) -> np.ndarray:
-    """Groups numbered from 0 in order of appearance, so that any remainder of the numbers is a fair fold."""
-    _, firsts, inverse = np.unique(groups, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[inverse]
-
-
-def _held_out_together(groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    """Half of the groups, with the others broken up.
-
-    A new listing may or may not have a twin in training. Held-out opinions of both kinds teach the heads to tell.
-    """
-    sizes = np.bincount(groups)
-    is_broken = (random.random(len(sizes)) < 0.5) | (sizes > max(1, len(groups) // 20))
-    order = random.permutation(len(groups))
-    members = order[np.argsort(groups[order], kind="stable")]
-    pieces = np.empty(len(groups), np.int64)
-    pieces[members] = np.arange(len(groups)) % _MOST_PIECES
-    labels = groups * _MOST_PIECES + pieces * is_broken[groups]
-    return _numbered(labels[order])[np.argsort(order)]
-
-
-def _partial_copies(cells: Cells, random: np.random.Generator) -> tuple[np.ndarray, Cells]:
-    """Some rows again, as people ask about them: with the title alone, or with a few columns."""
-    width = cells.starts.shape[1] + cells.numbers.shape[1]
-    rows = random.permutation(cells.height)[: max(_FEWEST_COPIES, cells.height // 5) if width > 1 else 0]
-    is_kept = random.random((len(rows), width)) < random.uniform(0.3, 1, (len(rows), 1))
-    if cells.starts.shape[1]:
-        is_kept[random.random(len(rows)) < _TITLE_ONLY_SHARE] = np.arange(width) == 0
-    return rows, cells.take(rows).keep(is_kept)

@@ -99,7 +99,9 @@ def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
             log.info(f"Leaving out {name!r}: {use.reason}.")
     if plan.task.is_positive and not (plan.currency or recipe.currency):
         log.info("The prices name no currency, so the prompts ask for dollars. Name another with --currency.")
-    fingerprint = duplicates.Fingerprinter.learn(plan, plan.features(rows.filter(plan.targets(rows).is_not_null())))
+    fingerprint = duplicates.Fingerprinter.learn(
+        plan.inputs, plan.features(rows.filter(plan.targets(rows).is_not_null()))
+    )
     time_column = splits.time_column(plan) if recipe.split == "time" else None
     return _Work(plan, recipe, Budget.load(recipe.max_tokens, recipe.tokenizer), fingerprint, time_column)
 
