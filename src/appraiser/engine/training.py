@@ -43,7 +43,9 @@ def train(
     """Learn from String and Float64 columns. Rows that share a group are duplicates; by default they are found."""
     _check(features, targets, task)
     recipe = recipe_for(task, len(targets))
-    groups = _with_identical_rows(find_groups(_roles(features), features) if groups is None else groups, features)
+    if groups is None:  # a product's variants share its price, but reviews that open alike need not share a label
+        groups = np.arange(len(targets)) if task.has_classes else find_groups(_roles(features), features)
+    groups = _with_identical_rows(groups, features)
     with one_blas_thread():
         return _train(features, targets, groups, task, recipe, seed, jobs)
 
