@@ -79,7 +79,7 @@ class Model:
         features = self._features(listings)
         appraisal = self.engine.appraise(features, level)
         if self.plan.task.is_positive:
-            appraisal = pl.DataFrame([c.round_sig_figs(_DIGITS) if c.dtype.is_float() else c for c in appraisal])
+            appraisal = appraisal.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
         if round_to is not None:
             appraisal = _shop_prices(appraisal, round_to)
         return appraisal.hstack(self._in_words(self.engine.explain(features))) if explain else appraisal
