@@ -156,9 +156,8 @@ def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(model, large, 
     pids = client.run(os.getpid)
     output = tmp_path / "out.parquet"
     with start("appraiser", "predict", model, large, "-o", output, "--scheduler", client.scheduler.address) as job:
-        wait_until(lambda: any(tmp_path.glob(".*/*/*.arrow")) or job.poll() is not None)
-        busy = next(address for address, tasks in client.processing().items() if tasks)
-        workers[pids[busy]].kill()
+        wait_until(lambda: all(client.processing().values()))  # both are in the middle of their first shards
+        workers[next(iter(pids.values()))].kill()
         assert not output.exists()
     assert job.returncode == 0
     assert_frame_equal(pl.read_parquet(output), priced_locally)
