@@ -1,10 +1,10 @@
-"""How many threads a job may use."""
+"""How many threads a job may use, and running its pieces on them."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cache
-from typing import TypeVar
+from functools import cache, partial
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
@@ -29,10 +29,25 @@ def thread_count(jobs: int | None = None) -> int:
     return jobs if jobs and jobs > 0 else int(os.environ.get("APPRAISER_JOBS") or _usable_cores())
 
 
+class Executor(Protocol):
+    def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
+        """`function(piece)`, or `function(shared, piece)`, for each piece in order. Each worker gets `shared` once."""
+        ...
+
+
+class Threads(NamedTuple):
+    """The executor for pieces that are all at hand. A single one runs in place, which keeps one-row jobs quick."""
+
+    jobs: int | None = None
+
+    def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
+        work, pieces = function if shared is None else partial(function, shared), list(pieces)
+        if len(pieces) < 2 or thread_count(self.jobs) == 1:
+            yield from map(work, pieces)
+        else:
+            with ThreadPoolExecutor(thread_count(self.jobs)) as pool:
+                yield from pool.map(work, pieces)
+
+
 def map_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], jobs: int | None = None) -> list[Result]:
-    """`map` on threads, in order. A single piece runs in place, which keeps one-row predictions quick."""
-    pieces = list(pieces)
-    if len(pieces) < 2 or thread_count(jobs) == 1:
-        return [work(piece) for piece in pieces]
-    with ThreadPoolExecutor(thread_count(jobs)) as pool:
-        return list(pool.map(work, pieces))
+    return list(Threads(jobs).map(work, pieces))

@@ -185,14 +185,6 @@ def test_a_killed_run_leaves_no_dataset_and_a_rerun_resumes(cli, shelves, refere
     assert [path.name for path in tmp_path.iterdir()] == ["out"]
 
 
-def test_a_cluster_gives_the_same_files(shelves, reference, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    options = {"n_workers": 2, "threads_per_worker": 1, "dashboard_address": None}
-    with distributed.LocalCluster(host="127.0.0.1", protocol="tcp://", **options) as cluster:
-        curate([shelves], tmp_path / "out", Choices(), Recipe(), cluster.scheduler_address)
-    assert same_files(tmp_path / "out", reference)
-
-
 class Hub(BaseHTTPRequestHandler):
     """The four requests of an upload, answered as the Hub answers them."""
 

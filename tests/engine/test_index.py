@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from appraiser.engine.index import Index, Terms, lower_gram
-from appraiser.engine.neighbours import find_neighbours
+from appraiser.engine.neighbours import HeldOut, find_neighbours
 from appraiser.engine.regions import learn_regions, region_count, sketch
 
 
@@ -23,6 +23,12 @@ def test_terms_are_the_heaviest_features_in_order(sparse):
     for entries, own in zip(rows, levels, strict=True):
         heaviest = np.argsort(-own, kind="stable")[: len(entries)]
         assert entries.tolist() == (heaviest << 8 | own[heaviest]).tolist()
+
+
+def test_any_rows_of_terms_can_be_taken(unit_rows, sparse):
+    matrix, rows = unit_rows(20, 50), np.array([7, 3, 3, 19, 0])
+    matrix[3] = 0
+    np.testing.assert_allclose(dense(Terms.of(sparse(matrix)).take(rows), 50), matrix[rows])
 
 
 def test_the_index_is_the_transpose(unit_rows, sparse):
@@ -47,7 +53,8 @@ def test_neighbours_are_those_of_brute_force(has_groups, unit_rows, sparse):
     terms, products = Terms.of(sparse(matrix)), matrix @ matrix.T
     if has_groups:
         products[groups[:, None] == groups] = 0
-    found = find_neighbours(Index.of(terms, 300), terms, terms, 10, *[(groups, groups)] * has_groups)
+    held_out = HeldOut(groups, groups if has_groups else np.full(150, -1), np.zeros((1, 150), np.float32))
+    found = find_neighbours(Index.of(terms, 300), terms, terms, 10, held_out)
     np.testing.assert_allclose(found.similarities, -np.sort(-products)[:, :10], atol=1e-6)
     exact = np.take_along_axis(products, found.rows, axis=1)
     np.testing.assert_allclose(found.similarities, exact * (found.similarities > 0), atol=1e-6)
@@ -56,7 +63,9 @@ def test_neighbours_are_those_of_brute_force(has_groups, unit_rows, sparse):
 def test_a_twin_is_found_when_common_terms_are_too_many_to_read(unit_rows, sparse):
     matrix = np.hstack([np.full((6000, 10), 51 / 255), np.round(unit_rows(6000, 500, 0.02) * 190) / 255])
     known, asked = Terms.of(sparse(matrix)), matrix[::60]
-    found = find_neighbours(Index.of(known, 510), known, Terms.of(sparse(asked)), 3)
+    found = find_neighbours(
+        Index.of(known, 510), known, Terms.of(sparse(asked)), 3, HeldOut.nothing(100, np.zeros(6000))
+    )
     np.testing.assert_allclose(found.similarities[:, 0], (asked @ matrix.T).max(axis=1), atol=1e-6)
 
 

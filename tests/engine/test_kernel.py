@@ -8,7 +8,7 @@ from sklearn.kernel_ridge import KernelRidge
 
 from appraiser.engine import lapack
 from appraiser.engine.index import Index, Terms
-from appraiser.engine.ridge import _MEAN_VARIANCE, Ridge, Strengths
+from appraiser.engine.ridge import _MEAN_VARIANCE, Kernel, Ridge, Strengths
 from appraiser.engine.weighting import Sample, Weights, learn_weights, likelihood_slope
 
 STRENGTHS = Strengths(curvature=0.4, interaction=0.3, smoothness=0.25, noise=0.2, similarity=0.8)
@@ -31,10 +31,13 @@ class Problem:
         self.terms, self.new_terms = Terms.of(sparse(matrix[:90])), Terms.of(sparse(matrix[90:]))
         self.index = Index.of(self.terms, matrix.shape[1])
         self.kernel = plain_kernel(matrix @ matrix.T, self.positions, STRENGTHS)
-        self.ridge = Ridge(STRENGTHS, self.positions[:, :90].copy(), np.zeros((2, 90), np.float32))
 
     def fit(self, groups):
-        return np.vstack([self.ridge.fit_region(self.index, self.terms, r, self.targets, groups) for r in REGIONS])
+        """The ridge, and its held-out values."""
+        kernel = Kernel(STRENGTHS, self.positions[:, :90].copy())
+        solutions = [kernel.solve(self.index, self.terms, rows, self.targets, groups) for rows in REGIONS]
+        coefficients, held_out = map(np.vstack, zip(*solutions, strict=True))
+        return Ridge(kernel, coefficients.T.copy()), held_out
 
     def refit(self, seen, row):
         model = KernelRidge(alpha=STRENGTHS.noise, kernel="precomputed")
@@ -47,9 +50,9 @@ def problem(unit_rows, sparse):
 
 
 def test_predictions_are_those_of_each_regions_kernel_ridge(problem):
-    problem.fit(np.arange(90))
+    ridge, _ = problem.fit(np.arange(90))
     regions = np.array([1, 0, 0, 1, 1, 0, 1, 0, 0, 1])
-    found = problem.ridge.predict(problem.index, problem.new_terms, problem.positions[:, 90:].copy(), regions, STARTS)
+    found = ridge.predict(problem.index, problem.new_terms, problem.positions[:, 90:].copy(), regions, STARTS)
     expected = [problem.refit(np.arange(90)[REGIONS[region]], 90 + row) for row, region in enumerate(regions)]
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
@@ -60,7 +63,7 @@ def test_predictions_are_those_of_each_regions_kernel_ridge(problem):
 def test_closed_form_held_out_values_are_those_of_real_refits(groups, problem):
     regions = np.arange(90) >= 40
     expected = [problem.refit(np.flatnonzero((regions == regions[r]) & (groups != groups[r])), r) for r in range(90)]
-    np.testing.assert_allclose(problem.fit(groups), expected, atol=1e-3)
+    np.testing.assert_allclose(problem.fit(groups)[1], expected, atol=1e-3)
 
 
 def test_cholesky_routines_invert_and_refuse():

@@ -103,6 +103,11 @@ def test_a_newer_version_asks_for_an_upgrade(saved):
         load(saved.edited(version=str(FORMAT_VERSION + 1)))
 
 
+def test_a_version_from_before_the_first_release_asks_for_a_new_fit(saved):
+    with pytest.raises(AppraiserError, match=r"version 1.*Fit again"):
+        load(saved.edited(version="1"))
+
+
 def test_truncated_files_are_refused(saved):
     whole = saved.path.read_bytes()
     for length in (0, 5, 8, 500, len(whole) // 2, len(whole) - 1):

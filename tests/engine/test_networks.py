@@ -23,10 +23,10 @@ def _use_lanes(matrix, packed, found):
 
 
 @numba.njit
-def inputs_of(matrix, network):
+def inputs_of(matrix, reads_roots):
     found = np.zeros(matrix.shape)
     for row, feature in np.ndindex(matrix.shape):
-        found[row, feature] = network_input(matrix[row, feature], network)
+        found[row, feature] = network_input(matrix[row, feature], reads_roots)
     return found
 
 
@@ -56,24 +56,23 @@ def test_lanes_do_what_numpy_does():
 def test_packing_rounds_to_the_nearest_of_fifteen_levels():
     weights, dense = random_weights(1, 0)
     weights[0], weights[1] = 0, 1e6 * weights[1]
-    networks = Networks.untrained(FEATURES, 2, 1)
-    networks.keep(1, weights, dense)
-    restored = unpacked(networks.weights[:, 1]) * networks.scales[:, 1:]
+    network = Networks.packed(True, weights, dense)
+    restored = unpacked(network.weights[:, 0]) * network.scales
     assert (np.abs(restored - weights) <= 1.001 * np.abs(weights).max(axis=1, keepdims=True) / 14).all()
-    assert not networks.weights[:, 0].any()
 
 
 @pytest.mark.parametrize("outputs", [1, 5])
 def test_the_forward_pass_is_that_of_a_plain_network(outputs, unit_rows, sparse):
-    networks, matrix = Networks.untrained(FEATURES, 3, outputs), unit_rows(20, FEATURES + 10)
+    matrix = unit_rows(20, FEATURES + 10)
     matrix[3], chosen, expected = 0, np.array([7, 3, 19, 0]), []
-    for number in range(3):
-        networks.keep(number, *random_weights(outputs, number))
-        weights = unpacked(networks.weights[:, number]) * networks.scales[:, number, None]
+    networks = [Networks.packed(number == 1, *random_weights(outputs, number)) for number in range(3)]
+    for number, network in enumerate(networks):
+        weights = unpacked(network.weights[:, 0]) * network.scales
         # The last ten features have no weights.
-        expected.append(plain_forward(inputs_of(matrix[chosen], number)[:, :FEATURES], weights, networks.dense[number]))
-        np.testing.assert_allclose(networks.outputs(sparse(matrix), chosen, number), expected[-1], atol=1e-4)
-    np.testing.assert_allclose(networks.outputs(sparse(matrix), chosen), np.mean(expected, axis=0), atol=1e-4)
+        expected.append(plain_forward(inputs_of(matrix[chosen], number == 1)[:, :FEATURES], weights, network.dense[0]))
+        np.testing.assert_allclose(network.outputs(sparse(matrix), chosen), expected[-1], atol=1e-4)
+    together = Networks.joined(networks).outputs(sparse(matrix), chosen)
+    np.testing.assert_allclose(together, np.mean(expected, axis=0), atol=1e-4)
 
 
 def numeric_slope(loss, array):
@@ -90,8 +89,8 @@ def numeric_slope(loss, array):
 @pytest.mark.parametrize(("outputs", "target"), [(1, 0.1), (1, 30), (3, 2)], ids=["near", "mistyped", "classes"])
 def test_one_training_step_follows_the_gradient(outputs, target, unit_rows, sparse):
     matrix, (weights, dense) = unit_rows(1, FEATURES, 0.3), random_weights(outputs, 0)
-    pupil = descent.Pupil(0, weights.copy(), np.full(FEATURES, 0.5, np.float32), dense.copy())
-    weights, dense, inputs = weights.astype(float), dense.astype(float), inputs_of(matrix, 0)[0]
+    pupil = descent.Pupil(False, weights.copy(), np.full(FEATURES, 0.5, np.float32), dense.copy())
+    weights, dense, inputs = weights.astype(float), dense.astype(float), inputs_of(matrix, False)[0]
 
     def loss():
         found = plain_forward(inputs, weights, dense)
@@ -114,11 +113,9 @@ def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sp
     targets = (matrix @ np.random.default_rng(1).normal(size=FEATURES)).astype(np.float32)
     found = []
     for told in (targets, np.where(is_seen, targets, 99)):
-        networks = Networks.untrained(FEATURES, 1, 1)
         random = np.random.default_rng(0)
-        pupil = descent.Pupil.like(networks, 0, random)
+        pupil = descent.Pupil.new(False, FEATURES, 1, random)
         pupil.study(sparse(matrix), told, np.flatnonzero(is_seen), np.flatnonzero(~is_seen), 10, 0.1, random)
-        networks.keep(0, pupil.weights, pupil.dense)
-        found.append(networks.outputs(sparse(matrix), np.arange(500, 600))[:, 0])
+        found.append(pupil.packed().outputs(sparse(matrix), np.arange(500, 600))[:, 0])
     np.testing.assert_array_equal(*found)
     assert np.std(found[0] - targets[500:]) < 0.3 * targets.std()

@@ -23,8 +23,10 @@ def test_trees_predict_what_lightgbm_does(outputs, monkeypatch):
     trees, held_out = cross_fit(clues[:500], targets[:500], np.zeros((500, outputs)), groups, 15, settings, 1)
     expected = np.array([booster.predict(clues, raw_score=True).reshape(701, outputs) for booster in boosters])
     assert expected.std() > 0.3
-    np.testing.assert_allclose(trees.predict(clues, outputs), expected.mean(axis=0), atol=1e-5)
-    np.testing.assert_allclose(held_out, expected[groups % len(boosters), range(500)], atol=1e-5)
+    np.testing.assert_allclose(
+        trees.predict(clues, outputs), np.average(expected, axis=0, weights=[2, 1, 1]), atol=1e-5
+    )
+    np.testing.assert_allclose(held_out, expected[1 + groups % 2, range(500)], atol=1e-5)
 
 
 def test_held_out_corrections_know_nothing_of_their_own_group():

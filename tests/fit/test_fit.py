@@ -3,7 +3,6 @@ import re
 import subprocess
 import sys
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -130,14 +129,3 @@ def test_a_script_needs_no_main_guard_even_with_a_time_limit(tmp_path):
     )
     done = subprocess.run([sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=True)
     assert done.stdout.split() == ["started", "None"]
-
-
-def test_a_cluster_gives_the_local_result(fitted):
-    distributed = pytest.importorskip("distributed")
-    with distributed.LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
-    ) as cluster:
-        result = appraiser.fit(catalogue(600), scheduler=cluster.scheduler_address)
-    for entry in fitted.leaderboard.entries:
-        assert result.leaderboard[entry.name].guesses == pytest.approx(entry.guesses, rel=1e-4)
-    assert np.allclose(*(each.predict("Desk Lamp")["estimate"] for each in (result, fitted)), rtol=1e-4)

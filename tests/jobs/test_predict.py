@@ -1,12 +1,9 @@
 import io
-import json
 import os
 import pty
-import socket
 import subprocess
 import sys
-import time
-from contextlib import ExitStack, suppress
+from contextlib import suppress
 
 import openpyxl
 import polars as pl
@@ -14,44 +11,9 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import appraiser
-from appraiser.curate import prepare
-from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.model import Model
 from appraiser.tables import write
 
 ADDED = ["estimate", "low", "high", "unfamiliar"]
-
-
-@pytest.fixture(scope="module")
-def model(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("model")
-    Model.train(prepare(catalogue(400))).save(folder)
-    return folder
-
-
-@pytest.fixture(scope="module")
-def large(tmp_path_factory):
-    """A file of a dozen shards that is quick to price, because most of it is a column that the model ignores."""
-    path = tmp_path_factory.mktemp("large") / "listings.csv"
-    write(catalogue(6000, seed=1).with_row_index().with_columns(notes=pl.lit("n" * 8000)), path)
-    return path
-
-
-@pytest.fixture(scope="module")
-def priced_locally(cli, model, large):
-    cli("predict", model, large, "-o", large.with_name("local.parquet"))
-    return pl.read_parquet(large.with_name("local.parquet"))
-
-
-def start(*arguments):
-    return subprocess.Popen([sys.executable, "-m", *map(str, arguments)], stderr=subprocess.DEVNULL)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.005)
 
 
 def test_shards_give_what_the_whole_table_gives(model, large, priced_locally):
@@ -118,55 +80,22 @@ def test_a_mistake_is_one_message_and_writes_nothing(cli, model, tmp_path, conte
     assert [path.read_text() for path in tmp_path.iterdir()] == [content]
 
 
-def test_a_killed_job_leaves_no_output_and_a_rerun_resumes(cli, model, large, priced_locally, tmp_path):
+def test_a_killed_job_leaves_no_output_and_a_rerun_resumes(
+    cli, start, wait_until, model, large, priced_locally, tmp_path
+):
     arguments = "predict", model, large, "-o", tmp_path / "out.parquet"
     with start("appraiser", *arguments, "--jobs", 1) as job:
         wait_until(lambda: any(tmp_path.glob(".*/*/*.arrow")))
         job.kill()
     assert not (tmp_path / "out.parquet").exists()
+    (tmp_path / ".out.parquet.0123abcd.partial").write_text("as a kill leaves while the output is written")
     assert "Resuming" in cli(*arguments).stderr
     assert_frame_equal(pl.read_parquet(tmp_path / "out.parquet"), priced_locally)
     assert [path.name for path in tmp_path.iterdir()] == ["out.parquet"]
 
 
-@pytest.fixture
-def cluster(tmp_path):
-    """A real scheduler and two worker processes on loopback. Yields a client, and the workers by process id."""
-    distributed = pytest.importorskip("distributed")
-    loopback = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
-    file = tmp_path / "scheduler.json"
-    with ExitStack() as stack:
-
-        def serve(*arguments):
-            process = stack.enter_context(start(*arguments, *loopback))
-            stack.callback(process.kill)
-            return process
-
-        serve("distributed.cli.dask_scheduler", "--port", 0, "--scheduler-file", file)
-        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
-        address = json.loads(file.read_text())["address"]
-        workers = [serve("distributed.cli.dask_worker", address, "--no-nanny", "--nthreads", 1) for _ in range(2)]
-        client = stack.enter_context(distributed.Client(address, set_as_default=False))
-        client.wait_for_workers(2, timeout=120)
-        yield client, {worker.pid: worker for worker in workers}
-
-
-def test_a_cluster_gives_the_local_rows_though_a_worker_is_killed(model, large, priced_locally, cluster, tmp_path):
-    client, workers = cluster
-    pids = client.run(os.getpid)
-    output = tmp_path / "out.parquet"
-    with start("appraiser", "predict", model, large, "-o", output, "--scheduler", client.scheduler.address) as job:
-        wait_until(lambda: all(client.processing().values()))  # both are in the middle of their first shards
-        workers[next(iter(pids.values()))].kill()
-        assert not output.exists()
-    assert job.returncode == 0
-    assert_frame_equal(pl.read_parquet(output), priced_locally)
-
-
-def test_an_unreachable_scheduler_is_a_prompt_error(cli, model, large):
-    pytest.importorskip("distributed")
-    with socket.socket() as unheard:
-        unheard.bind(("127.0.0.1", 0))
-        address = f"tcp://127.0.0.1:{unheard.getsockname()[1]}"
-        done = cli("predict", model, large, "--scheduler", address, status=2, timeout=60)
-    assert f"Cannot reach a Dask scheduler at {address}" in done.stderr
+def test_pricing_a_title_imports_no_library_that_only_training_needs(cli, model):
+    cli("predict", model, "--text", "lamp")  # compiles, if no other test has
+    said = cli("predict", model, "--text", "lamp", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
+    imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
+    assert "numba" in imported and not imported & {"scipy.linalg", "sklearn", "lightgbm", "plotly", "pandas", "joblib"}

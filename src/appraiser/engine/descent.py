@@ -21,20 +21,24 @@ _VALIDATION_ROWS = 300
 class Pupil(NamedTuple):
     """A network in training. With one output its targets are values and its loss is Huber's; with more, classes."""
 
-    number: int
+    reads_roots: bool
     weights: np.ndarray
     squares: np.ndarray
     dense: np.ndarray
 
     @classmethod
-    def like(cls, networks: Networks, number: int, random: np.random.Generator) -> "Pupil":
+    def new(cls, reads_roots: bool, feature_count: int, outputs: int, random: np.random.Generator) -> "Pupil":
         """The sparse weights start at 0, so that a feature that was never seen says nothing."""
-        dense = _aligned_zeros(networks.dense.shape[1])
+        dense = _aligned_zeros(OUTPUTS + outputs)
         dense[:WIDTH] = random.normal(0, np.sqrt(2 / WIDTH), (WIDTH, WIDTH))
         dense[FIRST_BIAS], dense[SECOND_BIAS] = random.normal(0.15, 0.05, WIDTH), 0.05
         dense[OUTPUTS:] = random.normal(0, np.sqrt(1 / WIDTH), dense[OUTPUTS:].shape)
-        feature_count = len(networks.weights)
-        return cls(number, _aligned_zeros(feature_count), np.full(feature_count, _FIRST_SQUARES, np.float32), dense)
+        return cls(
+            reads_roots, _aligned_zeros(feature_count), np.full(feature_count, _FIRST_SQUARES, np.float32), dense
+        )
+
+    def packed(self) -> Networks:
+        return Networks.packed(self.reads_roots, self.weights, self.dense)
 
     def study(
         self,
@@ -113,7 +117,7 @@ def _drop_out(
         kept[count], inputs[count] = features[entry], values[entry]
         count += (state >> np.uint64(32) >= threshold) & (features[entry] < len(pupil.weights))
     for position in range(count):
-        inputs[position] = network_input(inputs[position], pupil.number) / f32(1 - dropout)
+        inputs[position] = network_input(inputs[position], pupil.reads_roots) / f32(1 - dropout)
     return count
 
 

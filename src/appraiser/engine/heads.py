@@ -6,12 +6,13 @@ from typing import Annotated
 import numpy as np
 
 from appraiser.engine.arrays import Array
+from appraiser.engine.aspects import measured_from
 from appraiser.engine.learners import Opinions
 from appraiser.engine.ranges import Ranges, learn_ranges
 from appraiser.engine.trees import Trees, cross_fit
 
 _MOST_BOOSTED_CLASSES = 8
-_NUMBER_ROUNDS, _LABEL_ROUNDS = 120, 60
+_NUMBER_ROUNDS, _LABEL_ROUNDS = 170, 60
 #: The weights of `_mixtures` before any row is seen, and how hard they are held there.
 _PRIOR_BLEND, _STIFFNESS = np.array([0.7, 0.3, 0]), np.array([0.02, 0.02, 2e-4])
 
@@ -40,7 +41,7 @@ def learn_number_head(opinions: Opinions, targets: np.ndarray, groups: np.ndarra
     weights = np.linalg.solve(mixtures.T @ mixtures + stiffness, mixtures.T @ targets + stiffness @ _PRIOR_BLEND)
     blend = (mixtures * weights).sum(axis=1)
     clues = _number_clues(opinions, blend, stand_ins)
-    settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5}
+    settings = _settings(len(targets)) | {"objective": "huber", "alpha": 0.5, "learning_rate": 0.09}
     correction, held_out = cross_fit(clues, targets, blend[:, None], groups, _NUMBER_ROUNDS, settings, jobs)
     ranges = learn_ranges(clues, targets - blend - held_out[:, 0], groups, jobs)
     return NumberHead(weights, stand_ins, correction, ranges)
@@ -75,6 +76,7 @@ def _number_clues(opinions: Opinions, blend: np.ndarray, stand_ins: np.ndarray) 
         (weights * surprises).sum(axis=1),
         surprises[:, 0],
         surprises.sum(axis=1),
+        *measured_from(opinions.findings, blend),
     )
 
 
@@ -173,11 +175,10 @@ def _stand_ins(ranks: np.ndarray) -> np.ndarray:
 
 def _settings(row_count: int) -> dict[str, object]:
     return {
-        "learning_rate": 0.12,
         "extra_trees": True,  # random thresholds give a smoother correction
-        "num_leaves": int(np.clip(np.sqrt(row_count) / 6, 4, 48)),
+        "num_leaves": int(np.clip(np.sqrt(row_count) / 5, 4, 48)),
         "max_depth": 8,
-        "min_data_in_leaf": 15,
-        "feature_fraction": 0.6,
+        "min_data_in_leaf": 10,
+        "feature_fraction": 0.4,
         "lambda_l2": 10,
     }

@@ -12,7 +12,7 @@ from appraiser.engine.compiling import compiled, step
 
 MOST_ROWS = 2**24
 #: Lighter terms than these barely move a dot product, and are most of its cost.
-_TERMS_PER_ROW = 256
+TERMS_PER_ROW = 256
 #: From a product of two values in 255ths back to a real one.
 UNIT = np.float32(1 / 255**2)
 
@@ -27,10 +27,19 @@ class Terms(NamedTuple):
     def of(cls, rows: Sparse) -> "Terms":
         terms = cls(
             np.zeros(rows.height + 1, np.int64),
-            np.empty(np.minimum(np.diff(rows.starts), _TERMS_PER_ROW).sum(), np.uint32),
+            np.empty(np.minimum(np.diff(rows.starts), TERMS_PER_ROW).sum(), np.uint32),
         )
-        _keep_heaviest(rows, _TERMS_PER_ROW, terms)
+        _keep_heaviest(rows, TERMS_PER_ROW, terms)
         return cls(terms.starts, terms.entries[: terms.starts[-1]])
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    def take(self, rows: np.ndarray) -> "Terms":
+        lengths = self.starts[rows + 1] - self.starts[rows]
+        starts = run_starts(lengths)
+        return Terms(starts, self.entries[np.repeat(self.starts[rows] - starts[:-1], lengths) + np.arange(starts[-1])])
 
     def squared_lengths(self) -> np.ndarray:
         return np.diff(run_starts((self.entries & 255) ** 2)[self.starts]) * UNIT
@@ -47,6 +56,10 @@ class Index(NamedTuple):
         index = cls(np.zeros(feature_count + 1, np.int64), np.empty(len(terms.entries), np.uint32))
         _transpose(terms, index)
         return index
+
+    @property
+    def features(self) -> int:
+        return len(self.starts) - 1
 
 
 @compiled

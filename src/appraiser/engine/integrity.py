@@ -36,8 +36,8 @@ def check_engine(engine: Engine, arrays: list[Found]) -> None:
     for found in arrays:
         _check_values(found, lengths)
     kind, first, last, shortest, longest = features.vocabulary.blocks.T
-    targets = np.concatenate([engine.learners.targets, engine.listings.values])
-    _require(all(lengths[axis] > 0 for axis in ("blocks", "regions", "rows", "knots")), "a part is empty")
+    targets = np.concatenate([engine.learners.precedents.targets, engine.listings.values])
+    _require(all(lengths[axis] > 0 for axis in ("blocks", "regions", "rows", "knots", "aspects")), "a part is empty")
     _require(len(engine.learners.networks.dense), "it has no network")
     _require(features.vocabulary.row_count == lengths["rows"], "it has lost count of its rows")
     _require({type(label) for label in engine.labels} in (set(), {str}, {int}, {float}, {bool}), "its labels are mixed")

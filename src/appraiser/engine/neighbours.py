@@ -11,7 +11,6 @@ _POSTINGS_PER_ROW = 2500
 _SHORTLIST = 32
 #: Terms are graded in half-doublings of cost per worth; this covers the longest list and the lightest value.
 _GRADES = 96
-_NO_GROUPS = np.empty(0, np.int64)
 
 
 class Neighbours(NamedTuple):
@@ -21,25 +20,33 @@ class Neighbours(NamedTuple):
     similarities: np.ndarray
 
 
-def find_neighbours(
-    index: Index,
-    known: Terms,
-    terms: Terms,
-    count: int,
-    groups: tuple[np.ndarray, np.ndarray] = (_NO_GROUPS, _NO_GROUPS),
-) -> Neighbours:
-    """The nearest known rows to each row of `terms`. Given the groups of both, a row's own group is left out."""
-    shape = len(terms.starts) - 1, count
-    found = Neighbours(np.zeros(shape, np.int32), np.zeros(shape, np.float32))
-    _search(index, known, terms, *groups, _POSTINGS_PER_ROW, max(_SHORTLIST, count), found)
+class HeldOut(NamedTuple):
+    """What rows that ask about the training rows must not see: their own group, or a network that learned from it."""
+
+    known_groups: np.ndarray
+    #: Each asking row's group; -1 for a new row.
+    own_groups: np.ndarray
+    #: How far each training row's target lies above each fold's network, as [fold, row].
+    surprises: np.ndarray
+
+    @classmethod
+    def nothing(cls, row_count: int, surprises: np.ndarray) -> "HeldOut":
+        return cls(np.empty(0, np.int64), np.full(row_count, -1, np.int64), surprises[None])
+
+
+def find_neighbours(index: Index, known: Terms, terms: Terms, count: int, held_out: HeldOut) -> Neighbours:
+    """The nearest known rows to each row of `terms`."""
+    found = Neighbours(np.zeros((terms.height, count), np.int32), np.zeros((terms.height, count), np.float32))
+    _search(index, known, terms, *held_out[:2], _POSTINGS_PER_ROW, max(_SHORTLIST, count), found)
     return found
 
 
 @step
-def _gather(index: Index, terms: np.ndarray, budget: int, sums: np.ndarray, touched: np.ndarray) -> int:
+def gather(index: Index, terms: np.ndarray, budget: int, may_cut: bool, sums: np.ndarray, touched: np.ndarray) -> int:
     """Add up partial dot products from at most `budget` postings, so that the cost does not grow with the table.
 
-    A term is worth its value squared and costs its number of postings; the best bargains are read.
+    A term is worth its value squared and costs its number of postings; the best bargains are read, and with
+    `may_cut` the start of the list that exhausts the budget.
     """
     starts, postings = index
     grades, costs = np.empty(len(terms), np.int64), np.zeros(_GRADES, np.int64)
@@ -57,7 +64,7 @@ def _gather(index: Index, terms: np.ndarray, budget: int, sums: np.ndarray, touc
             continue
         start, length = starts[term >> 8], starts[(term >> 8) + 1] - starts[term >> 8]
         if grades[position] == last_grade:
-            length = min(length, spare)
+            length = min(length, spare) if may_cut or length <= spare else 0
             spare -= length
         for posting in postings[start : start + length]:
             touched[count] = posting >> 8
@@ -90,11 +97,11 @@ def _search(
     sums, touched = np.zeros(len(known.starts), np.int32), np.empty(budget + 1, np.uint32)
     shortlist, partial = np.empty(short, np.int32), np.empty(short, np.float32)
     spread_out = np.zeros(len(index.starts), np.uint8)
-    for query in range(len(found.rows)):
+    for query, group in enumerate(own_groups):
         own = terms.entries[terms.starts[query] : terms.starts[query + 1]]
         partial[:] = 0
-        for row in touched[: _gather(index, own, budget, sums, touched)]:
-            if sums[row] > partial[-1] and not (len(own_groups) and known_groups[row] == own_groups[query]):
+        for row in touched[: gather(index, own, budget, True, sums, touched)]:
+            if sums[row] > partial[-1] and (group < 0 or known_groups[row] != group):
                 _offer(shortlist, partial, row, f32(sums[row]))
             sums[row] = 0
         for term in own:

@@ -20,23 +20,27 @@ class Networks(NamedTuple):
     weights: Annotated[np.ndarray, Array("uint8", "network_features .networks 32")]
     scales: Annotated[np.ndarray, Array("float32", "network_features .networks")]
     dense: Annotated[np.ndarray, Array("float32", ".networks dense_rows 64")]
+    reads_roots: Annotated[np.ndarray, Array("bool", ".networks")]
 
     @classmethod
-    def untrained(cls, features: int, networks: int, outputs: int) -> "Networks":
-        weights = np.zeros((features, networks, WIDTH // 2), np.uint8)
-        dense = np.zeros((networks, OUTPUTS + outputs, WIDTH), np.float32)
-        return cls(weights, np.zeros((features, networks), np.float32), dense)
+    def packed(cls, reads_roots: bool, weights: np.ndarray, dense: np.ndarray) -> "Networks":
+        """One trained network."""
+        levels, scales = np.empty((len(weights), 1, WIDTH // 2), np.uint8), np.empty((len(weights), 1), np.float32)
+        _pack(weights, levels[:, 0], scales[:, 0])
+        return cls(levels, scales, dense[None].copy(), np.array([reads_roots]))
 
-    def keep(self, network: int, weights: np.ndarray, dense: np.ndarray) -> None:
-        """Store one network's trained weights."""
-        _pack(weights, self, network)
-        self.dense[network] = dense
+    @classmethod
+    def joined(cls, parts: list["Networks"]) -> "Networks":
+        weights, scales, dense, reads_roots = zip(*parts, strict=True)
+        return cls(np.hstack(weights), np.hstack(scales), np.concatenate(dense), np.concatenate(reads_roots))
 
-    def outputs(self, rows: Sparse, chosen: np.ndarray, network: int | None = None) -> np.ndarray:
-        """The chosen rows' outputs from one network, or the mean of all, as [row, output]."""
-        first, count = (0, len(self.dense)) if network is None else (network, 1)
+    def none(self) -> "Networks":
+        return Networks(self.weights[:, :0], self.scales[:, :0], self.dense[:0], self.reads_roots[:0])
+
+    def outputs(self, rows: Sparse, chosen: np.ndarray) -> np.ndarray:
+        """The mean of the networks' outputs for the chosen rows, as [row, output]."""
         outputs = np.zeros((len(chosen), self.dense.shape[1] - OUTPUTS), np.float32)
-        _predict(self, rows, chosen, first, first + count, outputs)
+        _predict(self, rows, chosen, outputs)
         return outputs
 
     def influences(self, rows: Sparse) -> np.ndarray:
@@ -47,9 +51,9 @@ class Networks(NamedTuple):
 
 
 @step
-def network_input(value: float, network: int) -> float:
-    """Every other network reads square roots, in which heavy blocks stand out less, so that the networks differ."""
-    return np.sqrt(value) / f32(2) if network % 2 else f32(2) * value
+def network_input(value: float, reads_roots: bool) -> float:
+    """Half of the networks read square roots, in which heavy blocks stand out less, so that the networks differ."""
+    return np.sqrt(value) / f32(2) if reads_roots else f32(2) * value
 
 
 @step
@@ -70,49 +74,49 @@ def forward(dense: np.ndarray, layers: np.ndarray, active: np.ndarray, outputs: 
 
 
 @compiled
-def _pack(weights: np.ndarray, networks: Networks, network: int) -> None:
+def _pack(weights: np.ndarray, levels: np.ndarray, scales: np.ndarray) -> None:
     """Round each feature's weights to 15 levels. The errors cancel over the units and the networks."""
     for feature in range(len(weights)):
         scale = f32(1e-20)
         for unit in range(WIDTH):
             scale = max(scale, abs(weights[feature, unit]) / f32(7))
-        networks.scales[feature, network] = scale
+        scales[feature] = scale
         for unit in range(WIDTH // 2):
             low = int(weights[feature, unit] / scale + f32(8.5))
             high = int(weights[feature, unit + WIDTH // 2] / scale + f32(8.5))
-            networks.weights[feature, network, unit] = high << 4 | low
+            levels[feature, unit] = high << 4 | low
 
 
 @step
 def _first_sums(networks: Networks, network: int, rows: Sparse, row: int, layers: np.ndarray) -> None:
     starts, features, values = rows
-    weights, scales, dense = networks
-    feature_count, network_count = scales.shape
+    weights, scales, dense, reads_roots = networks
+    (feature_count, network_count), is_rooted = scales.shape, reads_roots[network]
     first = load(dense[network], FIRST_BIAS)
     for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
         feature = np.uint32(features[entry])
         if feature < feature_count:
-            value = network_input(values[entry], network) * scales[feature, network]
+            value = network_input(values[entry], is_rooted) * scales[feature, network]
             first = first + value * unpack(weights, feature * network_count + network)
     store(layers, 0, first)
 
 
 @compiled
-def _predict(networks: Networks, rows: Sparse, chosen: np.ndarray, start: int, stop: int, means: np.ndarray) -> None:
+def _predict(networks: Networks, rows: Sparse, chosen: np.ndarray, means: np.ndarray) -> None:
     layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
     outputs = np.empty(means.shape[1], np.float32)
     for position, row in enumerate(chosen):
-        for network in range(start, stop):
+        for network in range(len(networks.dense)):
             _first_sums(networks, network, rows, row, layers)
             forward(networks.dense[network], layers, active, outputs)
             for output in range(len(outputs)):
-                means[position, output] += outputs[output] / (stop - start)
+                means[position, output] += outputs[output] / len(networks.dense)
 
 
 @compiled
 def _attribute(networks: Networks, rows: Sparse, explained: np.ndarray, influences: np.ndarray) -> None:
     """Each input times the gradient of the explained output, averaged over the networks."""
-    weights, scales, dense = networks
+    weights, scales, dense, reads_roots = networks
     layers, active = np.empty((2, WIDTH), np.float32), np.empty(WIDTH, np.uint32)
     no_outputs = np.empty(0, np.float32)
     for row in range(len(explained)):
@@ -125,6 +129,6 @@ def _attribute(networks: Networks, rows: Sparse, explained: np.ndarray, influenc
             for entry in range(rows.starts[row], rows.starts[row + 1]):
                 feature = rows.features[entry]
                 if feature < len(scales):
-                    value = network_input(rows.values[entry], network) * scales[feature, network] / len(dense)
+                    value = network_input(rows.values[entry], reads_roots[network]) * scales[feature, network]
                     outgoing = unpack(weights, feature * len(dense) + network)
-                    influences[entry] += value * total(load(layers, 0) * outgoing)
+                    influences[entry] += value * total(load(layers, 0) * outgoing) / len(dense)

@@ -35,7 +35,7 @@ def region_count(row_count: int) -> int:
 
 def sketch(terms: Terms, positions: np.ndarray) -> np.ndarray:
     """Short dense rows whose distances are about those of the sparse rows and their quantities."""
-    sketches = np.zeros((len(terms.starts) - 1, SKETCH_WIDTH + len(positions)), np.float32)
+    sketches = np.zeros((terms.height, SKETCH_WIDTH + len(positions)), np.float32)
     _fold(terms, sketches)
     sketches[:, SKETCH_WIDTH:] = positions.T / 2
     return sketches

@@ -22,29 +22,36 @@ class Strengths(NamedTuple):
     similarity: float = 1.0
 
 
-class Ridge(NamedTuple):
+class Solution(NamedTuple):
+    """For one region, as [row, output]: the coefficients, and each row's value as if its group had been left out."""
+
+    coefficients: np.ndarray
+    held_out: np.ndarray
+
+
+class Kernel(NamedTuple):
     strengths: Strengths
     #: The training rows' weighted quantities.
     positions: Annotated[np.ndarray, Array("float32", "positions rows")]
-    coefficients: Annotated[np.ndarray, Array("float32", "outputs rows")]
 
-    def fit_region(
-        self, index: Index, terms: Terms, rows: slice, targets: np.ndarray, groups: np.ndarray
-    ) -> np.ndarray:
-        """Solve for one region's coefficients. Returns each row's value as if its group had been left out."""
+    def solve(self, index: Index, terms: Terms, rows: slice, targets: np.ndarray, groups: np.ndarray) -> Solution:
         targets, size = targets[rows], rows.stop - rows.start
         factor = np.zeros((size, size), np.float32)
         lower_gram(index, terms, rows.start, factor)
         _gram_to_covariance(self, rows.start, factor)
         lapack.invert_factor(factor)
         coefficients = factor.T @ (factor @ targets)
-        self.coefficients[:, rows] = coefficients.T
         # With P the inverse covariance, a left-out group's errors are solve(P[group, group], coefficients[group]).
         errors = coefficients / np.einsum("ij,ij->j", factor, factor)[:, None]
         for members in _shared_groups(groups[rows]):
             columns = factor[members[0] :, members].astype(np.float64)
             errors[members] = np.linalg.solve(columns.T @ columns, coefficients[members])
-        return targets - errors
+        return Solution(coefficients, targets - errors)
+
+
+class Ridge(NamedTuple):
+    kernel: Kernel
+    coefficients: Annotated[np.ndarray, Array("float32", "outputs rows")]
 
     def predict(
         self, index: Index, terms: Terms, positions: np.ndarray, regions: np.ndarray, starts: np.ndarray
@@ -81,13 +88,13 @@ def covary(similarity: float, near: float, strengths: Strengths) -> float:
 
 
 @compiled
-def _gram_to_covariance(ridge: Ridge, first: int, gram: np.ndarray) -> None:
+def _gram_to_covariance(kernel: Kernel, first: int, gram: np.ndarray) -> None:
     near = np.empty(len(gram), np.float32)
     for row in range(len(gram)):
-        closeness(ridge.positions, first + row, ridge.positions, first, near[: row + 1])
+        closeness(kernel.positions, first + row, kernel.positions, first, near[: row + 1])
         for other in range(row + 1):
-            gram[row, other] = covary(gram[row, other], near[other], ridge.strengths)
-        gram[row, row] += ridge.strengths.noise
+            gram[row, other] = covary(gram[row, other], near[other], kernel.strengths)
+        gram[row, row] += kernel.strengths.noise
 
 
 @compiled
@@ -101,15 +108,16 @@ def _predict(
     starts: np.ndarray,
     values: np.ndarray,
 ) -> None:
+    kernel, all_coefficients = ridge
     for row in order:
         first, size = starts[regions[row]], starts[regions[row] + 1] - starts[regions[row]]
         covariances, near = np.empty(size, np.float32), np.empty(size, np.float32)
         similarities(index, terms, row, first, covariances)
-        closeness(positions, row, ridge.positions, first, near)
+        closeness(positions, row, kernel.positions, first, near)
         for other in range(size):
-            covariances[other] = covary(covariances[other], near[other], ridge.strengths)
+            covariances[other] = covary(covariances[other], near[other], kernel.strengths)
         for output in range(values.shape[1]):
-            coefficients, value = ridge.coefficients[output, first:], f32(0)
+            coefficients, value = all_coefficients[output, first:], f32(0)
             for other in range(size):
                 value += covariances[other] * coefficients[other]
             values[row, output] = value

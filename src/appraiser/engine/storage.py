@@ -16,7 +16,7 @@ from appraiser.engine.integrity import Found, check_engine
 from appraiser.errors import AppraiserError
 from appraiser.outputs import atomic
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 def save_engine(engine: Engine, notes: dict[str, Any], path: Path) -> None:
@@ -59,9 +59,10 @@ def _refuse(constant: str) -> None:
 def _check_format(header: dict[str, str], path: Path) -> None:
     if header.get("format") != "appraiser":
         raise AppraiserError(f"{path} is not a model that `appraiser fit` wrote.")
-    if (version := int(header["version"])) > FORMAT_VERSION:
+    if (version := int(header["version"])) != FORMAT_VERSION:
+        remedy = "Upgrade appraiser" if version > FORMAT_VERSION else "Fit again"
         raise AppraiserError(
-            f"{path} has format version {version}, and this appraiser reads up to {FORMAT_VERSION}. Upgrade appraiser."
+            f"{path} has format version {version}, and this appraiser reads {FORMAT_VERSION}. {remedy}."
         )
 
 

@@ -9,26 +9,25 @@ from appraiser.curate.duplicates import find_groups
 from appraiser.engine.arrays import chunks
 from appraiser.engine.cells import Cells, Columns
 from appraiser.engine.core import Engine, Route, Scale
-from appraiser.engine.course import Course, make_course, numbered
+from appraiser.engine.course import make_course, numbered
 from appraiser.engine.familiarity import Familiarity
 from appraiser.engine.features import Features, learn_features
 from appraiser.engine.heads import learn_label_head, learn_number_head
 from appraiser.engine.index import Terms
 from appraiser.engine.lapack import one_blas_thread
-from appraiser.engine.learners import Opinions
-from appraiser.engine.lessons import Lessons
 from appraiser.engine.listings import Listings, titles_of
 from appraiser.engine.memory import check_memory
 from appraiser.engine.recipes import Recipe, recipe_for
 from appraiser.engine.regions import SKETCH_WIDTH, learn_regions, sketch
+from appraiser.engine.teaching import Taught, teach
 from appraiser.errors import AppraiserError
 from appraiser.progress import progress
 from appraiser.tasks import Task
-from appraiser.threads import map_threads
+from appraiser.threads import Executor, Threads, map_threads
 
 FEWEST_ROWS = 10
-#: A head learns from at most this many rows, and fewer if there are many classes.
-_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS = 200_000, 10_000_000
+#: The heads of complete and of partial rows learn from at most this many, and fewer if there are many classes.
+_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS = (100_000, 8000), 10_000_000
 
 
 def train(
@@ -39,15 +38,19 @@ def train(
     groups: np.ndarray | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    pool: Executor | None = None,
 ) -> Engine:
-    """Learn from String and Float64 columns. Rows that share a group are duplicates; by default they are found."""
+    """Learn from String and Float64 columns. Rows that share a group are duplicates; by default they are found.
+
+    The learners' folds and regions go to `pool`, if there is one. The rest runs here.
+    """
     _check(features, targets, task)
     recipe = recipe_for(task, len(targets))
     if groups is None:  # a product's variants share its price, but reviews that open alike need not share a label
         groups = np.arange(len(targets)) if task.has_classes else find_groups(_roles(features), features)
     groups = _with_identical_rows(groups, features)
     with one_blas_thread():
-        return _train(features, targets, groups, task, recipe, seed, jobs)
+        return _train(features, targets, groups, task, recipe, seed, jobs, pool or Threads(jobs))
 
 
 def _check(features: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
@@ -85,6 +88,7 @@ def _train(
     recipe: Recipe,
     seed: int,
     jobs: int | None,
+    pool: Executor,
 ) -> Engine:
     random, columns = np.random.default_rng(seed), Columns.of(table)
     labels, scale, exact, outputs = _standardise(targets, task)
@@ -96,22 +100,23 @@ def _train(
         order = order[by_region]
         cells, exact, outputs, groups = cells.take(order), exact[order], outputs[order], numbered(groups[order])
         course = make_course(features, cells, outputs, exact if labels else outputs[:, 0], groups, random, jobs)
-    lessons = Lessons(course, features, regions, strengths, recipe, seed)
-    opinions = lessons.run(jobs)
+    taught = teach(course, features, regions, strengths, recipe, seed, pool)
     with progress("Correcting and calibrating"):
-        most_rows = min(_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS // outputs.shape[1])
         by_route = np.split(np.arange(len(course.targets)), [cells.height])
-        chosen = [random.permutation(rows)[:most_rows] for rows in by_route]
-        routes = [_learn_route(task, course, opinions, rows, jobs) for rows in chosen if len(rows)]
+        limits = np.minimum(_MOST_HEAD_ROWS, _MOST_HEAD_OUTPUTS // outputs.shape[1])
+        chosen = [np.sort(random.permutation(rows)[:most]) for rows, most in zip(by_route, limits, strict=True)]
+        routes = [_learn_route(task, taught, rows, jobs) for rows in chosen if len(rows)]
     weights = features.column_weights(cells)
     most_missing = float(np.quantile((~cells.is_filled * weights).sum(axis=1), 0.995)) + 0.02
     listings = Listings.of(titles_of(table, columns).gather(order), exact, groups)
-    losses = lessons.losses.mean(axis=0)
-    return Engine(task.name, columns, labels, scale, lessons.learners, routes, weights, most_missing, listings, losses)
+    return Engine(
+        task.name, columns, labels, scale, taught.learners, routes, weights, most_missing, listings, taught.losses
+    )
 
 
-def _learn_route(task: Task, course: Course, opinions: Opinions, rows: np.ndarray, jobs: int | None) -> Route:
-    learn_head, held_out = learn_label_head if task.has_classes else learn_number_head, opinions.take(rows)
+def _learn_route(task: Task, taught: Taught, rows: np.ndarray, jobs: int | None) -> Route:
+    learn_head, course = learn_label_head if task.has_classes else learn_number_head, taught.room.course
+    held_out = taught.opinions(rows, jobs)
     return Route(learn_head(held_out, course.targets[rows], course.groups[rows], jobs), Familiarity.of(held_out))
 
 

@@ -8,7 +8,8 @@ from appraiser.engine.arrays import Array
 from appraiser.engine.compiling import compiled
 from appraiser.threads import map_threads
 
-_FOLDS = 3
+#: One model learns from all rows, and beside it, in the same time, one from each half. This is what each counts for.
+_SHARES = 0.5, 0.25, 0.25
 #: Rows that walk a tree together; their independent steps overlap in the processor.
 _ABREAST = 16
 
@@ -26,12 +27,19 @@ class Trees(NamedTuple):
 
     @classmethod
     def none(cls) -> "Trees":
-        return _flattened([], 1)
+        return _flattened([])
 
     def predict(self, clues: np.ndarray, output_count: int = 1) -> np.ndarray:
         sums = np.zeros((len(clues), output_count))
         _walk(self, clues, sums)
         return sums
+
+
+class _Grown(NamedTuple):
+    #: As LightGBM describes it.
+    root: dict[str, Any]
+    output: int
+    share: float
 
 
 def cross_fit(
@@ -43,7 +51,7 @@ def cross_fit(
     settings: dict[str, Any],
     jobs: int | None,
 ) -> tuple[Trees, np.ndarray]:
-    """Boost from `start` once for each fold. Returns the average of the models, and each row's held-out correction."""
+    """Trees boosted from `start`, and each row's correction from those of them that never saw its group."""
     import lightgbm
 
     settings = settings | {
@@ -52,43 +60,42 @@ def cross_fit(
         "deterministic": True,
         "force_col_wise": True,
         "max_bin": 127,
+        "bin_construct_sample_cnt": 3000,
     }
-    folds, held_out = groups % _FOLDS, np.zeros(start.shape)
+    is_odd, held_out = groups % 2 == 1, np.zeros(start.shape)
+    if min(is_odd.sum(), (~is_odd).sum()) <= settings["min_data_in_leaf"]:
+        return Trees.none(), held_out
 
-    def fit(fold: int) -> list[tuple[int, dict[str, Any]]]:
-        seen = folds != fold
+    def fit(model: int) -> list[_Grown]:
+        seen = (np.ones_like(is_odd), is_odd, ~is_odd)[model]
         data = lightgbm.Dataset(clues[seen], targets[seen], init_score=start[seen].squeeze())
-        booster = lightgbm.train(settings | {"seed": fold}, data, rounds)
-        grown = [
-            (number % start.shape[1], tree["tree_structure"])
-            for number, tree in enumerate(booster.dump_model()["tree_info"])
-        ]
-        held_out[~seen] = _flattened(grown, 1).predict(clues[~seen], start.shape[1])
+        trees = lightgbm.train(settings | {"seed": model}, data, rounds).dump_model()["tree_info"]
+        grown = [_Grown(t["tree_structure"], turn % start.shape[1], _SHARES[model]) for turn, t in enumerate(trees)]
+        if not seen.all():
+            held_out[~seen] = _flattened(grown).predict(clues[~seen], start.shape[1]) / _SHARES[model]
         return grown
 
-    has_rows = np.bincount(folds, minlength=_FOLDS).min() > settings["min_data_in_leaf"]
-    models = map_threads(fit, range(_FOLDS if has_rows else 0), jobs)
-    return _flattened([tree for model in models for tree in model], 1 / _FOLDS), held_out
+    return _flattened([tree for model in map_threads(fit, range(len(_SHARES)), jobs) for tree in model]), held_out
 
 
-def _flattened(trees: list[tuple[int, dict[str, Any]]], share: float) -> Trees:
+def _flattened(trees: list[_Grown]) -> Trees:
     nodes: list[tuple[int, float, int, int, float]] = []
 
-    def add(node: dict[str, Any]) -> tuple[int, int]:
+    def add(node: dict[str, Any], share: float) -> tuple[int, int]:
         """Returns the node's number and depth."""
         if "leaf_value" in node:
             nodes.append((0, 0, len(nodes), len(nodes), node["leaf_value"] * share))
             return len(nodes) - 1, 0
-        (left, left_depth), (right, right_depth) = add(node["left_child"]), add(node["right_child"])
+        (left, left_depth), (right, right_depth) = add(node["left_child"], share), add(node["right_child"], share)
         nodes.append((node["split_feature"], node["threshold"], left, right, 0))
         return len(nodes) - 1, 1 + max(left_depth, right_depth)
 
-    roots, depths, outputs = np.array([(*add(tree), output) for output, tree in trees], np.uint32).reshape(-1, 3).T
+    roots, depths = np.array([add(tree.root, tree.share) for tree in trees], np.uint32).reshape(-1, 2).T
     table = np.array(nodes, np.float64).reshape(-1, 5)
     return Trees(
         roots.copy(),
         depths.astype(np.uint8),
-        outputs.copy(),
+        np.array([tree.output for tree in trees], np.uint32),
         table[:, 0].astype(np.uint32),
         table[:, 1].astype(np.float32),
         table[:, 2:4].astype(np.uint32),

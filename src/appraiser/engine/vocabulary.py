@@ -36,6 +36,8 @@ class Vocabulary:
     terms: Annotated[np.ndarray, Array("uint32", "tokens", indexes="terms")]
     #: How many training rows hold each term.
     frequencies: Annotated[np.ndarray, Array("uint32", "terms")]
+    #: Each term's block.
+    homes: Annotated[np.ndarray, Array("uint8", "terms", indexes="blocks")]
     row_count: int
 
     @cached_property
@@ -67,15 +69,16 @@ def learn_vocabulary(cells: Cells, longest_phrase: int, jobs: int | None) -> Voc
         return keys, terms, term_frequencies
 
     keys, terms, frequencies = zip(*map_threads(find_terms, range(len(blocks)), jobs), strict=True)
-    firsts = run_starts(np.array([len(own) for own in frequencies]))[:-1]
+    sizes = np.array([len(own) for own in frequencies])
+    firsts, homes = run_starts(sizes)[:-1], np.repeat(np.arange(len(blocks), dtype=np.uint8), sizes)
     all_frequencies = np.concatenate(frequencies)
     commonest = np.argsort(~all_frequencies, kind="stable")
     ranks = np.empty(len(commonest), np.uint32)
     ranks[commonest] = np.arange(len(ranks))
     all_terms = ranks[np.concatenate([own + first for own, first in zip(terms, firsts, strict=True)])]
-    is_kept = all_terms < _MOST_TERMS
-    kept_frequencies = all_frequencies[commonest[:_MOST_TERMS]]
-    return Vocabulary(blocks, np.concatenate(keys)[is_kept], all_terms[is_kept], kept_frequencies, cells.height)
+    is_kept, kept = all_terms < _MOST_TERMS, commonest[:_MOST_TERMS]
+    kept_tokens = np.concatenate(keys)[is_kept], all_terms[is_kept]
+    return Vocabulary(blocks, *kept_tokens, all_frequencies[kept], homes[kept], cells.height)
 
 
 def _choose_blocks(cells: Cells, longest_phrase: int) -> list[Block]:

@@ -12,10 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.jobs.executor import Executor
 from appraiser.outputs import atomic
 from appraiser.progress import log
 from appraiser.tables.disk import needing_room
+from appraiser.threads import Executor
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,9 @@ from contextlib import contextmanager
 from typing import Any
 
 from appraiser.errors import AppraiserError, import_extra
-from appraiser.jobs.executor import Result, in_order
+from appraiser.jobs.executor import in_order
 from appraiser.progress import log
+from appraiser.threads import Result
 
 distributed = import_extra("distributed", "cluster")
 

@@ -5,17 +5,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any
 
-from appraiser.threads import thread_count
-
-Result = TypeVar("Result")
-
-
-class Executor(Protocol):
-    def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
-        """`function(piece)`, or `function(shared, piece)`, for each piece in order. Each worker gets `shared` once."""
-        ...
+from appraiser.threads import Executor, Result, thread_count
 
 
 @contextmanager
@@ -23,7 +15,7 @@ def executor(scheduler: str | None = None) -> Iterator[Executor]:
     """Local threads, or the cluster behind the address `scheduler`."""
     if scheduler is None:
         with ThreadPoolExecutor(thread_count()) as pool:
-            yield _Threads(pool)
+            yield _Stream(pool)
     else:
         from appraiser.jobs.cluster import cluster
 
@@ -46,7 +38,9 @@ def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -
             future.cancel()
 
 
-class _Threads:
+class _Stream:
+    """Threads that take pieces only as their results are taken."""
+
     def __init__(self, pool: ThreadPoolExecutor) -> None:
         self._pool = pool
 

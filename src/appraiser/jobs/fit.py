@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -16,11 +17,12 @@ from appraiser.engine.training import FEWEST_ROWS
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores, steps
 from appraiser.jobs.answer_key import AnswerKey
+from appraiser.jobs.executor import executor
 from appraiser.jobs.folders import LEADERBOARD, files_behind, make_folder, replacing
 from appraiser.jobs.ladder import LADDERS, rungs
 from appraiser.jobs.model import FILE_NAME, Model
 from appraiser.llm import Settings
-from appraiser.progress import log
+from appraiser.progress import log, progress
 from appraiser.scoring.leaderboard import ENGINE, Leaderboard, constant_name
 from appraiser.tables import as_table
 from appraiser.views.findings import Findings
@@ -103,9 +105,11 @@ def fit(
     if output is not None:
         make_folder(output, _OUTPUTS, inputs)
 
-    learn = partial(Model.train, seed=seed)
-    with steps.runner(scheduler, steps.Split(train, held_out)) as run:
-        (trial,) = run("Training", [partial(steps.try_engine, learn)])
+    learn, sides = partial(Model.train, seed=seed), steps.Split(train, held_out)
+    with executor(scheduler) if scheduler else nullcontext() as cluster:
+        run = partial(steps.run, cluster, sides)
+        with progress("Training"):
+            trial = steps.try_engine(partial(learn, pool=cluster), sides)
         attempts = [trial.attempt]
         if llm:
             attempts += scores.ask_llm(llm, held_out, model=trial.model, train=train)
@@ -116,7 +120,8 @@ def fit(
         model, appraisal, summary = trial.model, trial.appraisal, trial.model.engine.summary
         if test is None:
             del trial, model  # or two models would be in memory at once
-            (model,) = run("Training on all rows", [partial(steps.learn_all, learn, dataset)])
+            with progress("Training on all rows"):
+                model = learn(dataset, pool=cluster)
 
     board = AnswerKey.of_dataset(held_out).rank(attempts, constant=constant_name(dataset.plan.task), seed=seed)
     findings = Findings(

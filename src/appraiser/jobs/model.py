@@ -18,6 +18,7 @@ from appraiser.engine.storage import load_engine, save_engine
 from appraiser.errors import AppraiserError
 from appraiser.tables import append_columns, as_table
 from appraiser.tables.sources import TABLE_SUFFIXES
+from appraiser.threads import Executor
 from appraiser.views.wording import amount, effect
 
 FILE_NAME = "model.safetensors"
@@ -33,11 +34,11 @@ class Model:
     engine: Engine
 
     @classmethod
-    def train(cls, dataset: Dataset, seed: int = 0) -> Model:
+    def train(cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
         from appraiser.engine.training import train
 
         targets, plan = dataset.targets.to_numpy(), dataset.plan
-        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed))
+        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed, pool=pool))
 
     def __repr__(self) -> str:
         rows = len(self.engine.listings.values)
@@ -90,10 +91,8 @@ class Model:
 
     def _features(self, listings: Any) -> pl.DataFrame:
         table = self.table(listings)
-        if table.height and len(self.plan.missing(table)) == len(self.plan.inputs):
-            raise AppraiserError(
-                f"The listings have none of the columns that the model reads: {', '.join(self.plan.inputs)}."
-            )
+        if table.height:
+            self.plan.missing(table)
         return self.plan.features(table)
 
     def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:

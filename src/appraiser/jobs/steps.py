@@ -1,7 +1,6 @@
 """The separate fits inside `fit`. Each is a function of the split, so it runs the same here and on a cluster."""
 
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
 from time import perf_counter
 from typing import Any, NamedTuple
 
@@ -10,12 +9,12 @@ import polars as pl
 from appraiser import curate
 from appraiser.curate import Dataset
 from appraiser.errors import AppraiserError
-from appraiser.jobs.executor import executor
 from appraiser.jobs.ladder import Exam, climb
 from appraiser.jobs.model import Model
 from appraiser.progress import progress
 from appraiser.scoring.leaderboard import ENGINE, Attempt
 from appraiser.scoring.metrics import measure
+from appraiser.threads import Executor
 
 Learn = Callable[[Dataset], Model]
 
@@ -34,22 +33,16 @@ class Trial(NamedTuple):
     attempt: Attempt
 
 
-@contextmanager
-def runner(scheduler: str | None, split: Split) -> Iterator[Callable[[str, Sequence[Step]], list[Any]]]:
-    """Yields `run(description, steps)`, which returns the steps' results in order."""
-    with executor(scheduler) as pool:
-
-        def run(description: str, steps: Sequence[Step]) -> list[Any]:
-            # On one machine they take turns: a step may use every core, and its seconds go on the leaderboard.
-            pending = pool.map(_take, steps, split) if scheduler else (step(split) for step in steps)
-            results = []
-            with progress(description, len(steps) if len(steps) > 1 else None) as advance:
-                for result in pending:
-                    results.append(result)
-                    advance()
-            return results
-
-        yield run
+def run(cluster: Executor | None, split: Split, description: str, steps: Sequence[Step]) -> list[Any]:
+    """The steps' results in order."""
+    # On one machine they take turns: a step may use every core, and its seconds go on the leaderboard.
+    pending = cluster.map(_take, steps, split) if cluster and steps else (step(split) for step in steps)
+    results = []
+    with progress(description, len(steps)) as advance:
+        for result in pending:
+            results.append(result)
+            advance()
+    return results
 
 
 def _take(split: Split, step: Step) -> Any:
@@ -80,7 +73,3 @@ def try_fewer_rows(learn: Learn, share: float, seed: int, split: Split) -> tuple
     except AppraiserError:
         return None
     return len(part), float(measure(part.plan.task, split.test.targets.to_numpy(), estimates).losses.mean())
-
-
-def learn_all(learn: Learn, dataset: Dataset, split: Split) -> Model:
-    return learn(dataset)
