@@ -1,5 +1,6 @@
 """The `appraiser` command. Modules here only parse arguments, and import their jobs late so that help is instant."""
 
+import gc
 import logging
 import sys
 
@@ -48,8 +49,12 @@ for command in (
 
 
 def main() -> None:
+    # Imports make many objects and no garbage. Searching those, then and at exit, is a third of a short command.
+    gc.set_threshold(50_000)
     try:
         app(prog_name="appraiser")
     except (AppraiserError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()

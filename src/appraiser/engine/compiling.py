@@ -1,12 +1,15 @@
 """How the engine's loops are compiled."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from numba.core import event
+from numba.core.caching import FunctionCache
+from numba.core.runtime import rtsys
 
 from appraiser.progress import log
 
@@ -20,12 +23,21 @@ f32: Any = np.float32
 i64: Any = np.int64
 
 
+class _QuickCache(FunctionCache):
+    """numba sets up its whole compiler, SciPy included, to read its cache. Machine code needs only the runtime."""
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        rtsys.initialize(target_context)
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(sig, target_context)
+
+
 def compiled(function: Function) -> Function:
     """Compile a loop that Python calls. It releases the GIL, so plain threads run it on every core."""
-    try:
-        return cast(Function, numba.njit(cache=True, **_OPTIONS)(function))
-    except RuntimeError:  # neither the install folder nor the user's cache folder can be written
-        return cast(Function, numba.njit(**_OPTIONS)(function))
+    loop: Any = numba.njit(**_OPTIONS)(function)
+    with suppress(RuntimeError):  # neither the install folder nor the user's cache folder can be written
+        loop._cache = _QuickCache(function)
+    return cast(Function, loop)
 
 
 def step(function: Function) -> Function:

@@ -1,6 +1,7 @@
 """Pricing files of any size, a shard at a time."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from appraiser.outputs import refuse_overwrite
 from appraiser.progress import log, progress
 from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
 from appraiser.tables.writing import Parts, check_output, print_csv
+from appraiser.threads import Threads
 
 _ROWS_SHOWN, _ROWS_EXPLAINED = 40, 5
 
@@ -58,7 +60,8 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
 def predict_to_pipe(request: Request, scheduler: str | None = None) -> None:
     """Print every row with its estimate as CSV."""
     model = load(request.model)
-    with executor(scheduler) as pool:
+    # Counting the usable cores takes longer than pricing a few titles.
+    with nullcontext(Threads(1)) if request.texts and not scheduler else executor(scheduler) as pool:
         print_csv(pool.map(_price, _pieces(request, model), shared=(model, request)))
 
 
@@ -90,18 +93,13 @@ def _pieces(request: Request, model: Model) -> Iterator[Piece]:
     if request.texts:
         yield model.table(list(request.texts))
         return
-    file, named = None, set()
+    file = None
     for shard in shards(*request.sources):
         if shard.file == file:
             yield shard
             continue
         file, table = shard.file, shard.read()
-        missing = ", ".join(map(repr, absent := model.plan.missing(table)))
-        if len(absent) == len(model.plan.inputs):
-            raise AppraiserError(f"{file} has none of the columns that the model reads: {missing}.")
-        if absent and missing not in named:
-            log.warning(f"{file} lacks columns that the model reads, so they count as empty: {missing}.")
-            named.add(missing)
+        model.plan.note_missing(table, str(file))
         yield table
 
 
