@@ -6,6 +6,7 @@ import pytest
 from hypothesis import settings
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("quick")
 
 

@@ -1,5 +1,6 @@
 """Writing files so that nothing is ever lost."""
 
+import glob
 import os
 import uuid
 from collections.abc import Iterable, Iterator
@@ -22,6 +23,12 @@ def atomic(path: Path) -> Iterator[Path]:
             os.fsync(written.fileno())
         scratch.replace(path)
     finally:
+        scratch.unlink(missing_ok=True)
+
+
+def clear_leftovers(path: Path) -> None:
+    """Delete the scratch files of writers of `path` that were killed."""
+    for scratch in path.parent.glob(f".{glob.escape(path.name)}.{'[0-9a-f]' * 8}.partial"):
         scratch.unlink(missing_ok=True)
 
 

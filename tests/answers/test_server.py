@@ -94,7 +94,7 @@ def test_an_upload_keeps_its_format_and_its_name_reaches_no_header(client, listi
     ("name", "content", "message"),
     [
         ("a.exe", b"title\nLamp\n", "must end in"),
-        ("a.csv", b"x,y\n1,2\n", "none of the model's columns"),
+        ("a.csv", b"x,y\n1,2\n", "none of the columns"),
         ("a.parquet", b"PAR1 cut short", "The file is damaged"),
     ],
 )

@@ -55,10 +55,18 @@ class Plan:
         read = {name: use.role for name, use in self.uses.items() if use.role in INPUT_ROLES and not use.is_dropped}
         return dict(sorted(read.items(), key=lambda column: column[0] != self.title))
 
-    def missing(self, table: pl.DataFrame) -> list[str]:
-        """The inputs that a table lacks."""
-        present = set(self.align(table).columns)
-        return [name for name in self.inputs if name not in present]
+    def missing(self, table: pl.DataFrame, source: str = "The table") -> list[str]:
+        """The inputs that a table lacks. One that lacks them all is refused."""
+        present = set(match_columns(table, self.uses).columns)
+        missing = [name for name in self.inputs if name not in present]
+        if len(missing) == len(self.inputs):
+            raise AppraiserError(f"{source} has none of the columns that the model reads: {names.listed(missing)}.")
+        return missing
+
+    def note_missing(self, table: pl.DataFrame, source: str) -> None:
+        if missing := self.missing(table, source):
+            note = f"{source} lacks columns that the model reads, so they count as empty: {names.listed(missing)}."
+            log.warning(note, extra={"topic": f"missing {missing}"})
 
     def align(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table with the plan's spelling of each name, and with variants filled in from their product."""

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from appraiser.errors import AppraiserError
-from appraiser.outputs import atomic, refuse_overwrite
+from appraiser.outputs import atomic, clear_leftovers, refuse_overwrite
 from appraiser.tables import paths
 from appraiser.tables.disk import needing_room
 
@@ -43,5 +43,7 @@ def replacing(folder: Path, names: Sequence[str]) -> Iterator[Path]:
         yield Path(stage)
         for name in reversed(names):
             Path(stage, name).replace(stack.enter_context(atomic(folder / name)))
+    for name in names:
+        clear_leftovers(folder / name)
     for left_by_a_kill in folder.glob(f"{_STAGE}*"):
         shutil.rmtree(left_by_a_kill, ignore_errors=True)

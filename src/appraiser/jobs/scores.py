@@ -24,10 +24,7 @@ def check_count(name: str, count: int | None) -> None:
 def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     """A test file's rows under a model's plan, with notes on what it lacks."""
     dataset = curate.replay(table, plan)
-    if missing := plan.missing(table):
-        if len(missing) == len(plan.inputs):
-            raise AppraiserError(f"The test rows have none of the model's columns: {', '.join(missing[:20])}.")
-        log.warning(f"The test rows lack columns that the model reads: {', '.join(missing[:20])}.")
+    plan.note_missing(table, "The test table")
     note_dropped_rows(dataset, "test rows")
     return dataset
 

@@ -11,7 +11,7 @@ from fastapi.responses import Response
 
 from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
-from appraiser.tables import batches, write
+from appraiser.tables import batches, concat, write
 from appraiser.tables.writing import SUFFIXES
 
 MOST_BYTES = 50_000_000
@@ -33,9 +33,7 @@ def appraised(model: Model, upload: UploadFile, level: float, round_to: float | 
             parts = _read(received)
         except AppraiserError as error:
             raise AppraiserError(str(error).replace(str(received), "The file")) from error
-        missing = [name for name in model.plan.inputs if all(name in model.plan.missing(part) for part in parts)]
-        if len(missing) == len(model.plan.inputs):
-            raise AppraiserError(f"The file has none of the model's columns: {', '.join(missing[:_MOST_NAMES])}.")
+        missing = model.plan.missing(concat(part.clear() for part in parts), "The file")
         write((model.predict(part, level=level, round_to=round_to) for part in parts), result)
         doubts = {name: doubt for part in parts for name, doubt in model.plan.doubts(part).items()}
         headers = {

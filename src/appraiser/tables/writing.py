@@ -14,7 +14,7 @@ import msgspec
 import polars as pl
 
 from appraiser.errors import AppraiserError
-from appraiser.outputs import atomic
+from appraiser.outputs import atomic, clear_leftovers
 from appraiser.tables.columns import common_schema, conform, spelled
 from appraiser.tables.disk import needing_room
 
@@ -43,6 +43,7 @@ def write(rows: Rows, path: str | PathLike[str]) -> None:
     check_output(path)
     with needing_room(path), atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
         _WRITERS[path.suffix.lower()](batches, scratch)
+    clear_leftovers(path)
 
 
 def print_csv(rows: Rows) -> None:
