@@ -16,7 +16,7 @@ import numpy as np
 import polars as pl
 
 from appraiser import AppraiserRegressor
-from appraiser.engine import aspects, heads, quantities, teaching, training, vocabulary, weighting
+from appraiser.engine import aspects, blocks, heads, quantities, teaching, training, weighting
 from appraiser.engine.recipes import recipe_for
 from appraiser.engine.ridge import Solution
 from appraiser.engine.tokens import BYTES, OPENING
@@ -24,8 +24,8 @@ from appraiser.engine.trees import Trees
 
 
 def without_tokens(kind):
-    choose = vocabulary._choose_blocks
-    return patch.object(vocabulary, "_choose_blocks", lambda *given: [b for b in choose(*given) if b.kind != kind])
+    choose = blocks._own_blocks
+    return patch.object(blocks, "_own_blocks", lambda *given: [b for b in choose(*given) if b.kind != kind])
 
 
 def with_recipe(change):

@@ -1,4 +1,5 @@
 import ast
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import appraiser
@@ -26,3 +27,15 @@ def test_a_package_imports_only_from_those_before_it():
             prefixes = tuple(f"appraiser.{layer}." for layer in later)
             upward += [f"{file}: {name}" for name in imported(file) if f"{name}.".startswith(prefixes)]
     assert upward == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    files = {
+        ".".join(["appraiser", *file.relative_to(PACKAGE).with_suffix("").parts]): file
+        for file in PACKAGE.rglob("*.py")
+    }
+    needs = {
+        module: {needed for name in imported(file) for needed in (name, name.rpartition(".")[0]) if needed in files}
+        for module, file in files.items()
+    }
+    assert len(list(TopologicalSorter(needs).static_order())) == len(files)

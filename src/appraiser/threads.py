@@ -1,6 +1,7 @@
 """How many threads a job may use, and running its pieces on them."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
@@ -51,3 +52,18 @@ class Threads(NamedTuple):
 
 def map_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], jobs: int | None = None) -> list[Result]:
     return list(Threads(jobs).map(work, pieces))
+
+
+def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:
+    """A future for each piece, in order. Only `window` are under way, so memory does not grow with their number."""
+    futures: deque[Any] = deque()
+    try:
+        for piece in pieces:
+            futures.append(submit(piece))
+            if len(futures) >= window:
+                yield futures.popleft()
+        while futures:
+            yield futures.popleft()
+    finally:
+        for future in futures:
+            future.cancel()

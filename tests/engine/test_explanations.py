@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 
 from appraiser import AppraiserClassifier
+from appraiser.engine.explanation import summarise
 from appraiser.jobs.catalogue import GRADES
 
 
@@ -69,7 +70,7 @@ def test_a_label_is_explained_by_the_word_that_decides_it(shop, unseen):
 
 
 def test_the_summary_says_what_was_learned(shop_model):
-    summary = shop_model.engine.summary
+    summary = summarise(shop_model.engine)
     assert sum(summary.column_weights.values()) == pytest.approx(1)
     assert summary.column_weights["title"] > summary.column_weights["warranty_years"]
     effects = {reason.text: reason.effect for reason in summary.words}

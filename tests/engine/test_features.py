@@ -9,6 +9,7 @@ from scipy.stats import rankdata
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
+from appraiser.engine.blocks import choose_blocks
 from appraiser.engine.cells import cells_of
 from appraiser.engine.quantities import FIRST_NUMBER, LENGTH, YEAR, Quantities, learn_quantities
 from appraiser.engine.tfidf import STEPS, known_shares, sparse_rows, text_rows
@@ -21,6 +22,10 @@ INSEPARABLE = ["hong kong", "rio de janeiro", "bric brac"]
 
 def cells(texts):
     return cells_of([list(texts)], np.empty((len(texts), 0)))
+
+
+def vocabulary_for(texts, longest_phrase):
+    return learn_vocabulary(cells(texts), choose_blocks(cells(texts), np.zeros((len(texts), 1)), longest_phrase), 1)
 
 
 def dense(rows, width):
@@ -43,7 +48,7 @@ def texts():
 
 @pytest.fixture(scope="module")
 def vocabulary(texts):
-    return learn_vocabulary(cells(texts), 2, 1)
+    return vocabulary_for(texts, 2)
 
 
 def plain_tfidf(vocabulary, texts, asked):
@@ -73,7 +78,7 @@ def test_each_block_has_the_length_that_it_was_given(vocabulary, texts):
 
 @given(st.lists(st.text(max_size=40) | st.lists(st.sampled_from(COMMON)).map(" ".join), min_size=1, max_size=6))
 def test_any_text_gives_sound_rows(texts):
-    vocabulary = learn_vocabulary(cells(texts), 3, 1)
+    vocabulary = vocabulary_for(texts, 3)
     rows = text_rows(vocabulary, cells([*texts, "".join(texts)]), np.ones(len(vocabulary.blocks), np.float32))
     assert ((rows.features >= 0) & (rows.features < len(vocabulary.frequencies))).all()
     assert ((rows.values > 0) & (rows.values < 1.001)).all()
@@ -81,7 +86,7 @@ def test_any_text_gives_sound_rows(texts):
 
 
 def test_the_known_share_counts_words_that_other_rows_hold():
-    vocabulary = learn_vocabulary(cells(["red bed", "red lamp"]), 2, 1)
+    vocabulary = vocabulary_for(["red bed", "red lamp"], 2)
     asked = cells(["red bed", "red sofa sofa sofa", "sofa", "..."])
     np.testing.assert_array_equal(known_shares(vocabulary, asked, False), [1, 0.25, 0, np.nan])
     np.testing.assert_array_equal(known_shares(vocabulary, asked, True), [0.5, 0.25, 0, np.nan])

@@ -242,3 +242,10 @@ def test_fits_at_the_same_time_give_what_they_give_alone(shop, unseen):
     with ThreadPoolExecutor(2) as pool:
         _, together = pool.map(guesses, (40, 1500))
     np.testing.assert_array_equal(together, guesses(1500))
+
+
+def test_a_category_that_matters_is_found_among_hundreds_that_do_not():
+    random = np.random.default_rng(0)
+    values = random.integers(8, size=(900, 200))
+    table, truth = pl.DataFrame(values).select(pl.all().cast(pl.String)), values[:, 150] + random.normal(0, 0.3, 900)
+    assert AppraiserRegressor(task="number").fit(table[:600], truth[:600]).score(table[600:], truth[600:]) > 0.9

@@ -80,6 +80,10 @@ def test_a_mistake_is_one_message_and_writes_nothing(cli, model, tmp_path, conte
     assert [path.read_text() for path in tmp_path.iterdir()] == [content]
 
 
+def test_an_argument_that_is_not_text_is_one_message(cli, model):
+    assert "is not utf-8 text" in cli("predict", model, "--text", os.fsdecode(b"caf\xe9"), status=2).stderr
+
+
 def test_a_killed_job_leaves_no_output_and_a_rerun_resumes(
     cli, start, wait_until, model, large, priced_locally, tmp_path
 ):

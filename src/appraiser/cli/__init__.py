@@ -56,5 +56,8 @@ def main() -> None:
     except (AppraiserError, OSError) as error:
         print(f"Error: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except UnicodeEncodeError as error:
+        print(f"Error: {error.object[:60]!a} is not {error.encoding} text. Set the terminal to UTF-8.", file=sys.stderr)
+        sys.exit(2)
     finally:
         gc.freeze()

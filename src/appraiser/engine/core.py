@@ -10,7 +10,6 @@ import polars as pl
 
 from appraiser.engine.arrays import Array, chunks
 from appraiser.engine.cells import Cells, Columns
-from appraiser.engine.explanation import Comparable, Explanation, Summary, comparables, explain, summarise
 from appraiser.engine.familiarity import Familiarity
 from appraiser.engine.heads import LabelHead, NumberHead
 from appraiser.engine.learners import Learners
@@ -90,16 +89,6 @@ class Engine:
             if np.isnan(reaches).any():
                 _explain_missing_range(level, needed, len(self.listings.values))
         return pl.DataFrame(dict(zip(self.task.outputs, [*outputs, is_unfamiliar], strict=True)), nan_to_null=True)
-
-    def comparables(self, features: pl.DataFrame, count: int = 5) -> list[list[Comparable]]:
-        return comparables(self, features, count)
-
-    def explain(self, features: pl.DataFrame) -> list[Explanation]:
-        return explain(self, features)
-
-    @cached_property
-    def summary(self) -> Summary:
-        return summarise(self)
 
     def in_units(self, standardised: np.ndarray) -> np.ndarray:
         return self.task.from_scale(self.scale.mean + self.scale.deviation * standardised)

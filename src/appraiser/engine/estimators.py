@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from appraiser.engine.core import Engine
-from appraiser.engine.explanation import Explanation
+from appraiser.engine.explanation import Explanation, explain
 from appraiser.engine.inputs import ListingsMixin
 from appraiser.engine.training import train
 from appraiser.errors import AppraiserError
@@ -44,7 +44,7 @@ class _Appraiser(ListingsMixin, BaseEstimator):
     def explain(self, X: Any) -> list[Explanation]:
         """For each row, the most comparable training rows and the words and fields that moved its estimate."""
         features = self._features(X)
-        return self.engine_.explain(features)
+        return explain(self.engine_, features)
 
 
 class AppraiserRegressor(RegressorMixin, _Appraiser):

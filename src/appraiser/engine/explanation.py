@@ -1,22 +1,18 @@
 """Why an estimate is what it is: the listings most like it, and what happens when a word or a field is taken away."""
 
-from __future__ import annotations
-
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from appraiser.engine.arrays import chunks
+from appraiser.engine.core import Engine
 from appraiser.engine.index import Terms
 from appraiser.engine.suspects import WORD, Row, cells_of_rows, find_suspects
 from appraiser.engine.tokens import OPENING
 from appraiser.threads import map_threads
-
-if TYPE_CHECKING:
-    from appraiser.engine.core import Engine
 
 _BATCH_ROWS = 512
 #: Effects below this share of a row's largest are noise to a reader.

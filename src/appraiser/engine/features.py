@@ -7,6 +7,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from appraiser.engine.arrays import Array, Sparse, chunks, stacked
+from appraiser.engine.blocks import choose_blocks
 from appraiser.engine.cells import Cells
 from appraiser.engine.index import Index, Terms, lower_gram
 from appraiser.engine.quantities import Quantities, learn_quantities
@@ -97,7 +98,8 @@ def _scores(ranks: np.ndarray) -> np.ndarray:
 
 def learn_features(cells: Cells, targets: np.ndarray, recipe: Recipe, jobs: int | None) -> tuple[Features, Strengths]:
     """Learn the features and their weights from shuffled rows. Also returns the kernel's strengths."""
-    vocabulary, quantities = learn_vocabulary(cells, recipe.longest_phrase, jobs), learn_quantities(cells)
+    vocabulary = learn_vocabulary(cells, choose_blocks(cells, targets, recipe.longest_phrase), jobs)
+    quantities = learn_quantities(cells)
 
     def sample(rows: slice) -> Sample:
         part = cells.take(rows)

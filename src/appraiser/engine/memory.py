@@ -1,5 +1,6 @@
 """Refusing a fit that would run out of memory, before it starts."""
 
+from bisect import bisect
 from pathlib import Path
 
 import polars as pl
@@ -9,8 +10,10 @@ from appraiser.engine.cells import LONGEST_CELL
 from appraiser.engine.index import MOST_ROWS
 from appraiser.errors import AppraiserError
 
-#: Peak use, as measured by benchmarks/scale.py and rounded up.
-_BASE_BYTES, _BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_TEXT_BYTE, _BYTES_PER_CLASS = 2e8, 1500, 80, 20, 24
+#: Peak use, as measured on tall, wide, wordy and many-class tables, and rounded up.
+_BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_TEXT_BYTE, _BYTES_PER_CLASS = 1500, 80, 20, 32
+#: The kernel and the weights take room that grows only over the first rows.
+_BASE_BYTES, _BYTES_PER_FIRST_ROW, _FIRST_ROWS = 1e8, 80_000, 5000
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -24,12 +27,16 @@ def check_memory(features: pl.DataFrame, class_count: int) -> None:
         + _BYTES_PER_CLASS * class_count
     )
     available = _available_bytes()
-    most_rows = min(int(max(available - _BASE_BYTES, 0) / per_row), MOST_ROWS)
+
+    def needed(rows: int) -> float:
+        return _BASE_BYTES + per_row * rows + _BYTES_PER_FIRST_ROW * min(rows, _FIRST_ROWS)
+
+    most_rows = bisect(range(1, MOST_ROWS + 1), available, key=needed)
     if features.height > most_rows:
-        needed = _BASE_BYTES + per_row * features.height
         raise AppraiserError(
-            f"Learning from {features.height:,} such rows needs about {needed / 1e9:.1f} GB, and {available / 1e9:.1f} "
-            f"GB is free. Up to {most_rows:,} rows would fit: choose some with --where, or leave out a long column."
+            f"Learning from {features.height:,} such rows needs about {needed(features.height) / 1e9:.1f} GB, and "
+            f"{available / 1e9:.1f} GB is free. Up to {most_rows:,} rows would fit: choose some with --where, or leave "
+            "out a long column."
         )
 
 

@@ -12,16 +12,12 @@ import numpy as np
 from appraiser.engine.arrays import Array, run_starts
 from appraiser.engine.cells import Cells
 from appraiser.engine.compiling import compiled, step
-from appraiser.engine.tokens import BYTES, OPENING, WHOLE, WORDS, Block, tally
-from appraiser.engine.words import hash_bytes
+from appraiser.engine.tokens import OPENING, tally
 from appraiser.threads import map_threads
 
 _MOST_TERMS = 2_000_000
 #: Tokens are counted in the first rows of the shuffled table, up to this many a block.
 _MOST_TOKENS = 40_000_000
-#: Learning a block's weight takes memory, so columns past this many share their blocks.
-_MOST_SEPARATE_COLUMNS = 24
-_SAMPLE_ROWS = 5000
 #: Plain inverse document frequency overrates rare tokens, which are often typos and part numbers.
 _RARITY_POWER = 0.7
 _EMPTY = np.uint64(2**64 - 1)
@@ -29,7 +25,7 @@ _EMPTY = np.uint64(2**64 - 1)
 
 @dataclass(frozen=True)
 class Vocabulary:
-    #: One `tokens.Block` a row. Block 0 is every word of every column.
+    #: One `tokens.Block` a row.
     blocks: Annotated[np.ndarray, Array("int64", "blocks 5")]
     keys: Annotated[np.ndarray, Array("uint32", "tokens")]
     #: Each token's term. Terms are numbered from commonest to rarest.
@@ -55,9 +51,7 @@ class Vocabulary:
         return np.column_stack([rarities * np.sqrt(sizes), 1 / sizes]).astype(np.float32)
 
 
-def learn_vocabulary(cells: Cells, longest_phrase: int, jobs: int | None) -> Vocabulary:
-    blocks = np.array(_choose_blocks(cells, longest_phrase), np.int64)
-
+def learn_vocabulary(cells: Cells, blocks: np.ndarray, jobs: int | None) -> Vocabulary:
     def find_terms(block: int) -> tuple[np.ndarray, ...]:
         kind, *_, longest = blocks[block]
         # A word or category that was seen once still finds its one comparable. An n-gram seen once is only bulk.
@@ -79,37 +73,6 @@ def learn_vocabulary(cells: Cells, longest_phrase: int, jobs: int | None) -> Voc
     is_kept, kept = all_terms < _MOST_TERMS, commonest[:_MOST_TERMS]
     kept_tokens = np.concatenate(keys)[is_kept], all_terms[is_kept]
     return Vocabulary(blocks, *kept_tokens, all_frequencies[kept], homes[kept], cells.height)
-
-
-def _choose_blocks(cells: Cells, longest_phrase: int) -> list[Block]:
-    column_count = cells.starts.shape[1]
-    sample = cells.take(slice(_SAMPLE_ROWS))
-    blocks = [Block(WORDS, 0, column_count - 1)]
-    for column in range(min(column_count, _MOST_SEPARATE_COLUMNS)):
-        lengths = sample.ends[:, column] - sample.starts[:, column]
-        if not lengths.any():
-            continue
-        distinct = len(np.unique(_hash_cells(sample, column)))
-        distinct_share, mean_length = distinct / np.count_nonzero(lengths), lengths[lengths > 0].mean()
-        if distinct_share < 0.7:
-            blocks.append(Block(WHOLE, column, column))
-        if distinct > 30 or distinct_share >= 0.7:
-            blocks.append(Block(WORDS, column, column, longest=longest_phrase))
-        if distinct_share > 0.3 and 12 < mean_length < 200:
-            blocks.append(Block(BYTES, column, column, shortest=4, longest=4))
-        if distinct_share > 0.3 and column == 0 and mean_length < 200:
-            blocks.append(Block(OPENING, column, column, longest=3))
-    if column_count > _MOST_SEPARATE_COLUMNS:
-        blocks.append(Block(WHOLE, _MOST_SEPARATE_COLUMNS, column_count - 1))
-    return blocks
-
-
-@compiled
-def _hash_cells(cells: Cells, column: int) -> np.ndarray:
-    hashes = np.empty(len(cells.starts), np.uint64)
-    for row in range(len(hashes)):
-        hashes[row] = hash_bytes(cells.text, cells.starts[row, column], cells.ends[row, column])
-    return hashes
 
 
 @step

@@ -8,9 +8,8 @@ from contextlib import contextmanager
 from typing import Any
 
 from appraiser.errors import AppraiserError, import_extra
-from appraiser.jobs.executor import in_order
 from appraiser.progress import log
-from appraiser.threads import Result
+from appraiser.threads import Result, in_order
 
 distributed = import_extra("distributed", "cluster")
 

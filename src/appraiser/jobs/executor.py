@@ -1,13 +1,12 @@
 """Where a job's pieces run: on this machine's threads, or on the workers of a Dask cluster."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from appraiser.threads import Executor, Result, thread_count
+from appraiser.threads import Executor, Result, in_order, thread_count
 
 
 @contextmanager
@@ -21,21 +20,6 @@ def executor(scheduler: str | None = None) -> Iterator[Executor]:
 
         with cluster(scheduler) as workers:
             yield workers
-
-
-def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:
-    """A future for each piece, in order. Only `window` are under way, so memory does not grow with their number."""
-    futures: deque[Any] = deque()
-    try:
-        for piece in pieces:
-            futures.append(submit(piece))
-            if len(futures) >= window:
-                yield futures.popleft()
-        while futures:
-            yield futures.popleft()
-    finally:
-        for future in futures:
-            future.cancel()
 
 
 class _Stream:

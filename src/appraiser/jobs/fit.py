@@ -12,7 +12,7 @@ import polars as pl
 
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
-from appraiser.engine.explanation import Explanation
+from appraiser.engine.explanation import Explanation, summarise
 from appraiser.engine.training import FEWEST_ROWS
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores, steps
@@ -117,7 +117,7 @@ def fit(
         attempts += run("Baselines", [partial(steps.try_rung, name, rung, time_limit) for name, rung in baselines])
         shares = _CURVE_SHARES if ladder == "full" else ()
         curve = run("Learning curve", [partial(steps.try_fewer_rows, learn, share, seed) for share in shares])
-        model, appraisal, summary = trial.model, trial.appraisal, trial.model.engine.summary
+        model, appraisal, summary = trial.model, trial.appraisal, summarise(trial.model.engine)
         if test is None:
             del trial, model  # or two models would be in memory at once
             with progress("Training on all rows"):

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from appraiser.curate import Dataset, Item, Wording, split
-from appraiser.engine.explanation import Comparable
+from appraiser.engine.explanation import Comparable, comparables
 from appraiser.errors import AppraiserError, import_extra
 from appraiser.jobs.model import Model
 from appraiser.llm import Answers, Settings
@@ -81,18 +81,15 @@ def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) 
 
 
 def _with_comparables(question: Question, rows: Dataset, model: Model) -> list[str]:
-    found = model.engine.comparables(model.plan.features(rows.table), _COMPARABLES + 1)
-    return [
-        question.prompt(item.text, _others(comparables, item))
-        for item, comparables in zip(rows.items(), found, strict=True)
-    ]
+    found = comparables(model.engine, model.plan.features(rows.table), _COMPARABLES + 1)
+    return [question.prompt(item.text, _others(alike, item)) for item, alike in zip(rows.items(), found, strict=True)]
 
 
-def _others(comparables: list[Comparable], item: Item) -> list[Comparable]:
+def _others(alike: list[Comparable], item: Item) -> list[Comparable]:
     """A model may have learned the very listing that it is asked about, and that must not show its price."""
     opening = item.title[:_TITLE_OPENING]
-    itself = next((other for other in comparables if other.title.startswith(opening)), None)
-    return [other for other in comparables if other is not itself][:_COMPARABLES]
+    itself = next((other for other in alike if other.title.startswith(opening)), None)
+    return [other for other in alike if other is not itself][:_COMPARABLES]
 
 
 def _rehearsal(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:

@@ -11,6 +11,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset, Plan
+from appraiser.engine import explanation
 from appraiser.engine.cells import Columns
 from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation
@@ -83,11 +84,11 @@ class Model:
             appraisal = appraisal.with_columns(pl.col(pl.Float64).round_sig_figs(_DIGITS))
         if round_to is not None:
             appraisal = _shop_prices(appraisal, round_to)
-        return appraisal.hstack(self._in_words(self.engine.explain(features))) if explain else appraisal
+        return appraisal.hstack(self._in_words(explanation.explain(self.engine, features))) if explain else appraisal
 
     def explain(self, listings: Any) -> list[Explanation]:
         """For each listing, the most comparable training listings and the words and fields that moved its estimate."""
-        return self.engine.explain(self._features(listings))
+        return explanation.explain(self.engine, self._features(listings))
 
     def _features(self, listings: Any) -> pl.DataFrame:
         table = self.table(listings)

@@ -13,6 +13,7 @@ import polars as pl
 
 from appraiser.curate import Choices, Dataset, Plan, cells, replay
 from appraiser.curate.planning import decide
+from appraiser.engine.explanation import comparables
 from appraiser.errors import AppraiserError
 from appraiser.jobs import scores
 from appraiser.jobs.finetune import finetuned_answers, finetuned_plan, is_finetuned
@@ -74,7 +75,7 @@ def score_file(
 def _warn_if_seen(model: Model, folder: Path, dataset: Dataset) -> None:
     """`fit` ends by training on every row, so its own file makes a flattering test."""
     probe = dataset.take(np.arange(0, len(dataset), len(dataset) // 50 + 1))
-    nearest = model.engine.comparables(model.plan.features(probe.table), 1)
+    nearest = comparables(model.engine, model.plan.features(probe.table), 1)
     same = operator.eq if model.plan.task.has_classes else partial(math.isclose, rel_tol=1e-5)
     seen = sum(
         any(each.similarity > 0.99 and same(each.value, truth) for each in found)

@@ -14,7 +14,7 @@ _THOUGHTS = re.compile(r"(?is)\A.*</think(?:ing)?>|<think(?:ing)?>.*")
 _EMPHASIS = re.compile(r"[*`\\]")
 
 _SIGN = r"[$£¥฿\u20a0-\u20c0元円원]"
-_NAME = r"usd|eur|gbp|inr|jpy|cny|aud|cad|chf|sek|pln|vnd|sar|aed|brl|rs\.?|kr|zł|đ|dollars?|euros?|rupees?|bucks|yen"
+_NAME = rf"rs\.|(?i:{money.CURRENCY_WORDS})|zł|đ"
 _CURRENCY = rf"(?:[a-z]{{0,2}}{_SIGN}|(?:{_NAME})(?![a-z]))"
 _SCALES = {"k": 1e3, "thousand": 1e3, "lakh": 1e5, "m": 1e6, "million": 1e6, "crore": 1e7, "cent": 0.01, "¢": 0.01}
 # A space groups thousands in "1 299 kr", but not in "$25 100-count".

@@ -17,10 +17,12 @@ CURRENCY = rf"(?i:{_SIGN}|{_NAMES}|{_CODES}|(?:{_SHORT_NAMES})\.?)"
 
 # In running text "RS 3", "PHP 7" and "try 2" are no prices, so fewer spellings count.
 _SURE_CODES = "(?i:usd|eur|gbp|inr|jpy|cny|rmb|aud|nzd|chf|pln|czk|aed|sgd|hkd|krw|vnd|idr|myr|brl|mxn)"
+#: The words that make the figure before them an amount.
+CURRENCY_WORDS = f"{_SURE_CODES}|(?i:{_NAMES})|CAD|SAR|SEK|NOK|DKK|Rs|kr"
 _FIGURE = r"[0-9]+(?:[.,'’][0-9]+|[\xa0\u202f][0-9]{3})*"
 _SPACED_FIGURE = r"[0-9]+(?:[.,'’][0-9]+|\s[0-9]{3})*"
 _BEFORE = rf"(?:{_SIGN}|(?-u:\b)(?:{_SURE_CODES}|Rs\.?|(?i:rs\.)|Rp\.?|SAR))"
-_AFTER = rf"(?:\p{{Sc}}|元|円|원|zł|Kč|руб|đồng|(?:{_SURE_CODES}|(?i:{_NAMES})|CAD|SAR|SEK|NOK|DKK|Rs|kr)(?-u:\b))"
+_AFTER = rf"(?:\p{{Sc}}|元|円|원|zł|Kč|руб|đồng|(?:{CURRENCY_WORDS})(?-u:\b))"
 #: An amount in running text. Group 1 is a number that only stands beside it, as in "size 8 $20".
 MONEY = "|".join(
     [
