@@ -7,7 +7,7 @@ import math
 
 import numpy as np
 import polars as pl
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from appraiser.curate.cells import finite, quantities
@@ -44,6 +44,7 @@ def test_a_price_in_any_surroundings_is_masked(before, after, price):
 
 
 @given(CELLS, st.sampled_from(".,"), st.sampled_from(["", "kg", "mi", "seats"]))
+@example(["", "1e-100"], ".", "")
 def test_a_quantity_reads_the_same_alone_and_in_a_column(cells, mark, unit):
     def read(cells):
         return pl.select(finite(pl.lit(quantities(pl.Series("weight_lb", cells), mark, unit)))).to_series().to_list()
@@ -52,6 +53,7 @@ def test_a_quantity_reads_the_same_alone_and_in_a_column(cells, mark, unit):
 
 
 @given(CELLS)
+@example(["Rank: #" + "9" * 400])
 def test_measures_in_details_are_finite_or_missing(cells):
     for measure in MEASURES.values():
         assert are_numbers(pl.select(measure(pl.lit(pl.Series(cells)))).to_series())

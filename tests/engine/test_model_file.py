@@ -139,7 +139,7 @@ def test_every_index_that_points_outside_is_refused(saved):
 
 
 def test_an_index_just_past_the_end_is_refused(saved):
-    names = [name for name in saved.arrays if name.endswith(("vocabulary.terms", "children", "roots", "starts"))]
+    names = [name for name in saved.arrays if name.endswith(("vocabulary.terms", "children", ".roots", "starts"))]
     for name in (name for name in names if saved.arrays[name].size):
         array = saved.arrays[name]
         past = len(array) if name.endswith("children") else array.max() + 1

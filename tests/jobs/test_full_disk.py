@@ -3,7 +3,10 @@
 import pytest
 
 import appraiser
+from appraiser.curate import Choices
+from appraiser.curate.recipe import Recipe
 from appraiser.jobs.catalogue import catalogue
+from appraiser.jobs.curate import curate
 from appraiser.tables import write
 
 resource = pytest.importorskip("resource")
@@ -39,3 +42,14 @@ def test_a_model_never_lies_beside_the_report_of_another(tmp_path, limit_files):
     with pytest.raises(appraiser.AppraiserError, match="File too large"):
         other.save(tmp_path)
     assert contents(tmp_path) == before
+
+
+def test_a_dataset_that_does_not_fit_leaves_the_earlier_one(tmp_path, limit_files):
+    for name, seed in ("old.csv", 0), ("new.csv", 1):
+        write(catalogue(300, seed), tmp_path / name)
+    curate([tmp_path / "old.csv"], out := tmp_path / "out", Choices(), Recipe())
+    before = contents(out)
+    limit_files(len(before["card.html"]) - 500_000)
+    with pytest.raises(appraiser.AppraiserError, match="File too large"):
+        curate([tmp_path / "new.csv"], out, Choices(), Recipe())
+    assert contents(out) == before

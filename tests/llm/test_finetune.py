@@ -6,9 +6,12 @@ import time
 from dataclasses import replace
 
 import numpy as np
-import peft
 import polars as pl
 import pytest
+
+pytest.importorskip("peft")
+
+import peft
 import tokenizers
 import torch
 import transformers

@@ -40,9 +40,10 @@ def numbers(column: pl.Series, mark: str = ".") -> pl.Series:
         return column.cast(pl.Float64)
     mark = mark if column.dtype == pl.String else "."
     spelled = column if column.dtype == pl.String else as_text(column)
-    if mark == "." and (plain := spelled.cast(pl.Float64, strict=False)).null_count() == spelled.null_count():
-        return plain
-    return spelled.to_frame("cell").select(_AMOUNTS[mark]).to_series().alias(column.name)
+    plain = spelled.cast(pl.Float64, strict=False) if mark == "." else pl.Series(dtype=pl.Float64).clear(len(spelled))
+    if plain.null_count() == spelled.null_count():
+        return plain.alias(column.name)
+    return spelled.to_frame("cell").select(_AMOUNTS[mark]).to_series().fill_null(plain).alias(column.name)
 
 
 _AMOUNTS = {mark: money.amounts(pl.col("cell"), mark) for mark in ".,"}

@@ -13,7 +13,7 @@ from appraiser.errors import AppraiserError
 #: Peak use, as measured on tall, wide, wordy and many-class tables, and rounded up.
 _BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_TEXT_BYTE, _BYTES_PER_CLASS = 1500, 80, 20, 32
 #: The kernel and the weights take room that grows only over the first rows.
-_BASE_BYTES, _BYTES_PER_FIRST_ROW, _FIRST_ROWS = 1e8, 80_000, 5000
+_BASE_BYTES, _BYTES_PER_FIRST_ROW, _FIRST_ROWS = 10**8, 80_000, 5000
 _CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
 
 
@@ -28,8 +28,8 @@ def check_memory(features: pl.DataFrame, class_count: int) -> None:
     )
     available = _available_bytes()
 
-    def needed(rows: int) -> float:
-        return _BASE_BYTES + per_row * rows + _BYTES_PER_FIRST_ROW * min(rows, _FIRST_ROWS)
+    def needed(rows: int) -> int:
+        return _BASE_BYTES + int(per_row * rows) + _BYTES_PER_FIRST_ROW * min(rows, _FIRST_ROWS)
 
     most_rows = bisect(range(1, MOST_ROWS + 1), available, key=needed)
     if features.height > most_rows:

@@ -15,7 +15,7 @@ _LENGTH_UNIT = f"(?i-u:{'|'.join(INCHES)})"
 _BY = r'[ "a-zA-Z]{0,12}?[x×] ?'
 _SIZE = rf"(?i-u:dimensions|size)[^:\n]{{0,14}}:[: ]+{_FIGURE}{_BY}{_FIGURE}(?:{_BY}{_FIGURE})? ?({_LENGTH_UNIT})"
 # The first rank is the one in the broadest category.
-_RANK = r"(?-u:\b)(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]+(?:[.,][0-9]{3})*)"
+_RANK = r"(?-u:\b)(?:Rank|rank)[^:\n]{0,3}: (?:[^:\n#]*: )?#?([0-9]{1,12}(?:[.,][0-9]{3}){0,4})"
 
 
 def _in_unit(figure: pl.Expr, unit: pl.Expr, factors: dict[str, float]) -> pl.Expr:
