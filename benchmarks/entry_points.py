@@ -26,8 +26,8 @@ from appraiser.curate import prepare
 from appraiser.jobs.catalogue import catalogue
 from appraiser.server.schema import MOST_LISTINGS
 
-#: What `predict --text` cannot do without. typer imports pydantic once it has an argument to read.
-LIBRARIES = "import numpy, polars, numba, safetensors.numpy, typer, pydantic.main"
+#: What `predict --text` cannot do without. typer also imports pydantic, once it has an argument to read.
+LIBRARIES = "import numpy, polars, numba, safetensors.numpy, typer"
 
 
 def run(*command: object) -> None:
@@ -105,7 +105,8 @@ def main() -> None:
         file = folder / "listings.csv"
         appraiser.fit(table.head(200), output=folder / "model")  # imports and compiling
         compare_start_up("appraiser --help", ["--help"], "pass")
-        compare_start_up("appraiser predict --text", ["predict", folder / "model", "--text", "oak desk"], LIBRARIES)
+        for peer in LIBRARIES, f"{LIBRARIES}, pydantic.main":
+            compare_start_up("appraiser predict --text", ["predict", folder / "model", "--text", "oak desk"], peer)
         for size in arguments.sizes:
             table.head(size).write_csv(file)
             columns.append(sweep(file, folder))

@@ -120,9 +120,9 @@ def _telling_words(engine: Engine, count: int = 12) -> list[Reason]:
     For labels, the effect is on the second of two classes, or on the one that gains most.
     """
     rows = len(engine.listings.values)
-    titles = (engine.listings.title(row).lower() for row in range(0, rows, 1 + rows // 5000))
+    titles = [engine.listings.title(row).lower() for row in range(0, rows, 1 + rows // 5000)]
     counts = Counter(word for title in titles for word in dict.fromkeys(WORD.findall(title)) if len(word) > 1)
-    words = [word for word, times in counts.most_common(600) if times > 2]
+    words = [word for word, times in counts.most_common(600) if times > max(2, len(titles) / 100)]
     if not words:
         return []
     blanks = (None,) * (len(engine.columns.names) - 1)

@@ -1,5 +1,6 @@
 """What a model accepts and answers, as types made from its columns. They validate requests and write the OpenAPI."""
 
+import re
 from functools import partial
 from typing import Annotated, Any
 
@@ -25,6 +26,8 @@ from appraiser.engine.explanation import Comparable, Reason
 from appraiser.tables.limits import CELL_BYTES
 
 MOST_LISTINGS = 1000
+#: Figures that mean the same under either decimal mark. Asking polars about each would take most of a large request.
+_is_unmistakable = re.compile(r"[0-9]{1,15}(\.[0-9]{1,2})?").fullmatch
 
 
 def listing_type(plan: Plan) -> type[BaseModel]:
@@ -76,8 +79,8 @@ def _either(kinds: Any, words: str) -> Any:
 
 def _read_number(column: str, use: Use, value: float | str) -> float | None:
     """Text is read as the training file spelled its numbers."""
-    if not isinstance(value, str):
-        return value
+    if not isinstance(value, str) or _is_unmistakable(value):
+        return float(value)
     cell = pl.Series(column, [value])
     if (number := cells.quantities(cell, use.mark, use.unit).item()) is None and cells.filled(cell).item():
         raise ValueError("Input should be a number" + (f" of {use.unit}" if use.unit else ""))
