@@ -72,7 +72,7 @@ def compare(tables: list[Path], against: list[str], peers: Path, limit: float) -
         print(line(table, "appraiser", own, own), flush=True)
         for contender in against:
             name = contender.partition("=")[0]
-            if name == "sketch" and "rmsle" not in own:
+            if name in ("sketch", "mercari") and "rmsle" not in own:  # these predict no labels
                 continue
             found = run(contender, table, peers, limit)
             print(line(table, name, found, own), flush=True)
