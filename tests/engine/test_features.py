@@ -13,6 +13,7 @@ from appraiser.engine.blocks import choose_blocks
 from appraiser.engine.cells import cells_of
 from appraiser.engine.quantities import FIRST_NUMBER, LENGTH, YEAR, Quantities, learn_quantities
 from appraiser.engine.tfidf import STEPS, known_shares, sparse_rows, text_rows
+from appraiser.engine.tokens import OPENING
 from appraiser.engine.vocabulary import learn_vocabulary
 
 COMMON = ["red", "oak", "bed", "lamp", "desk", "steel", "glass", "small"]
@@ -124,3 +125,11 @@ def test_a_common_unit_becomes_a_quantity():
     table = cells([f"model {row % 7} drive, {size} GB" for row, size in enumerate(sizes)])
     ranks = learn_quantities(table).ranks(table)
     assert np.abs(ranks - rankdata(sizes)[:, None] / 301).max(axis=0).min() < 0.01
+
+
+def test_a_new_title_is_no_more_like_its_brands_listings_than_they_are_like_each_other():
+    titles = [f"acme {model} lamp" for model in ("alfa", "bravo", "charlie", "delta")]
+    vocabulary = vocabulary_for(titles, 2)
+    only_openings = (vocabulary.blocks[:, 0] == OPENING).astype(np.float32)
+    rows = dense(text_rows(vocabulary, cells([*titles, "acme zulu lamp"]), only_openings), len(vocabulary.frequencies))
+    assert 0 < rows[-1] @ rows[0] == pytest.approx(rows[1] @ rows[0])

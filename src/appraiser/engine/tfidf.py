@@ -5,7 +5,7 @@ import numpy as np
 from appraiser.engine.arrays import Sparse
 from appraiser.engine.cells import Cells
 from appraiser.engine.compiling import compiled, f32, i64, step
-from appraiser.engine.tokens import WHOLE, Scratch, scratch_for, tokenize
+from appraiser.engine.tokens import OPENING, WHOLE, Scratch, scratch_for, tokenize
 from appraiser.engine.vocabulary import Vocabulary, look_up
 
 #: A quantity's rank is spread over the nearest two of its steps. The last step says that it is missing.
@@ -31,7 +31,7 @@ def sparse_rows(
             else sum(sizes[first : last + 1]) * (longest - shortest + 2)
         )
     rows = Sparse(np.zeros(cells.height + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-    tables = vocabulary.blocks, vocabulary.slots, vocabulary.weights
+    tables = vocabulary.blocks, vocabulary.slots, vocabulary.weights, float(vocabulary.rarities(np.ones(())))
     _fill(rows, cells, *tables, block_scales, ranks, quantity_scales, scratch_for(cells))
     return Sparse(rows.starts, rows.features[: rows.starts[-1]].copy(), rows.values[: rows.starts[-1]].copy())
 
@@ -60,23 +60,25 @@ def _add_ranks(rows: Sparse, end: int, ranks: np.ndarray, scales: np.ndarray) ->
 
 
 @step
-def _count_terms(keys: np.ndarray, slots: np.ndarray, counts: np.ndarray, terms: np.ndarray) -> int:
-    """List the distinct terms of some tokens, and count each one's tokens."""
-    found = 0
+def _count_terms(keys: np.ndarray, slots: np.ndarray, counts: np.ndarray, terms: np.ndarray) -> tuple[int, int]:
+    """List the distinct terms of some tokens, and count each one's tokens. Returns how many terms and strangers."""
+    found = strangers = 0
     for key in keys:
         term = look_up(slots, key)
+        strangers += int(term < 0)
         if term >= 0:
             if counts[term] == 0:
                 terms[found] = term
                 found += 1
             counts[term] = min(counts[term] + 1, 0xFFFF)
-    return found
+    return found, strangers
 
 
 @step
-def _weigh(terms: np.ndarray, counts: np.ndarray, weights: np.ndarray, scale: float, values: np.ndarray) -> None:
-    """Fill in the terms' values, and clear their counts."""
-    squares = f32(0)
+def _weigh(
+    terms: np.ndarray, counts: np.ndarray, weights: np.ndarray, squares: float, scale: float, values: np.ndarray
+) -> None:
+    """Fill in the terms' values, and clear their counts. The squared length starts at `squares`."""
     for position, term in enumerate(terms):
         times, counts[term] = counts[term] * weights[term, 1], 0
         if times > 1.001:
@@ -96,6 +98,7 @@ def _fill(
     blocks: np.ndarray,
     slots: np.ndarray,
     weights: np.ndarray,
+    rarest: float,
     block_scales: np.ndarray,
     ranks: np.ndarray,
     quantity_scales: np.ndarray,
@@ -107,9 +110,13 @@ def _fill(
         end = _add_ranks(rows, starts[row], ranks[row], quantity_scales)
         for block in range(len(blocks)):
             if block_scales[block] > 0:
-                start = end
-                end += _count_terms(tokenize(cells, row, blocks, block, scratch), slots, counts, features[start:])
-                _weigh(features[start:end], counts, weights, block_scales[block], values[start:end])
+                keys, start = tokenize(cells, row, blocks, block, scratch), end
+                found, strangers = _count_terms(keys, slots, counts, features[start:])
+                end += found
+                # A training row's opening keeps the tokens that are its alone. Unless a new row's count too, its
+                # brand would seem to be all of it, and it would pass for a twin of any listing of that brand.
+                squares = f32(strangers * (blocks[block, 0] == OPENING) * rarest**2)
+                _weigh(features[start:end], counts, weights, squares, block_scales[block], values[start:end])
                 for entry in range(start, end):
                     features[entry] += ranks.shape[1] * STEPS
         starts[row + 1] = end

@@ -47,8 +47,10 @@ class Vocabulary:
     def weights(self) -> np.ndarray:
         """For each term: its value when all of its tokens occur once, and one token's share of it."""
         sizes = np.maximum(np.bincount(self.terms, minlength=len(self.frequencies)), 1)
-        rarities = (1 + np.log((1 + self.row_count) / (1.0 + self.frequencies))) ** _RARITY_POWER
-        return np.column_stack([rarities * np.sqrt(sizes), 1 / sizes]).astype(np.float32)
+        return np.column_stack([self.rarities(self.frequencies) * np.sqrt(sizes), 1 / sizes]).astype(np.float32)
+
+    def rarities(self, frequencies: np.ndarray) -> np.ndarray:
+        return (1 + np.log((1 + self.row_count) / (1.0 + frequencies))) ** _RARITY_POWER
 
 
 def learn_vocabulary(cells: Cells, blocks: np.ndarray, jobs: int | None) -> Vocabulary:
