@@ -18,6 +18,7 @@ from tempfile import TemporaryDirectory
 
 import httpx
 import pandas as pd
+import polars as pl
 from contenders import pipeline, timed
 from serve import COMMAND, served
 
@@ -50,7 +51,8 @@ def commands(file: Path, folder: Path) -> dict[str, Callable[[], object]]:
 def calls(file: Path, folder: Path, port: int) -> dict[str, Callable[[], object]]:
     table, model = appraiser.read(file), appraiser.load(folder / "model")
     dataset, estimator = prepare(table), appraiser.AppraiserRegressor()
-    listings = table.select(list(model.plan.inputs)).to_dicts()
+    read = model.plan.features(table)  # JSON with a cell that gives no number would be refused
+    listings = table.select(pl.when(read[name].is_not_null()).then(name) for name in model.plan.inputs).to_dicts()
     client = httpx.Client(base_url=f"http://127.0.0.1:{port}", timeout=600, trust_env=False)
     model.explain(table.head(1))
 

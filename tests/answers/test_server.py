@@ -73,6 +73,12 @@ def test_a_bad_field_gets_422_with_its_name(client, path, body, name):
     assert name in response.json()["detail"][0]["loc"]
 
 
+def test_each_bad_number_in_an_array_is_named_by_its_place(client):
+    weights = [2, "3 kg", "heavy", None, "1,200", "n/a"]
+    problems = client.post("/predict", json=[{"weight_kg": weight} for weight in weights]).json()["detail"]
+    assert [problem["loc"] for problem in problems] == [["body", "listings", row, "weight_kg"] for row in (2, 4)]
+
+
 def test_a_large_body_gets_413_even_if_it_hides_its_length(client):
     assert client.post("/predict", json={"title": "x" * 4_000_000}).status_code == 413
     assert client.post("/predict", content=iter([b" " * 100_000] * 41), headers=JSON).status_code == 413

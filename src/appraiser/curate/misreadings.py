@@ -11,6 +11,7 @@ _EITHER_MARK = r"^[^0-9.,]*[1-9][0-9]{0,2}[.,][0-9]{3}(?:[^0-9.,][^.,]*\.?)?$"
 _MARK_NAMES = {".": "point", ",": "comma"}
 #: How far beyond the training values a number may lie before it is surprising.
 _SLACK = 3
+_MOST_NAMED = 20
 
 
 def unread(column: pl.Series, values: pl.Series, use: Use) -> str | None:
@@ -30,9 +31,13 @@ def unread(column: pl.Series, values: pl.Series, use: Use) -> str | None:
 
 
 def other_mark(column: pl.Series, use: Use) -> str | None:
-    """Figures such as 1.299, where the other cells or the training values say that they use the other decimal mark."""
+    return next(iter(other_marks(column, use).values()), None)
+
+
+def other_marks(column: pl.Series, use: Use) -> dict[int, str]:
+    """By row, figures such as 1.299 that the other cells or the training values say use the other decimal mark."""
     if column.dtype != pl.String or not (is_open := column.str.contains(_EITHER_MARK)).any():
-        return None
+        return {}
     open_cells, other = column.filter(is_open), money.OTHER_MARK[use.mark]
     read, meant = (cells.quantities(open_cells, mark, use.unit) for mark in (use.mark, other))
     notation = money.decimal_mark(cells.figures(column))
@@ -43,13 +48,13 @@ def other_mark(column: pl.Series, use: Use) -> str | None:
         is_suspect = _is_usual(meant, ~is_decimal, use) & ~_is_usual(read, is_decimal, use)
         if use.is_whole:
             is_suspect |= read % 1 != 0
-    if not is_suspect.any():
-        return None
-    row = is_suspect.arg_true()[0]
-    return (
-        f"In {column.name!r}, {open_cells[row]!r} is read as {read[row]:g} and may mean {meant[row]:g}: the model "
-        f"learned this column with a decimal {_MARK_NAMES[use.mark]}. Save it so, without thousands separators."
-    )
+    rows = is_open.arg_true()
+    return {
+        rows[place]: f"In {column.name!r}, {open_cells[place]!r} is read as {read[place]:g} and may mean "
+        f"{meant[place]:g}: the model learned this column with a decimal {_MARK_NAMES[use.mark]}. Save it so, without "
+        "thousands separators."
+        for place in is_suspect.arg_true().head(_MOST_NAMED)
+    }
 
 
 def _is_usual(values: pl.Series, has_decimals: pl.Series, use: Use) -> pl.Series:

@@ -16,6 +16,7 @@ from appraiser.errors import AppraiserError
 from appraiser.jobs.model import Model
 from appraiser.server import schema, uploads
 from appraiser.server.guards import Guard
+from appraiser.server.listings import table_of
 from appraiser.tables.writing import SUFFIXES
 from appraiser.threads import thread_count
 from appraiser.views.pages import render
@@ -56,8 +57,8 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     # Requests queue for a few threads, so memory does not grow with the crowd. A file never holds up a listing.
     listing_threads, file_threads = CapacityLimiter(thread_count()), CapacityLimiter(1)
 
-    async def answer(listings: list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
-        return await to_thread.run_sync(lambda: _answers(model, listings, explain, **options), limiter=listing_threads)
+    async def answer(body: Any, explain: bool, **options: Any) -> list[dict[str, Any]]:
+        return await to_thread.run_sync(lambda: _answers(model, body, explain, **options), limiter=listing_threads)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
@@ -68,7 +69,7 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
         """Appraise one listing, or an array of them."""
         if isinstance(body, list):
             return await answer(body, explain, level=level, round_to=ending) if body else []
-        return (await answer([body], explain, level=level, round_to=ending))[0]
+        return (await answer(body, explain, level=level, round_to=ending))[0]
 
     @app.post("/predict/file", max_body_size=uploads.MOST_BYTES, response_class=Response)
     async def predict_file(file: UploadFile, level: Level = 0.8, ending: Ending = None) -> Response:
@@ -77,7 +78,7 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
 
     @app.post("/page/answer", include_in_schema=False)
     async def page_answer(listing: Listing) -> HTMLResponse:
-        return HTMLResponse(render("page/answer.html", plan=plan, answer=(await answer([listing], explain=True))[0]))
+        return HTMLResponse(render("page/answer.html", plan=plan, answer=(await answer(listing, explain=True))[0]))
 
     for path, (template, media_type) in _PAGE_FILES.items():
         text = render(template, plan=plan, suffixes=SUFFIXES, megabytes=uploads.MOST_BYTES // 10**6)
@@ -85,8 +86,8 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     return app
 
 
-def _answers(model: Model, listings: list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
-    table = model.table([listing.model_dump(by_alias=True) for listing in listings])
+def _answers(model: Model, body: BaseModel | list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
+    table = table_of(model.plan, body)
     answers = model.appraise(table, **options).to_dicts()
     if explain:
         for answer, explanation in zip(answers, model.explain(table), strict=True):

@@ -1,12 +1,8 @@
 """What a model accepts and answers, as types made from its columns. They validate requests and write the OpenAPI."""
 
-import re
-from functools import partial
 from typing import Annotated, Any
 
-import polars as pl
 from pydantic import (
-    AfterValidator,
     AliasChoices,
     BaseModel,
     ConfigDict,
@@ -20,14 +16,11 @@ from pydantic import (
     create_model,
 )
 
-from appraiser.curate import Plan, cells, dates, misreadings
-from appraiser.curate.uses import Use
+from appraiser.curate import Plan
 from appraiser.engine.explanation import Comparable, Reason
 from appraiser.tables.limits import CELL_BYTES
 
 MOST_LISTINGS = 1000
-#: Figures that mean the same under either decimal mark. Asking polars about each would take most of a large request.
-_is_unmistakable = re.compile(r"[0-9]{1,15}(\.[0-9]{1,2})?").fullmatch
 
 
 def listing_type(plan: Plan) -> type[BaseModel]:
@@ -55,9 +48,9 @@ def listing_type(plan: Plan) -> type[BaseModel]:
 def _cell_type(column: str, plan: Plan) -> Any:
     use = plan.uses[column]
     if use.role == "number":
-        return Annotated[_either(float | str, "a finite number"), AfterValidator(partial(_read_number, column, use))]
+        return _either(float | str, "a finite number")
     if use.role == "date":
-        return Annotated[str, AfterValidator(partial(_check_date, use.date_format))]
+        return str
     if use.is_map:
         return _either(str | dict[str, JsonValue], "text or an object")
     if use.role == "category":
@@ -75,24 +68,6 @@ def _either(kinds: Any, words: str) -> Any:
             raise ValueError(f"Input should be {words}") from error
 
     return Annotated[kinds, WrapValidator(validate)]
-
-
-def _read_number(column: str, use: Use, value: float | str) -> float | None:
-    """Text is read as the training file spelled its numbers."""
-    if not isinstance(value, str) or _is_unmistakable(value):
-        return float(value)
-    cell = pl.Series(column, [value])
-    if (number := cells.quantities(cell, use.mark, use.unit).item()) is None and cells.filled(cell).item():
-        raise ValueError("Input should be a number" + (f" of {use.unit}" if use.unit else ""))
-    if doubt := misreadings.other_mark(cell, use):
-        raise ValueError(doubt)
-    return number
-
-
-def _check_date(spelling: str, value: str) -> str:
-    if pl.select(dates.years(pl.lit(value), spelling)).item() is None and cells.filled(pl.Series([value])).item():
-        raise ValueError("Input should be a date such as 2024-12-31")
-    return value
 
 
 def one_or_many(kind: Any) -> Any:
