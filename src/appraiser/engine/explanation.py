@@ -122,7 +122,7 @@ def _telling_words(engine: Engine, count: int = 12) -> list[Reason]:
     rows = len(engine.listings.values)
     titles = [engine.listings.title(row).lower() for row in range(0, rows, 1 + rows // 5000)]
     counts = Counter(word for title in titles for word in dict.fromkeys(WORD.findall(title)) if len(word) > 1)
-    words = [word for word, times in counts.most_common(600) if times > max(2, len(titles) / 100)]
+    words = [word for word, times in counts.most_common(600) if times > max(2, len(titles) / 400)]
     if not words:
         return []
     blanks = (None,) * (len(engine.columns.names) - 1)
