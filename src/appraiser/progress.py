@@ -5,12 +5,14 @@ from __future__ import annotations
 import logging
 import re
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
     from rich.progress import Progress
+
+Result = TypeVar("Result")
 
 log = logging.getLogger("appraiser")
 
@@ -74,3 +76,13 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
             yield lambda steps=1: bars.advance(bar, steps)
         finally:
             bars.remove_task(bar)
+
+
+def collected(results: Iterable[Result], description: str, total: int | None = None) -> list[Result]:
+    """List results that are made one by one, with a bar that counts them."""
+    done = []
+    with progress(description, total) as advance:
+        for result in results:
+            done.append(result)
+            advance()
+    return done

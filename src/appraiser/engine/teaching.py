@@ -18,7 +18,7 @@ from appraiser.engine.network import FEATURE_BYTES, Networks
 from appraiser.engine.recipes import Recipe
 from appraiser.engine.regions import Regions
 from appraiser.engine.ridge import Kernel, Ridge, Strengths
-from appraiser.progress import progress
+from appraiser.progress import collected
 from appraiser.threads import Executor, map_threads
 
 _MOST_LINEAR_CLASSES = 8
@@ -98,12 +98,8 @@ def teach(
 
 def _give(room: Classroom, pool: Executor, *subjects: list[Lesson]) -> list[list[Any]]:
     """Each subject's results. All lessons share one queue, so that no worker waits for a subject to end."""
-    lessons, results = [lesson for subject in subjects for lesson in subject], []
-    with progress("Training the learners", len(lessons)) as advance:
-        for result in pool.map(_attend, lessons, room):
-            results.append(result)
-            advance()
-    remaining = iter(results)
+    lessons = [lesson for subject in subjects for lesson in subject]
+    remaining = iter(collected(pool.map(_attend, lessons, room), "Training the learners", len(lessons)))
     return [[next(remaining) for _ in subject] for subject in subjects]
 
 

@@ -17,7 +17,7 @@ from appraiser.errors import AppraiserError
 from appraiser.jobs.executor import executor
 from appraiser.jobs.model import Model
 from appraiser.outputs import refuse_overwrite
-from appraiser.progress import log, progress
+from appraiser.progress import collected, log
 from appraiser.tables import append_columns, as_table, paths, write
 from appraiser.tables.writing import check_output
 
@@ -96,12 +96,11 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
     positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
     pieces = [(folds != fold, aligned[rows]) for fold, rows in enumerate(positions)]
 
-    appraise, parts = partial(_appraise_fold, seed=seed), []
-    with executor(scheduler) as pool, progress("Auditing", len(pieces)) as advance:
+    appraise = partial(_appraise_fold, seed=seed)
+    with executor(scheduler) as pool:
         # On one machine the folds take turns, since each uses every core.
-        for part in pool.map(appraise, pieces, dataset) if scheduler else (appraise(dataset, each) for each in pieces):
-            parts.append(part)
-            advance()
+        pending = pool.map(appraise, pieces, dataset) if scheduler else (appraise(dataset, each) for each in pieces)
+        parts = collected(pending, "Auditing", len(pieces))
     judged = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
     return every_row.join(judged, on="row", how="left", maintain_order="left").drop("row")

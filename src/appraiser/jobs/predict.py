@@ -13,7 +13,7 @@ from appraiser.jobs.executor import executor
 from appraiser.jobs.folders import LEADERBOARD
 from appraiser.jobs.model import FILE_NAME, Model, load
 from appraiser.outputs import refuse_overwrite
-from appraiser.progress import log, progress
+from appraiser.progress import collected, log, progress
 from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
 from appraiser.tables.writing import Parts, check_output, print_csv
 from appraiser.threads import Threads
@@ -47,11 +47,7 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
     inputs += paths(*request.sources) if request.sources else []
     refuse_overwrite(output, [*inputs, request.model / LEADERBOARD])
     with executor(scheduler) as pool, checkpoints(output, inputs, request) as kept:
-        files = []
-        with progress("Pricing") as advance:
-            for file in kept.map(pool, _price, _pieces(request, model), shared=(model, request)):
-                files.append(file)
-                advance()
+        files = collected(kept.map(pool, _price, _pieces(request, model), shared=(model, request)), "Pricing")
         with progress(f"Writing {output}"):
             write(Parts(files), output)
         return sum(pl.scan_ipc(file, glob=False).select(pl.len()).collect().item() for file in files)

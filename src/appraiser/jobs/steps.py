@@ -11,7 +11,7 @@ from appraiser.curate import Dataset
 from appraiser.errors import AppraiserError
 from appraiser.jobs.ladder import Exam, climb
 from appraiser.jobs.model import Model
-from appraiser.progress import progress
+from appraiser.progress import collected
 from appraiser.scoring.leaderboard import ENGINE, Attempt
 from appraiser.scoring.metrics import measure
 from appraiser.threads import Executor
@@ -37,12 +37,7 @@ def run(cluster: Executor | None, split: Split, description: str, steps: Sequenc
     """The steps' results in order."""
     # On one machine they take turns: a step may use every core, and its seconds go on the leaderboard.
     pending = cluster.map(_take, steps, split) if cluster and steps else (step(split) for step in steps)
-    results = []
-    with progress(description, len(steps)) as advance:
-        for result in pending:
-            results.append(result)
-            advance()
-    return results
+    return collected(pending, description, len(steps))
 
 
 def _take(split: Split, step: Step) -> Any:
