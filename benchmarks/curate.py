@@ -33,7 +33,7 @@ def for_python(pattern: str) -> re.Pattern[str]:
 def plain_loop(source: Path, output: Path) -> None:
     import polars as pl
 
-    from appraiser.curate.recipe import BOILERPLATE, CLUTTER
+    from appraiser.datasets.recipe import BOILERPLATE, CLUTTER
     from appraiser.tables.money import MONEY
 
     money, boilerplate, clutter = map(for_python, (MONEY, BOILERPLATE, CLUTTER))

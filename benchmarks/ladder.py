@@ -11,7 +11,7 @@ from pathlib import Path
 import polars as pl
 
 import appraiser
-from appraiser.scoring.leaderboard import ENGINE
+from appraiser.evaluation.leaderboard import ENGINE
 
 parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
 parser.add_argument("folders", nargs="+", type=Path)

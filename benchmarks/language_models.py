@@ -6,14 +6,14 @@ import typer
 
 import appraiser
 from appraiser.curate import prepare, replay
+from appraiser.evaluation.leaderboard import ENGINE, Attempt
+from appraiser.evaluation.test_set import AnswerKey
 from appraiser.jobs import scores
-from appraiser.jobs.answer_key import AnswerKey
 from appraiser.jobs.finetune import finetuned_answers
 from appraiser.jobs.llm import llm_answers
-from appraiser.jobs.model import Model
 from appraiser.llm import Settings
-from appraiser.progress import show_on_terminal
-from appraiser.scoring.leaderboard import ENGINE, Attempt
+from appraiser.model import Model
+from appraiser.runtime.progress import show_on_terminal
 from appraiser.views.leaderboard import print_leaderboard
 
 

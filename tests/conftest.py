@@ -5,6 +5,10 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from appraiser.curate import prepare
+from appraiser.jobs.catalogue import catalogue
+from appraiser.model import Model
+
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.register_profile("fuzz", deadline=None, max_examples=5000, database=None)
 settings.load_profile("quick")
@@ -31,3 +35,20 @@ def cli():
         return done
 
     return run
+
+
+@pytest.fixture(scope="session")
+def shop():
+    """Synthetic listings."""
+    return catalogue(2000)
+
+
+@pytest.fixture(scope="session")
+def unseen():
+    """Other products from the same market."""
+    return catalogue(3000, seed=1)
+
+
+@pytest.fixture(scope="session")
+def shop_model(shop):
+    return Model.train(prepare(shop))

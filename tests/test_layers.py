@@ -4,8 +4,10 @@ from pathlib import Path
 
 import appraiser
 
-# Before these come the foundation's modules, which lie directly in the package.
-LAYERS = ["tables", "curate", "engine", "baselines", "llm", "scoring", "views", "jobs", "server", "cli"]
+LAYERS = [
+    *("runtime", "tables", "curate", "engine", "model", "datasets", "baselines", "llm"),
+    *("evaluation", "views", "jobs", "server", "cli"),
+]
 PACKAGE = Path(appraiser.__file__).parent
 
 
@@ -23,7 +25,7 @@ def test_a_package_imports_only_from_those_before_it():
     for file in PACKAGE.rglob("*.py"):
         home = file.relative_to(PACKAGE).parts[0]
         if home not in ("__init__.py", "__main__.py"):
-            later = LAYERS[LAYERS.index(home) + 1 :] if home in LAYERS else LAYERS
+            later = LAYERS[LAYERS.index(home) + 1 :]
             prefixes = tuple(f"appraiser.{layer}." for layer in later)
             upward += [f"{file}: {name}" for name in imported(file) if f"{name}.".startswith(prefixes)]
     assert upward == []

@@ -8,11 +8,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from appraiser.curate import Item
     from appraiser.engine.estimators import AppraiserClassifier, AppraiserRegressor
-    from appraiser.errors import AppraiserError
     from appraiser.jobs.audit import audit
     from appraiser.jobs.fit import fit
-    from appraiser.jobs.model import load
     from appraiser.jobs.tester import Tester
+    from appraiser.model import load
+    from appraiser.runtime.errors import AppraiserError
     from appraiser.tables import read
 
 __all__ = [
@@ -30,13 +30,13 @@ __all__ = [
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
     "AppraiserClassifier": "engine.estimators",
-    "AppraiserError": "errors",
+    "AppraiserError": "runtime.errors",
     "AppraiserRegressor": "engine.estimators",
     "Item": "curate",
     "Tester": "jobs.tester",
     "audit": "jobs.audit",
     "fit": "jobs.fit",
-    "load": "jobs.model",
+    "load": "model",
     "read": "tables",
 }
 

@@ -5,8 +5,8 @@ import polars as pl
 import pytest
 
 import appraiser
+from appraiser.evaluation.leaderboard import ENGINE, Attempt, Leaderboard
 from appraiser.jobs.catalogue import catalogue
-from appraiser.scoring.leaderboard import ENGINE, Attempt, Leaderboard
 from appraiser.views.report import render_report
 from appraiser.views.verdict import verdict
 

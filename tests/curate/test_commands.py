@@ -12,8 +12,8 @@ import pytest
 
 from appraiser import AppraiserError
 from appraiser.curate import Choices
-from appraiser.curate.export import SPLIT_FILES, SPLITS
-from appraiser.curate.recipe import Recipe, prompts_for
+from appraiser.datasets.export import SPLIT_FILES, SPLITS
+from appraiser.datasets.recipe import Recipe, prompts_for
 from appraiser.jobs.curate import FILES, curate
 from appraiser.jobs.inspect import inspect
 

@@ -3,26 +3,7 @@
 import numpy as np
 import pytest
 
-from appraiser.curate import prepare
 from appraiser.engine.arrays import Sparse, run_starts
-from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.model import Model
-
-
-@pytest.fixture(scope="session")
-def shop():
-    return catalogue(2000)
-
-
-@pytest.fixture(scope="session")
-def unseen():
-    """Other products from the same market."""
-    return catalogue(3000, seed=1)
-
-
-@pytest.fixture(scope="session")
-def shop_model(shop):
-    return Model.train(prepare(shop))
 
 
 @pytest.fixture(scope="session")

@@ -63,7 +63,7 @@ def test_extra_and_reordered_columns_change_nothing(fitted):
 
 def test_a_missing_column_is_named_and_counts_as_empty(fitted, monkeypatch):
     warnings = []
-    monkeypatch.setattr("appraiser.progress.log.warning", warnings.append)
+    monkeypatch.setattr("appraiser.runtime.progress.log.warning", warnings.append)
     blanked = X.with_columns(brand=None, weight_kg=None)
     np.testing.assert_array_equal(fitted.predict(X.drop("brand", "weight_kg")), fitted.predict(blanked))
     assert len(warnings) == 1 and "'brand', 'weight_kg'" in warnings[0]

@@ -6,7 +6,7 @@ import pytest
 
 from appraiser import AppraiserClassifier, load
 from appraiser.curate import Choices, prepare
-from appraiser.jobs.model import Model
+from appraiser.model import Model
 
 
 @pytest.mark.parametrize("pair", [("cheap", "dear"), (False, True), (0, 1), (-1, 1), ("01", "1")], ids=str)

@@ -17,7 +17,7 @@ from appraiser.curate import Choices, prepare
 from appraiser.engine.regions import region_count
 from appraiser.engine.training import FEWEST_ROWS
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.model import Model
+from appraiser.model import Model
 
 
 def fit(table, **settings):
@@ -112,7 +112,7 @@ def test_a_level_is_a_share(level, shop_model):
 
 def test_too_few_rows_for_a_range_give_an_estimate_and_say_how_many_are_needed(shop, unseen, monkeypatch):
     warnings = []
-    monkeypatch.setattr("appraiser.progress.log.warning", warnings.append)
+    monkeypatch.setattr("appraiser.runtime.progress.log.warning", warnings.append)
     appraisal = fit(shop[:FEWEST_ROWS]).appraise(unseen[:20], level=0.81)
     assert appraisal.null_count().row(0) == (0, 20, 20, 0) and (appraisal["estimate"] > 0).all()
     needed = int(re.search(r"needs (\d+) training rows", warnings[0])[1])

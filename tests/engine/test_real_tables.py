@@ -6,7 +6,7 @@ import pytest
 
 from appraiser import AppraiserClassifier
 from appraiser.curate import prepare
-from appraiser.jobs.model import Model
+from appraiser.model import Model
 
 
 def read(real_data, name, part):

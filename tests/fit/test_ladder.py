@@ -4,8 +4,8 @@ import time
 import pytest
 
 from appraiser import baselines
+from appraiser.evaluation.ladder import Exam, climb
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.ladder import Exam, climb
 
 
 @pytest.fixture(scope="module")

@@ -7,7 +7,7 @@ import pytest
 
 from appraiser.curate import prepare
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.model import Model
+from appraiser.model import Model
 from appraiser.tables import write
 
 

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import appraiser
-from appraiser.curate.export import SPLIT_FILES
+from appraiser.datasets.export import SPLIT_FILES
 from appraiser.jobs.catalogue import catalogue
 
 distributed = pytest.importorskip("distributed")

@@ -4,8 +4,8 @@ from itertools import count
 import polars as pl
 import pytest
 
-from appraiser.jobs.checkpoints import checkpoints
-from appraiser.jobs.executor import executor
+from appraiser.runtime.checkpoints import checkpoints
+from appraiser.runtime.executor import executor
 
 
 def test_results_come_in_order_with_the_shared_value():

@@ -4,7 +4,7 @@ import pytest
 
 import appraiser
 from appraiser.curate import Choices
-from appraiser.curate.recipe import Recipe
+from appraiser.datasets.recipe import Recipe
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.curate import curate
 from appraiser.tables import write

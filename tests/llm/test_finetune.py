@@ -19,7 +19,7 @@ from safetensors.torch import load_file
 
 from appraiser import AppraiserError
 from appraiser.curate import Choices, replay
-from appraiser.curate.recipe import Recipe
+from appraiser.datasets.recipe import Recipe
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.curate import curate
 from appraiser.jobs.finetune import finetune, finetuned_answers, finetuned_plan

@@ -12,8 +12,8 @@ from appraiser import AppraiserError
 from appraiser.curate import Choices, prepare, split
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.llm import llm_answers
-from appraiser.jobs.model import Model
 from appraiser.llm import Settings
+from appraiser.model import Model
 
 RAG = Settings("scripted", rag=True, blend_rows=30)
 

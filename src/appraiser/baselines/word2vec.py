@@ -14,8 +14,8 @@ from sklearn.svm import LinearSVR
 
 from appraiser.baselines.rung import NumberRung
 from appraiser.baselines.words import WORD, WordRung
-from appraiser.errors import AppraiserError, import_extra
-from appraiser.threads import thread_count
+from appraiser.runtime.errors import AppraiserError, import_extra
+from appraiser.runtime.threads import thread_count
 
 
 class Word2VecRegressor(WordRung, NumberRung):

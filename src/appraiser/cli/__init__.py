@@ -7,8 +7,8 @@ import sys
 import typer
 
 from appraiser.cli import audit, curate, demo, finetune, fit, inspect, predict, serve, test
-from appraiser.errors import AppraiserError
-from appraiser.progress import log, printable, show_on_terminal
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log, printable, show_on_terminal
 
 app = typer.Typer(
     help="Learn what things cost from their listings.",

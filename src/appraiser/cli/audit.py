@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Drop, Files, Group, Jobs, Keep, Scheduler, Seed, Target, TaskName, Where
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 
 
 def audit(

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal
 import typer
 
 from appraiser.cli.options import Drop, Files, Group, Jobs, Keep, Scheduler, Seed, Target, TaskName, Where
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 
 
 def _option(help: str, metavar: str = "N", **limits: Any) -> Any:
@@ -47,8 +47,8 @@ def curate(
 ) -> None:
     """Make a clean dataset: train, validation and test files, fine-tuning prompts and a card."""
     from appraiser.curate import Choices
-    from appraiser.curate.recipe import Recipe
-    from appraiser.jobs import hub
+    from appraiser.datasets import hub
+    from appraiser.datasets.recipe import Recipe
     from appraiser.jobs.curate import FILES, curate
     from appraiser.views.inspection import print_curated
 

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Jobs
-from appraiser.progress import log, printable
+from appraiser.runtime.progress import log, printable
 
 
 def demo(

@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Jobs, Seed
-from appraiser.progress import printable
+from appraiser.runtime.progress import printable
 
 
 def finetune(

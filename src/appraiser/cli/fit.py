@@ -5,7 +5,7 @@ import typer
 
 from appraiser.cli.llm_options import BaseUrl, Llm, LlmOptions, Rag, llm_settings
 from appraiser.cli.options import Drop, Files, Group, Jobs, Json, Keep, Scheduler, Seed, Target, TaskName, Where
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 
 
 def fit(

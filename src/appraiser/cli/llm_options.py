@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 if TYPE_CHECKING:
     from appraiser.llm import Settings

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from appraiser.threads import limit_threads
+from appraiser.runtime.threads import limit_threads
 
 
 def _apply_jobs(jobs: int | None) -> int | None:

@@ -5,8 +5,8 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Jobs, Scheduler
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 
 
 def predict(

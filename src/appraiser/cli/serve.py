@@ -4,7 +4,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli.options import Jobs
-from appraiser.errors import import_extra
+from appraiser.runtime.errors import import_extra
 
 
 def serve(

@@ -7,7 +7,7 @@ import typer
 
 from appraiser.cli.llm_options import BaseUrl, Llm, LlmOptions, Rag, llm_settings
 from appraiser.cli.options import Drop, Files, Group, Jobs, Json, Keep, Seed, Target, TaskName
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 
 _INTERRUPTED = 130
 

@@ -8,7 +8,7 @@ import polars as pl
 
 from appraiser.curate import cells, dates, names
 from appraiser.curate.roles import Column
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 
 @dataclass(frozen=True)

@@ -14,8 +14,8 @@ from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
 from appraiser.curate.planning import decide
 from appraiser.curate.uses import Use
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 
 
 @dataclass(frozen=True, eq=False)

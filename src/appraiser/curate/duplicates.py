@@ -13,7 +13,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 SLOTS = 32
 FINGERPRINT = np.dtype(

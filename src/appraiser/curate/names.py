@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables.columns import folded
 
 

@@ -10,14 +10,14 @@ import polars as pl
 
 from appraiser.curate import cells, dates, misreadings, names
 from appraiser.curate.target import Target
+from appraiser.curate.tasks import Task, task_named
 from appraiser.curate.uses import INPUT_ROLES, Use
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import layouts, money
 from appraiser.tables.columns import match_columns
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import as_text
-from appraiser.tasks import Task, task_named
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from appraiser.curate.leaks import find_leaks
 from appraiser.curate.plan import Plan
 from appraiser.curate.roles import Column, choose_title, product_key, role_of
 from appraiser.curate.uses import INPUT_ROLES, Use
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import layouts
 
 # Roles and leaks show in a few thousand rows, so deciding takes no longer on a larger table.

@@ -11,7 +11,7 @@ import polars as pl
 from appraiser.curate import cells, dates, names
 from appraiser.curate.target import holds_money
 from appraiser.curate.uses import Use
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 from appraiser.tables import money, units
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES

@@ -7,7 +7,7 @@ from appraiser.curate import names
 from appraiser.curate.dataset import Dataset
 from appraiser.curate.duplicates import find_groups
 from appraiser.curate.plan import Plan
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 SPLITS = ("group", "random", "time")
 

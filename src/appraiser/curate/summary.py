@@ -1,17 +1,15 @@
-"""What `inspect` and `curate` found, as plain data for a view to draw."""
+"""What `inspect` found, as plain data for a view to draw."""
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from appraiser.curate.dataset import Tally
-from appraiser.curate.export import SPLITS
 from appraiser.curate.plan import Plan
-from appraiser.curate.recipe import Recipe
 
 _MOST_VALUES = 200_000
 
@@ -65,31 +63,4 @@ class Inspection:
             "columns": self.plan.roles,
             "reasons": {name: reason for name, reason in self.plan.reasons.items() if reason},
             "dropped_rows": dict(self.tally.dropped.most_common()),
-        }
-
-
-@dataclass(frozen=True)
-class Curated:
-    plan: Plan
-    recipe: Recipe
-    #: The names of the files read.
-    sources: list[str]
-    tally: Tally
-    #: The `target`, `category`, `characters`, `split` and duplicate `group` of each item written.
-    items: pl.DataFrame
-    #: A training prompt with its answer.
-    example: str
-
-    @property
-    def splits(self) -> dict[str, int]:
-        return {name: int((self.items["split"] == number).sum()) for number, name in enumerate(SPLITS)}
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "sources": self.sources,
-            "rows_read": self.tally.rows_read,
-            "dropped_rows": dict(self.tally.dropped.most_common()),
-            "splits": self.splits,
-            "recipe": asdict(self.recipe),
-            "plan": self.plan.to_json(),
         }

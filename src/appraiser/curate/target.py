@@ -9,11 +9,11 @@ from typing import Any
 import polars as pl
 
 from appraiser.curate import cells, names
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.curate.tasks import task_named
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import money
 from appraiser.tables.columns import spelled
-from appraiser.tasks import task_named
 
 _SAMPLE_CELLS = 20_000
 _CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}

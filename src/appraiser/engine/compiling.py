@@ -11,7 +11,7 @@ from numba.core import event
 from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

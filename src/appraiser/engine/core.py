@@ -8,6 +8,7 @@ from typing import Annotated, Any, NamedTuple
 import numpy as np
 import polars as pl
 
+from appraiser.curate.tasks import Task, task_named
 from appraiser.engine.arrays import Array, chunks
 from appraiser.engine.cells import Cells, Columns
 from appraiser.engine.familiarity import Familiarity
@@ -15,9 +16,8 @@ from appraiser.engine.heads import LabelHead, NumberHead
 from appraiser.engine.learners import Learners
 from appraiser.engine.listings import Listings
 from appraiser.engine.ranges import rows_needed
-from appraiser.progress import log
-from appraiser.tasks import Task, task_named
-from appraiser.threads import map_threads
+from appraiser.runtime.progress import log
+from appraiser.runtime.threads import map_threads
 
 #: Estimates stay within this many standard deviations of the training targets' extremes.
 _OVERSHOOT = 0.5

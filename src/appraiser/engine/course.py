@@ -7,7 +7,7 @@ import numpy as np
 from appraiser.engine.arrays import chunks
 from appraiser.engine.cells import Cells
 from appraiser.engine.features import Encoded, Features, joined
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 #: Every row gets a partial copy up to this many rows, and a fifth of them beyond.
 _FEWEST_COPIES = 20_000

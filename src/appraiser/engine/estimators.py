@@ -9,12 +9,12 @@ from sklearn.utils import check_consistent_length, check_random_state
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
+from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
 from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation, explain
 from appraiser.engine.inputs import ListingsMixin
 from appraiser.engine.training import train
-from appraiser.errors import AppraiserError
-from appraiser.tasks import LABEL, NUMBER, PRICE, Task
+from appraiser.runtime.errors import AppraiserError
 
 
 class _Appraiser(ListingsMixin, BaseEstimator):

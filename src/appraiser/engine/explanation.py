@@ -12,7 +12,7 @@ from appraiser.engine.core import Engine
 from appraiser.engine.index import Terms
 from appraiser.engine.suspects import WORD, Row, cells_of_rows, find_suspects
 from appraiser.engine.tokens import OPENING
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 _BATCH_ROWS = 512
 #: Effects below this share of a row's largest are noise to a reader.

@@ -16,7 +16,7 @@ from appraiser.engine.ridge import Strengths
 from appraiser.engine.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.vocabulary import Vocabulary, learn_vocabulary
 from appraiser.engine.weighting import Sample, Weights, learn_weights
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 #: The kernel measures distance along the quantities that matter most.
 _MOST_POSITIONS = 24

@@ -7,8 +7,8 @@ import polars as pl
 from scipy.sparse import issparse
 from sklearn.utils import Tags, check_array, column_or_1d
 
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import as_table
 from appraiser.tables.columns import match_columns
 from appraiser.tables.text import as_text

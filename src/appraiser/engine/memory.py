@@ -8,7 +8,7 @@ import psutil
 
 from appraiser.engine.cells import LONGEST_CELL
 from appraiser.engine.index import MOST_ROWS
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 #: Peak use, as measured on tall, wide, wordy and many-class tables, and rounded up.
 _BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_TEXT_BYTE, _BYTES_PER_CLASS = 1500, 80, 20, 32

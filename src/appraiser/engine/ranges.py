@@ -8,7 +8,7 @@ import numpy as np
 
 from appraiser.engine.arrays import Array
 from appraiser.engine.trees import Trees, cross_fit
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 #: With fewer rows a range is valid on average, but any one model's is mostly luck.
 _FEWEST_ROWS = 20

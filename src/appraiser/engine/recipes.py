@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
 
 #: From here on there are rows enough for fewer networks and passes.
 _LARGE_TABLE = 20_000

@@ -13,8 +13,8 @@ from safetensors.numpy import save_file
 
 from appraiser.engine.core import Engine
 from appraiser.engine.integrity import Found, check_engine
-from appraiser.errors import AppraiserError
-from appraiser.outputs import atomic
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic
 
 FORMAT_VERSION = 2
 

@@ -18,8 +18,8 @@ from appraiser.engine.network import FEATURE_BYTES, Networks
 from appraiser.engine.recipes import Recipe
 from appraiser.engine.regions import Regions
 from appraiser.engine.ridge import Kernel, Ridge, Strengths
-from appraiser.progress import collected
-from appraiser.threads import Executor, map_threads
+from appraiser.runtime.progress import collected
+from appraiser.runtime.threads import Executor, map_threads
 
 _MOST_LINEAR_CLASSES = 8
 _FEWEST_NETWORK_FEATURES = 30_000

@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate.duplicates import find_groups
+from appraiser.curate.tasks import Task
 from appraiser.engine.arrays import chunks
 from appraiser.engine.cells import Cells, Columns
 from appraiser.engine.core import Engine, Route, Scale
@@ -20,10 +21,9 @@ from appraiser.engine.memory import check_memory
 from appraiser.engine.recipes import Recipe, recipe_for
 from appraiser.engine.regions import SKETCH_WIDTH, learn_regions, sketch
 from appraiser.engine.teaching import Taught, teach
-from appraiser.errors import AppraiserError
-from appraiser.progress import progress
-from appraiser.tasks import Task
-from appraiser.threads import Executor, Threads, map_threads
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import progress
+from appraiser.runtime.threads import Executor, Threads, map_threads
 
 FEWEST_ROWS = 10
 #: The heads of complete and of partial rows learn from at most this many, and fewer if there are many classes.

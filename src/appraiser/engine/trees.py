@@ -6,7 +6,7 @@ import numpy as np
 
 from appraiser.engine.arrays import Array
 from appraiser.engine.compiling import compiled
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 #: One model learns from all rows, and beside it, in the same time, one from each half. This is what each counts for.
 _SHARES = 0.5, 0.25, 0.25

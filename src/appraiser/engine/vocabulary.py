@@ -13,7 +13,7 @@ from appraiser.engine.arrays import Array, run_starts
 from appraiser.engine.cells import Cells
 from appraiser.engine.compiling import compiled, step
 from appraiser.engine.tokens import OPENING, tally
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 _MOST_TERMS = 2_000_000
 #: Tokens are counted in the first rows of the shuffled table, up to this many a block.

@@ -11,7 +11,7 @@ import numpy as np
 from appraiser.engine import lapack
 from appraiser.engine.compiling import compiled, f32, i64
 from appraiser.engine.ridge import Strengths, closeness, covary
-from appraiser.threads import map_threads
+from appraiser.runtime.threads import map_threads
 
 _STEPS, _RATE = 12, 0.45
 

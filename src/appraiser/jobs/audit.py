@@ -13,11 +13,11 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset, Plan
 from appraiser.curate.choices import matching
 from appraiser.engine.training import FEWEST_ROWS
-from appraiser.errors import AppraiserError
-from appraiser.jobs.executor import executor
-from appraiser.jobs.model import Model
-from appraiser.outputs import refuse_overwrite
-from appraiser.progress import collected, log
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.executor import executor
+from appraiser.runtime.outputs import refuse_overwrite
+from appraiser.runtime.progress import collected, log
 from appraiser.tables import append_columns, as_table, paths, write
 from appraiser.tables.writing import check_output
 

@@ -15,20 +15,20 @@ import polars as pl
 
 from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
-from appraiser.curate.balance import balance
 from appraiser.curate.dataset import Tally, require_inputs, screen
-from appraiser.curate.export import SPLIT_FILES, write_splits
 from appraiser.curate.planning import decide
-from appraiser.curate.recipe import Recipe, answer_column, faults, write_items
-from appraiser.curate.summary import Curated
-from appraiser.curate.tokens import Budget
-from appraiser.errors import AppraiserError
-from appraiser.jobs.checkpoints import checkpoints
-from appraiser.jobs.executor import executor
+from appraiser.datasets.balance import balance
+from appraiser.datasets.curated import Curated
+from appraiser.datasets.export import SPLIT_FILES, write_splits
+from appraiser.datasets.recipe import Recipe, answer_column, faults, write_items
+from appraiser.datasets.tokens import Budget
 from appraiser.jobs.folders import replacing
 from appraiser.jobs.streaming import read_shard, sample
-from appraiser.outputs import refuse_overwrite
-from appraiser.progress import log, progress
+from appraiser.runtime.checkpoints import checkpoints
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.executor import executor
+from appraiser.runtime.outputs import refuse_overwrite
+from appraiser.runtime.progress import log, progress
 from appraiser.views import card
 
 #: In the order in which they appear, so that a folder with dataset.json is complete.

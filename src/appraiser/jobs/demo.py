@@ -5,11 +5,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from appraiser.errors import AppraiserError
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.fit import FitResult, fit
 from appraiser.jobs.folders import make_folder
-from appraiser.jobs.model import FILE_NAME
+from appraiser.model import FILE_NAME
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import write
 
 SAMPLE = "synthetic-listings.csv"

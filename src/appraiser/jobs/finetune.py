@@ -14,14 +14,14 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset, Plan
-from appraiser.curate.export import ITEM_COLUMNS
 from appraiser.curate.plan import Use
-from appraiser.curate.recipe import answer_column, prompts_for
-from appraiser.errors import AppraiserError, import_extra
+from appraiser.datasets.export import ITEM_COLUMNS
+from appraiser.datasets.recipe import answer_column, prompts_for
 from appraiser.llm import Answers, Tuning
 from appraiser.llm.tuning.corpus import read_pairs
-from appraiser.outputs import atomic
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError, import_extra
+from appraiser.runtime.outputs import atomic
+from appraiser.runtime.progress import log
 from appraiser.views import charts
 from appraiser.views.pages import charts_page
 

@@ -14,16 +14,16 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import Explanation, summarise
 from appraiser.engine.training import FEWEST_ROWS
-from appraiser.errors import AppraiserError
+from appraiser.evaluation.ladder import LADDERS, rungs
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, constant_name
+from appraiser.evaluation.test_set import AnswerKey
 from appraiser.jobs import scores, steps
-from appraiser.jobs.answer_key import AnswerKey
-from appraiser.jobs.executor import executor
 from appraiser.jobs.folders import LEADERBOARD, files_behind, make_folder, replacing
-from appraiser.jobs.ladder import LADDERS, rungs
-from appraiser.jobs.model import FILE_NAME, Model
 from appraiser.llm import Settings
-from appraiser.progress import log, progress
-from appraiser.scoring.leaderboard import ENGINE, Leaderboard, constant_name
+from appraiser.model import FILE_NAME, Model
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.executor import executor
+from appraiser.runtime.progress import log, progress
 from appraiser.tables import as_table
 from appraiser.views.findings import Findings
 from appraiser.views.leaderboard import as_json, as_plain_text

@@ -8,10 +8,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-from appraiser.errors import AppraiserError
-from appraiser.outputs import atomic, clear_leftovers, refuse_overwrite
+from appraiser.runtime.disk import needing_room
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic, clear_leftovers, refuse_overwrite
 from appraiser.tables import paths
-from appraiser.tables.disk import needing_room
 
 LEADERBOARD = "leaderboard.json"
 _STAGE = ".unfinished-"

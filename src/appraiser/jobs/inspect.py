@@ -9,9 +9,9 @@ from appraiser.curate import Choices, Plan
 from appraiser.curate.dataset import Tally, screen
 from appraiser.curate.planning import decide
 from appraiser.curate.summary import Distribution, Inspection
-from appraiser.jobs.executor import executor
 from appraiser.jobs.streaming import read_shard, sample
-from appraiser.progress import progress
+from appraiser.runtime.executor import executor
+from appraiser.runtime.progress import progress
 
 
 def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:

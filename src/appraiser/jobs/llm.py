@@ -9,12 +9,12 @@ import numpy as np
 
 from appraiser.curate import Dataset, Item, Wording, split
 from appraiser.engine.explanation import Comparable, comparables
-from appraiser.errors import AppraiserError, import_extra
-from appraiser.jobs.model import Model
 from appraiser.llm import Answers, Settings
 from appraiser.llm.blend import Blend
 from appraiser.llm.prompts import Question
-from appraiser.progress import log
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError, import_extra
+from appraiser.runtime.progress import log
 
 if TYPE_CHECKING:
     from appraiser.llm.endpoint import Endpoint

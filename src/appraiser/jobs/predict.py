@@ -7,16 +7,16 @@ from pathlib import Path
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
-from appraiser.jobs.checkpoints import checkpoints
-from appraiser.jobs.executor import executor
 from appraiser.jobs.folders import LEADERBOARD
-from appraiser.jobs.model import FILE_NAME, Model, load
-from appraiser.outputs import refuse_overwrite
-from appraiser.progress import collected, log, progress
+from appraiser.model import FILE_NAME, Model, load
+from appraiser.runtime.checkpoints import checkpoints
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.executor import executor
+from appraiser.runtime.outputs import refuse_overwrite
+from appraiser.runtime.progress import collected, log, progress
+from appraiser.runtime.threads import Threads
 from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
 from appraiser.tables.writing import Parts, check_output, print_csv
-from appraiser.threads import Threads
 
 _ROWS_SHOWN, _ROWS_EXPLAINED = 40, 5
 

@@ -8,11 +8,11 @@ from pathlib import Path
 import plotly.graph_objects as go
 import polars as pl
 
-from appraiser.jobs.answer_key import AnswerKey
+from appraiser.evaluation.leaderboard import Leaderboard
+from appraiser.evaluation.predictors import Reply
+from appraiser.evaluation.test_set import AnswerKey
+from appraiser.evaluation.trials import Judge
 from appraiser.jobs.folders import LEADERBOARD, make_folder, replacing
-from appraiser.jobs.predictors import Reply
-from appraiser.scoring.leaderboard import Leaderboard
-from appraiser.scoring.trials import Judge
 from appraiser.tables import as_table, write
 from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.pages import charts_page

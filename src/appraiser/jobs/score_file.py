@@ -14,17 +14,17 @@ import polars as pl
 from appraiser.curate import Choices, Dataset, Plan, cells, replay
 from appraiser.curate.planning import decide
 from appraiser.engine.explanation import comparables
-from appraiser.errors import AppraiserError
+from appraiser.evaluation.leaderboard import ENGINE
+from appraiser.evaluation.predictors import import_predictor, is_function, with_distinct_names
 from appraiser.jobs import scores
 from appraiser.jobs.finetune import finetuned_answers, finetuned_plan, is_finetuned
 from appraiser.jobs.folders import files_behind, make_folder
-from appraiser.jobs.model import Model, load
-from appraiser.jobs.predictors import import_predictor, is_function, with_distinct_names
 from appraiser.jobs.results import OUTPUTS, Results
 from appraiser.jobs.tester import Tester
 from appraiser.llm import Settings
-from appraiser.progress import log
-from appraiser.scoring.leaderboard import ENGINE
+from appraiser.model import Model, load
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import read
 from appraiser.tables.money import decimal_mark
 

@@ -5,12 +5,12 @@ import polars as pl
 
 from appraiser import curate
 from appraiser.curate import Dataset, Plan
-from appraiser.errors import AppraiserError
+from appraiser.evaluation.leaderboard import Attempt
 from appraiser.jobs.llm import llm_answers
-from appraiser.jobs.model import Model
 from appraiser.llm import Answers, Settings
-from appraiser.progress import log
-from appraiser.scoring.leaderboard import Attempt
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 
 #: How many rows are scored by default when each guess may cost a second or a cent.
 SLOW_SIZE = 250

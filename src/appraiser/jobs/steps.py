@@ -8,13 +8,13 @@ import polars as pl
 
 from appraiser import curate
 from appraiser.curate import Dataset
-from appraiser.errors import AppraiserError
-from appraiser.jobs.ladder import Exam, climb
-from appraiser.jobs.model import Model
-from appraiser.progress import collected
-from appraiser.scoring.leaderboard import ENGINE, Attempt
-from appraiser.scoring.metrics import measure
-from appraiser.threads import Executor
+from appraiser.evaluation.ladder import Exam, climb
+from appraiser.evaluation.leaderboard import ENGINE, Attempt
+from appraiser.evaluation.metrics import measure
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import collected
+from appraiser.runtime.threads import Executor
 
 Learn = Callable[[Dataset], Model]
 

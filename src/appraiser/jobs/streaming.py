@@ -8,7 +8,7 @@ import polars as pl
 from appraiser import tables
 from appraiser.curate import Plan
 from appraiser.curate.choices import matching
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables.layouts import inherit
 
 Part = TypeVar("Part")

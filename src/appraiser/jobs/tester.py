@@ -13,16 +13,16 @@ import numpy as np
 
 from appraiser import curate
 from appraiser.curate import Choices, Dataset, Item
-from appraiser.errors import AppraiserError
+from appraiser.evaluation.leaderboard import Attempt, Leaderboard, constant_name
+from appraiser.evaluation.metrics import GREEN, YELLOW, Margin
+from appraiser.evaluation.predictors import Reply, ask, estimate, is_function, model_of, name_of, with_distinct_names
+from appraiser.evaluation.test_set import AnswerKey
+from appraiser.evaluation.trials import Judge
 from appraiser.jobs import scores
-from appraiser.jobs.answer_key import AnswerKey
 from appraiser.jobs.folders import files_behind
-from appraiser.jobs.predictors import Reply, ask, estimate, is_function, model_of, name_of, with_distinct_names
 from appraiser.jobs.results import Results
-from appraiser.progress import log, progress
-from appraiser.scoring.leaderboard import Attempt, Leaderboard, constant_name
-from appraiser.scoring.metrics import GREEN, YELLOW, Margin
-from appraiser.scoring.trials import Judge
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log, progress
 from appraiser.tables import as_table
 from appraiser.views.leaderboard import print_leaderboard, print_scores
 from appraiser.views.trials import line_printer

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from appraiser.outputs import atomic
+from appraiser.runtime.outputs import atomic
 
 
 @dataclass(frozen=True)

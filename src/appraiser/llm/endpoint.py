@@ -12,10 +12,10 @@ from typing import Any
 import openai
 from platformdirs import user_cache_path
 
-from appraiser.errors import AppraiserError
 from appraiser.llm.cache import Reply, ReplyCache
 from appraiser.llm.settings import Settings
-from appraiser.progress import log, progress
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log, progress
 
 #: With this many failures and not one reply, the fault is not in single rows.
 _HOPELESS = 5

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 
 @dataclass(frozen=True)

@@ -12,13 +12,13 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
-from appraiser.errors import AppraiserError
-from appraiser.jobs.model import Model
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.threads import thread_count
 from appraiser.server import schema, uploads
 from appraiser.server.guards import Guard
 from appraiser.server.listings import table_of
 from appraiser.tables.writing import SUFFIXES
-from appraiser.threads import thread_count
 from appraiser.views.pages import render
 
 LOOPBACK_NAMES = ("localhost", "127.0.0.1", "[::1]")

@@ -6,9 +6,9 @@ from pathlib import Path
 
 import uvicorn
 
-from appraiser.errors import AppraiserError
-from appraiser.jobs.model import load
-from appraiser.progress import log
+from appraiser.model import load
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.server.app import LOOPBACK_NAMES, create_app
 
 

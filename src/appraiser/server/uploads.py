@@ -9,8 +9,8 @@ import polars as pl
 from fastapi import HTTPException, UploadFile
 from fastapi.responses import Response
 
-from appraiser.errors import AppraiserError
-from appraiser.jobs.model import Model
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import batches, concat, write
 from appraiser.tables.writing import SUFFIXES
 

@@ -12,8 +12,8 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import limits
 from appraiser.tables.columns import Piece, Wanted, distinct_names
 from appraiser.tables.files import Block, Text

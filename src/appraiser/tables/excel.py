@@ -9,7 +9,7 @@ from typing import Any
 import polars as pl
 import xlsxwriter
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 _MOST_ROWS, _MOST_CHARACTERS, _MOST_DIGITS = 1_048_576, 32_767, 15
 # Text that a spreadsheet can hold as a number and show with the same digits: not 007, and not a barcode.

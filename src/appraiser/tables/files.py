@@ -13,8 +13,8 @@ from typing import Any
 import chardet
 import numpy as np
 
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import limits
 from appraiser.tables.sources import tables_among
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables.columns import distinct_names, spelled_value, without_patterns
 from appraiser.tables.reading import read_as_saved
 

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 MB = 1_000_000
 CELL_BYTES = 2 * MB

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import delimited, limits, records
 from appraiser.tables.columns import Piece, Wanted, concat, distinct_names, folded, without_patterns
 from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in

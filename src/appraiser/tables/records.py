@@ -11,7 +11,7 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import limits
 from appraiser.tables.columns import Piece, Wanted, distinct_names
 from appraiser.tables.files import Block, File, Text, join_whole

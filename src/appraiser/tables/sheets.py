@@ -6,7 +6,7 @@ from statistics import median_high
 
 import polars as pl
 
-from appraiser.progress import log
+from appraiser.runtime.progress import log
 
 _MOST_TITLE_ROWS = 30
 _is_figure = re.compile(r"\W*\d[\d\W]*").fullmatch

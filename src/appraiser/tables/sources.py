@@ -7,7 +7,7 @@ from os import PathLike
 from pathlib import Path, PurePath
 from typing import TypeVar
 
-from appraiser.errors import AppraiserError, import_extra
+from appraiser.runtime.errors import AppraiserError, import_extra
 
 Source = str | PathLike[str]
 Name = TypeVar("Name", bound=PurePath)

@@ -7,8 +7,8 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 from appraiser.tables import limits
 from appraiser.tables.columns import distinct_names
 from appraiser.tables.files import ZIP_MAGIC, File, open_archive

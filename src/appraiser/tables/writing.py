@@ -13,10 +13,10 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from appraiser.errors import AppraiserError
-from appraiser.outputs import atomic, clear_leftovers
+from appraiser.runtime.disk import needing_room
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic, clear_leftovers
 from appraiser.tables.columns import common_schema, conform, spelled
-from appraiser.tables.disk import needing_room
 
 Rows = pl.DataFrame | Iterable[pl.DataFrame]
 Batches = Iterable[pl.DataFrame]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.scoring.leaderboard import ENGINE
+from appraiser.evaluation.leaderboard import ENGINE
 
 if TYPE_CHECKING:
     from appraiser.views.findings import Findings

@@ -9,12 +9,13 @@ from typing import Any
 
 import plotly.graph_objects as go
 
-from appraiser.curate.recipe import answer_column
-from appraiser.curate.summary import Curated, Distribution
+from appraiser.curate.summary import Distribution
+from appraiser.datasets.curated import Curated
+from appraiser.datasets.recipe import answer_column
+from appraiser.model.wording import amount, clip
 from appraiser.views import charts
 from appraiser.views.inspection import distribution_rows, row_counts
 from appraiser.views.pages import render
-from appraiser.views.wording import amount, clip
 
 _SIGNATURE = "Made with `appraiser curate`."
 

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
     from appraiser.curate import Dataset
     from appraiser.engine.explanation import Summary
-    from appraiser.scoring.leaderboard import Leaderboard
+    from appraiser.evaluation.leaderboard import Leaderboard
 
 
 @dataclass(frozen=True)

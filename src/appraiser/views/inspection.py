@@ -10,12 +10,13 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from appraiser.views.wording import amount, clip
+from appraiser.model.wording import amount, clip
 
 if TYPE_CHECKING:
     from appraiser.curate import Plan
     from appraiser.curate.dataset import Tally
-    from appraiser.curate.summary import Curated, Distribution, Inspection
+    from appraiser.curate.summary import Distribution, Inspection
+    from appraiser.datasets.curated import Curated
 
 _STYLES = {"target": "bold green", "leak": "red", "id": "dim", "url": "dim", "empty": "dim"}
 _MOST_COLUMNS = 80

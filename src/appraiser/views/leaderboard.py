@@ -11,11 +11,11 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from appraiser.scoring.leaderboard import ENGINE, Entry, Leaderboard
-from appraiser.scoring.metrics import SHARES_OF_ROWS, metric_names
+from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
+from appraiser.evaluation.metrics import SHARES_OF_ROWS, metric_names
+from appraiser.model.wording import clip, number
 from appraiser.views.findings import Findings
 from appraiser.views.verdict import verdict
-from appraiser.views.wording import clip, number
 
 _NAMES = {
     "gain": "Gain",

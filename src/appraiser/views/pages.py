@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from appraiser.views.wording import amount, clip, effect, number
+from appraiser.model.wording import amount, clip, effect, number
 
 if TYPE_CHECKING:
     from appraiser.curate import Plan

@@ -11,13 +11,13 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from appraiser.scoring.leaderboard import ENGINE
+from appraiser.evaluation.leaderboard import ENGINE
 from appraiser.views import breakdown, charts
 from appraiser.views.pages import render
 from appraiser.views.verdict import more_data, verdict
 
 if TYPE_CHECKING:
-    from appraiser.scoring.leaderboard import Leaderboard
+    from appraiser.evaluation.leaderboard import Leaderboard
     from appraiser.views.findings import Findings
 
 _MOST_LABELS_DRAWN = 30

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from appraiser.views.wording import amount, clip, effect
+from appraiser.model.wording import amount, clip, effect
 
 if TYPE_CHECKING:
     import numpy as np

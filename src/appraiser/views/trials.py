@@ -9,13 +9,13 @@ import plotly.graph_objects as go
 from rich.console import Console
 from rich.text import Text
 
-from appraiser.scoring.leaderboard import Entry, Leaderboard
-from appraiser.scoring.metrics import Margin
-from appraiser.scoring.trials import COLOURS, Judge, Trial
+from appraiser.evaluation.leaderboard import Entry, Leaderboard
+from appraiser.evaluation.metrics import Margin
+from appraiser.evaluation.trials import COLOURS, Judge, Trial
+from appraiser.model.wording import clip, number
 from appraiser.views import charts
 from appraiser.views.leaderboard import figure
 from appraiser.views.report import confusion_chart
-from appraiser.views.wording import clip, number
 
 
 def line_printer(name: str, judge: Judge) -> Callable[..., None]:

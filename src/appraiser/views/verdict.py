@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from appraiser.scoring.leaderboard import ENGINE
+from appraiser.evaluation.leaderboard import ENGINE
+from appraiser.model.wording import amount, clip
 from appraiser.views.breakdown import misses, slice_scores
-from appraiser.views.wording import amount, clip
 
 if TYPE_CHECKING:
-    from appraiser.scoring.leaderboard import Leaderboard
+    from appraiser.evaluation.leaderboard import Leaderboard
     from appraiser.views.findings import Findings
 
 _FEW_TEST_ROWS = 100

@@ -5,8 +5,8 @@ import math
 from pathlib import Path
 from typing import NamedTuple
 
-from appraiser.errors import AppraiserError
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
+from appraiser.runtime.errors import AppraiserError
 
 
 class Pair(NamedTuple):

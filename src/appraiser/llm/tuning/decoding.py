@@ -15,7 +15,7 @@ import torch
 from transformers import DynamicCache
 
 from appraiser.llm.tuning.network import Network
-from appraiser.progress import progress
+from appraiser.runtime.progress import progress
 
 #: Odd, so that the median is one of the draws.
 DRAWS = 15

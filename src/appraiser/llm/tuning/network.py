@@ -13,10 +13,10 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 from torch.nn.utils.rnn import pad_sequence
 
-from appraiser.errors import AppraiserError
 from appraiser.llm.settings import Tuning
 from appraiser.llm.tuning.corpus import Pair
-from appraiser.outputs import atomic
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic
 
 _WEIGHTS = "adapter_model.safetensors"
 _UNSCORED = -100  # the label that torch's cross-entropy skips

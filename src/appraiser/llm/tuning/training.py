@@ -12,11 +12,11 @@ import torch
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save_file
 
-from appraiser.errors import AppraiserError
 from appraiser.llm.settings import Tuning
 from appraiser.llm.tuning.network import Example, Network
-from appraiser.outputs import atomic
-from appraiser.progress import log, progress
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic
+from appraiser.runtime.progress import log, progress
 
 _SECONDS_BETWEEN_SAVES = 30
 _WARM_UP_SHARE = 0.05

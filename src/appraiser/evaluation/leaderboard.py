@@ -8,10 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from appraiser.errors import AppraiserError
-from appraiser.scoring.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names, ratio
-from appraiser.scoring.noise import Resampler, Verdict
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
+from appraiser.evaluation.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names, ratio
+from appraiser.evaluation.noise import Resampler, Verdict
+from appraiser.runtime.errors import AppraiserError
 
 ENGINE = "appraiser"
 

@@ -9,11 +9,11 @@ import polars as pl
 
 from appraiser.curate import Dataset, Item
 from appraiser.curate.listings import write_out
-from appraiser.errors import AppraiserError
-from appraiser.progress import log
-from appraiser.scoring.guesses import read_numbers
-from appraiser.scoring.leaderboard import Attempt, Leaderboard
-from appraiser.tasks import LABEL, NUMBER, PRICE, Task
+from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
+from appraiser.evaluation.guesses import read_numbers
+from appraiser.evaluation.leaderboard import Attempt, Leaderboard
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
 
 
 @dataclass(frozen=True)

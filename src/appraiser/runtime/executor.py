@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
-from appraiser.threads import Executor, Result, in_order, thread_count
+from appraiser.runtime.threads import Executor, Result, in_order, thread_count
 
 
 @contextmanager
@@ -16,7 +16,7 @@ def executor(scheduler: str | None = None) -> Iterator[Executor]:
         with ThreadPoolExecutor(thread_count()) as pool:
             yield _Stream(pool)
     else:
-        from appraiser.jobs.cluster import cluster
+        from appraiser.runtime.cluster import cluster
 
         with cluster(scheduler) as workers:
             yield workers

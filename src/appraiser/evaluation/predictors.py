@@ -13,8 +13,8 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from appraiser.curate import Item
-from appraiser.errors import AppraiserError
-from appraiser.jobs.model import Model
+from appraiser.model import Model
+from appraiser.runtime.errors import AppraiserError
 from appraiser.tables.columns import free_name
 
 

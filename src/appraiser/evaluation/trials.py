@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-from appraiser.scoring.guesses import label_reader, read_number
-from appraiser.scoring.metrics import Margin, squared_log_errors
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
+from appraiser.evaluation.guesses import label_reader, read_number
+from appraiser.evaluation.metrics import Margin, squared_log_errors
 
 COLOURS = ("green", "yellow", "red")
 

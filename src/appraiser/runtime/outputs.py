@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 
 @contextmanager

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 
 @dataclass(frozen=True)

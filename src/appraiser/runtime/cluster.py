@@ -7,9 +7,9 @@ from concurrent.futures import CancelledError
 from contextlib import contextmanager
 from typing import Any
 
-from appraiser.errors import AppraiserError, import_extra
-from appraiser.progress import log
-from appraiser.threads import Result, in_order
+from appraiser.runtime.errors import AppraiserError, import_extra
+from appraiser.runtime.progress import log
+from appraiser.runtime.threads import Result, in_order
 
 distributed = import_extra("distributed", "cluster")
 

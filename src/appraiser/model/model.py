@@ -16,11 +16,11 @@ from appraiser.engine.cells import Columns
 from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation
 from appraiser.engine.storage import load_engine, save_engine
-from appraiser.errors import AppraiserError
+from appraiser.model.wording import amount, effect
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns, as_table
 from appraiser.tables.sources import TABLE_SUFFIXES
-from appraiser.threads import Executor
-from appraiser.views.wording import amount, effect
 
 FILE_NAME = "model.safetensors"
 #: Prices have this many significant digits: more than any estimate deserves, and few enough to read in a spreadsheet.

@@ -8,7 +8,7 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.errors import AppraiserError, import_extra
+from appraiser.runtime.errors import AppraiserError, import_extra
 
 # No language averages longer tokens, so the rest of a huge text need not be looked at.
 _CHARACTERS_A_TOKEN = 16

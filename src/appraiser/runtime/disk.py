@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from appraiser.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError
 
 # polars and XlsxWriter wrap the system's error in their own, and keep only its words.
 _NO_ROOM = re.compile("No space left on device|File too large|Disk quota exceeded|Disc quota exceeded|not enough space")

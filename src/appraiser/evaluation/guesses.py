@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
 
 # Far beyond any real value, and small enough that sums of squared errors stay finite.
 _LARGEST = 1e100
@@ -20,7 +20,7 @@ def _scalar(answer: Any) -> Any:
 def read_number(answer: Any, task: Task) -> float:
     """The answer as a float, or NaN if it is no usable guess.
 
-    >>> from appraiser.tasks import PRICE
+    >>> from appraiser.curate.tasks import PRICE
     >>> [read_number(answer, PRICE) for answer in (12, "3.5", 0, -1, None, "dear")]
     [12.0, 3.5, 0.0, nan, nan, nan]
     """

@@ -3,7 +3,7 @@
 import numpy as np
 import polars as pl
 
-from appraiser.curate.recipe import Recipe
+from appraiser.datasets.recipe import Recipe
 
 
 def balance(targets: pl.Series, categories: pl.Series, recipe: Recipe, has_classes: bool) -> np.ndarray:

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 from appraiser.curate import listings
-from appraiser.curate.export import ITEM_COLUMNS
 from appraiser.curate.item import Wording
 from appraiser.curate.plan import Plan
-from appraiser.curate.tokens import Budget
-from appraiser.errors import AppraiserError
+from appraiser.datasets.export import ITEM_COLUMNS
+from appraiser.datasets.tokens import Budget
+from appraiser.runtime.errors import AppraiserError
 
 _BOILERPLATE_KEYS = (
     "batteries (?:included|required)|is discontinued by manufacturer|date first [a-z ]+|customer reviews"

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from appraiser.errors import AppraiserError, import_extra
+from appraiser.runtime.errors import AppraiserError, import_extra
 
 
 def check_access(repo: str) -> None:

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from appraiser.progress import printable
+from appraiser.runtime.progress import printable
 from appraiser.tables.money import format_money
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from safetensors.numpy import save_file
 from appraiser import AppraiserError, load
 from appraiser.curate import Choices, prepare
 from appraiser.engine.storage import FORMAT_VERSION, _checksum
-from appraiser.jobs.model import Model
+from appraiser.model import Model
 
 #: Arrays of integers for which any value is harmless: hashes, counts, bytes, and columns that the trees clamp.
 NO_INDEXES = ("keys", "frequencies", "weights", "text", "groups", "depths", "columns")

@@ -8,8 +8,8 @@ from scipy import stats
 from sklearn import metrics
 
 from appraiser import AppraiserError
-from appraiser.scoring.leaderboard import Attempt, Leaderboard
-from appraiser.tasks import LABEL, NUMBER, PRICE
+from appraiser.curate.tasks import LABEL, NUMBER, PRICE
+from appraiser.evaluation.leaderboard import Attempt, Leaderboard
 
 prices = st.integers(1, 1_000_000).map(lambda cents: cents / 100)
 price_pairs = st.lists(st.tuples(prices, prices), min_size=2, max_size=30)

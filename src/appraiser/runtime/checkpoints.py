@@ -12,10 +12,10 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.outputs import atomic
-from appraiser.progress import log
-from appraiser.tables.disk import needing_room
-from appraiser.threads import Executor
+from appraiser.runtime.disk import needing_room
+from appraiser.runtime.outputs import atomic
+from appraiser.runtime.progress import log
+from appraiser.runtime.threads import Executor
 
 
 @dataclass(frozen=True)

@@ -15,9 +15,9 @@ import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from appraiser import baselines
-from appraiser.errors import AppraiserError
-from appraiser.scoring.leaderboard import Attempt
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
+from appraiser.evaluation.leaderboard import Attempt
+from appraiser.runtime.errors import AppraiserError
 
 LADDERS = ("none", "quick", "full")
 

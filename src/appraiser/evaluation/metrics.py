@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from appraiser.errors import AppraiserError
-from appraiser.scoring.guesses import read_labels, read_numbers
-from appraiser.tasks import Task
+from appraiser.curate.tasks import Task
+from appraiser.evaluation.guesses import read_labels, read_numbers
+from appraiser.runtime.errors import AppraiserError
 
 #: Means of the terms, a row for each resample -> each metric's value in each resample.
 Formula = Callable[[np.ndarray], dict[str, np.ndarray]]
