@@ -35,7 +35,7 @@ def test_amounts_are_finite_or_missing(cells):
     column = pl.Series("cell", cells)
     amounts = pl.select(money.amounts(pl.lit(column), money.decimal_mark(column).mark)).to_series()
     assert len(amounts) == len(cells) and are_numbers(amounts)
-    assert sum(money.currencies(column).values()) <= len(cells)
+    assert len(pl.select(money.currency_of(pl.lit(column)))) == len(cells)
 
 
 @given(TEXT, TEXT, st.sampled_from(["$731", "731 €", "Rs. 731", "731 dollars"]))

@@ -1,7 +1,7 @@
 import polars as pl
 import pytest
 
-from appraiser.tables.money import format_money
+from appraiser.tables.formatting import format_money
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -85,12 +85,8 @@ def test_the_usual_thousands_comma_is_no_doubt(cells):
 
 
 def test_a_dollar_sign_is_not_taken_for_usd():
-    assert money.currencies(pl.Series(["$5", "5 usd", "USD 6", "C$7", "5 euros"])) == {
-        "USD": 2,
-        "$": 1,
-        "C$": 1,
-        "euros": 1,
-    }
+    cells = pl.lit(pl.Series(["$5", "5 usd", "USD 6", "C$7", "5 euros"]))
+    assert pl.select(money.currency_of(cells)).to_series().to_list() == ["$", "USD", "USD", "C$", "euros"]
 
 
 @pytest.mark.parametrize(

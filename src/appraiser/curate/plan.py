@@ -55,6 +55,10 @@ class Plan:
         read = {name: use.role for name, use in self.uses.items() if use.role in INPUT_ROLES and not use.is_dropped}
         return dict(sorted(read.items(), key=lambda column: column[0] != self.title))
 
+    def format_value(self, value: Any) -> str:
+        """A value of the target: a price in its currency, another number, or a label."""
+        return "" if value is None else self.task.format_value(value, self.currency)
+
     def missing(self, table: pl.DataFrame, source: str = "The table") -> list[str]:
         """The inputs that a table lacks. One that lacks them all is refused."""
         present = set(match_columns(table, self.uses).columns)

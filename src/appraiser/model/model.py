@@ -16,7 +16,6 @@ from appraiser.engine.cells import Columns
 from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation
 from appraiser.engine.storage import load_engine, save_engine
-from appraiser.model.wording import amount, effect
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns, as_table
@@ -97,11 +96,10 @@ class Model:
         return self.plan.features(table)
 
     def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:
-        reasons = (
-            "; ".join(f"{r.column}: {r.text} ({effect(r.effect, self.plan)})" for r in e.reasons) for e in explanations
-        )
+        effect = self.plan.task.format_effect
+        reasons = ("; ".join(f"{r.column}: {r.text} ({effect(r.effect)})" for r in e.reasons) for e in explanations)
         comparables = (
-            "; ".join(f"{c.title} ({amount(c.value, self.plan)}, {c.similarity:.0%} alike)" for c in e.comparables)
+            "; ".join(f"{c.title} ({self.plan.format_value(c.value)}, {c.similarity:.0%} alike)" for c in e.comparables)
             for e in explanations
         )
         return pl.DataFrame(

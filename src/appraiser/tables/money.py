@@ -139,30 +139,6 @@ def currency_of(cells: pl.Expr) -> pl.Expr:
     return pl.coalesce(code, cells.str.extract(f"({CURRENCY})").str.strip_chars_end("."))
 
 
-def currencies(column: pl.Series) -> dict[str, int]:
-    """How many of a column's amounts name each currency, commonest first.
-
-    >>> currencies(pl.Series(["$5", "$6.50", "7 eur", "8", "none"]))
-    {'$': 2, 'EUR': 1}
-    """
-    if column.dtype != pl.String:
-        return {}
-    named = column.to_frame("cell").select(name=currency_of(pl.col("cell"))).drop_nulls()
-    return dict(named.group_by("name").len().sort("len", "name", descending=[True, False]).iter_rows())
-
-
 def mask(text: pl.Expr) -> pl.Expr:
     """Text with a space in place of each amount of money."""
     return text.str.replace_all(MONEY, "${1} ")
-
-
-def format_money(value: float, currency: str | None = None) -> str:
-    """An amount for people to read. Large amounts lose their cents, and tiny ones keep two figures.
-
-    >>> format_money(12.5, "$"), format_money(129999.2, "INR"), format_money(0.0042)
-    ('$12.50', 'INR 129,999', '0.0042')
-    """
-    size = abs(value)
-    figure = f"{size:,.0f}" if size >= 999.995 else f"{size:.2g}" if 0 < size < 0.1 else f"{size:.2f}"
-    prefix = f"{currency} " if currency and currency[-1].isalpha() else currency or ""
-    return f"{'-' if value < 0 else ''}{prefix}{figure}"

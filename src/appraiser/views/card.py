@@ -12,7 +12,7 @@ import plotly.graph_objects as go
 from appraiser.curate.summary import Distribution
 from appraiser.datasets.curated import Curated
 from appraiser.datasets.recipe import answer_column
-from appraiser.model.wording import amount, clip
+from appraiser.tables.formatting import clip
 from appraiser.views import charts
 from appraiser.views.inspection import distribution_rows, row_counts
 from appraiser.views.pages import render
@@ -60,7 +60,7 @@ def _facts(curated: Curated) -> dict[str, Any]:
     sources = ", ".join(curated.sources[:5]) + (" and others" if len(curated.sources) > 5 else "")
     lead = f"From {clip(sources, 300)}, with {clip(plan.target)} as the target."
     if not plan.task.has_classes:
-        low, median, high = (amount(items["target"].quantile(share, "linear"), plan) for share in (0, 0.5, 1))
+        low, median, high = (plan.format_value(items["target"].quantile(share, "linear")) for share in (0, 0.5, 1))
         lead += f" It runs from {low} to {high}, and its median is {median}."
     uses = [(name, use) for name, use in plan.uses.items() if use.role != "empty"]
     return {

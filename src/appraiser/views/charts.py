@@ -9,7 +9,7 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from appraiser.model.wording import clip
+from appraiser.tables.formatting import clip
 
 INK, MUTED, RULE = "#1c2826", "#5d6b68", "#e4e6e1"
 # Teal, amber and rust differ in lightness too, so they stay apart without colour vision.

@@ -10,7 +10,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from appraiser.model.wording import amount, clip
+from appraiser.tables.formatting import clip
 
 if TYPE_CHECKING:
     from appraiser.curate import Plan
@@ -32,7 +32,9 @@ def print_inspection(found: Inspection) -> None:
     console.print()
     if not plan.task.has_classes:
         marks = {"lowest": 0, "10%": 0.1, "median": 0.5, "90%": 0.9, "highest": 1}
-        line = ", ".join(f"{name} {amount(found.distribution.quantile(share), plan)}" for name, share in marks.items())
+        line = ", ".join(
+            f"{name} {plan.format_value(found.distribution.quantile(share))}" for name, share in marks.items()
+        )
         console.print(Text(line[0].upper() + line[1:], "bold"))
     bars = Table.grid(Column(justify="right"), Column(justify="right"), Column(style="cyan"), padding=(0, 2))
     for row in distribution_rows(found.distribution, plan):
@@ -53,12 +55,12 @@ def row_counts(tally: Tally) -> list[tuple[str, int]]:
 def distribution_rows(distribution: Distribution, plan: Plan) -> list[tuple[str, str, str]]:
     """A histogram in text: each bin or label, its count, and a bar."""
     if plan.task.has_classes:
-        counts = [(amount(label, plan), count) for label, count in distribution.commonest(12).items()]
+        counts = [(plan.format_value(label), count) for label, count in distribution.commonest(12).items()]
         if (others := len(distribution.counts) - len(counts)) > 0:
             counts.append((f"{others:,} others", int(distribution.counts["count"].sum()) - sum(dict(counts).values())))
     else:
         bins = distribution.histogram(log=plan.task.is_positive)
-        counts = [(f"{amount(low, plan)} to {amount(high, plan)}", count) for low, high, count in bins]
+        counts = [(f"{plan.format_value(low)} to {plan.format_value(high)}", count) for low, high, count in bins]
     most = max(count for _, count in counts)
     return [(name, f"{count:,}", "█" * -(-_BAR_WIDTH * count // most)) for name, count in counts]
 

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
 from appraiser.evaluation.metrics import SHARES_OF_ROWS, metric_names
-from appraiser.model.wording import clip, number
+from appraiser.tables.formatting import clip, format_number
 from appraiser.views.findings import Findings
 from appraiser.views.verdict import verdict
 
@@ -168,10 +168,10 @@ def _seconds(entry: Entry) -> str:
 
 
 def _notes(board: Leaderboard) -> Iterator[Text]:
-    loss = "mistakes" if board.task.has_classes else "mean error"
+    loss = board.task.loss_name
     yield Text(f"Gain: cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if beyond noise.", "dim")
     if "hit_rate" in _shown(board):
-        yield Text(f"Hits: an error under {number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
+        yield Text(f"Hits: an error under {format_number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
     for entry in board.entries:
         name = clip(entry.name, 48)
         if entry.problem:
@@ -183,7 +183,9 @@ def _notes(board: Leaderboard) -> Iterator[Text]:
         if (cost := entry.extras.get("cost_per_1000")) is not None:
             yield Text(f"{name} costs {figure(cost)} per 1,000 items.")
         if "requests" in entry.extras and entry.predict_seconds:
-            yield Text(f"{name} takes {number(1000 * entry.predict_seconds / len(board.truth))} s per 1,000 items.")
+            yield Text(
+                f"{name} takes {format_number(1000 * entry.predict_seconds / len(board.truth))} s per 1,000 items."
+            )
 
 
 def _failures(board: Leaderboard, entry: Entry) -> str:

@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 from plotly.offline import get_plotlyjs
 
-from appraiser.model.wording import amount, clip, effect, number
+from appraiser.tables.formatting import clip, format_number
 
 if TYPE_CHECKING:
     from appraiser.curate import Plan
@@ -41,9 +41,9 @@ _templates.filters.update(
     chart=_embed,
     pulls=_pulls,
     clip=clip,
-    amount=amount,
-    effect=effect,
-    number=number,
+    amount=lambda value, plan: plan.format_value(value),
+    effect=lambda effect, plan: plan.task.format_effect(effect),
+    number=format_number,
     count="{:,}".format,
     percent="{:.0%}".format,
 )

@@ -11,7 +11,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
-from appraiser.model.wording import amount, clip, effect
+from appraiser.tables.formatting import clip
 
 if TYPE_CHECKING:
     import numpy as np
@@ -36,8 +36,8 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
     # A target that is named like an added column has been moved out of its way.
     moved = f"input_{plan.target}"
     if (own := moved if moved in shown or plan.target in plan.task.outputs else plan.target) in shown:
-        columns.append(_figures(clip(plan.target, 16), (amount(value, plan) for value in plan.goal.values(shown[own]))))
-    columns.append(_figures("Estimate", (amount(row["estimate"], plan) for row in rows), style="bold"))
+        columns.append(_figures(clip(plan.target, 16), map(plan.format_value, plan.goal.values(shown[own]))))
+    columns.append(_figures("Estimate", (plan.format_value(row["estimate"]) for row in rows), style="bold"))
     if plan.task.has_classes:
         columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))
     else:
@@ -66,7 +66,9 @@ def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int
 def print_explanation(explanation: Explanation, plan: Plan) -> None:
     """Show what moved one estimate, and the training listings most like it."""
     if reasons := explanation.reasons:
-        effects = [Text(effect(reason.effect, plan), "green" if reason.effect > 0 else "red") for reason in reasons]
+        effects = [
+            Text(plan.task.format_effect(reason.effect), "green" if reason.effect > 0 else "red") for reason in reasons
+        ]
         _print_table(
             [
                 (Column("Effect", justify="right", no_wrap=True), effects),
@@ -79,7 +81,7 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
             [
                 _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
                 _words("Comparable listing", (comparable.title for comparable in comparables)),
-                _figures(clip(plan.target, 16), (amount(comparable.value, plan) for comparable in comparables)),
+                _figures(clip(plan.target, 16), (plan.format_value(comparable.value) for comparable in comparables)),
             ]
         )
 
@@ -90,7 +92,11 @@ def _name(row: dict[str, Any], plan: Plan) -> str:
 
 
 def _range(row: dict[str, Any], plan: Plan) -> str:
-    return "" if row["low"] is None else f"{amount(row['low'], plan)} – {amount(row['high'], plan)}"
+    return "" if row["low"] is None else f"{plan.format_value(row['low'])} – {plan.format_value(row['high'])}"
+
+
+def _effect(effect: float, plan: Plan) -> Text:
+    return Text(plan.task.format_effect(effect), "green" if effect > 0 else "red")
 
 
 def _remark(row: dict[str, Any]) -> Text:

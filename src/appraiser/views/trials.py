@@ -12,7 +12,7 @@ from rich.text import Text
 from appraiser.evaluation.leaderboard import Entry, Leaderboard
 from appraiser.evaluation.metrics import Margin
 from appraiser.evaluation.trials import COLOURS, Judge, Trial
-from appraiser.model.wording import clip, number
+from appraiser.tables.formatting import clip, format_number
 from appraiser.views import charts
 from appraiser.views.leaderboard import figure
 from appraiser.views.report import confusion_chart
@@ -68,4 +68,4 @@ def labels_chart(board: Leaderboard, name: str) -> go.Figure:
 
 
 def _margin(margin: Margin) -> str:
-    return f"Within {number(margin.amount)} or {margin.share:.0%}"
+    return f"Within {format_number(margin.amount)} or {margin.share:.0%}"

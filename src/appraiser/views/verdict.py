@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from appraiser.evaluation.leaderboard import ENGINE
-from appraiser.model.wording import amount, clip
+from appraiser.tables.formatting import clip
 from appraiser.views.breakdown import misses, slice_scores
 
 if TYPE_CHECKING:
@@ -63,11 +63,11 @@ def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str
         typical = f"{scores['typical']:.0%}" if scores["typical"] >= 0.01 else f"{scores['typical']:.1%}"
         headline = f"A typical estimate is within {typical} of the real price."
     else:
-        typical = amount(scores["typical"], plan)
+        typical = plan.format_value(scores["typical"])
         headline = f"A typical estimate of “{clip(board.target, 40)}” is off by {typical}."
     comparison = (
-        f"On {len(board.truth):,} rows that it had not seen, the model's mean error was {amount(engine.loss, plan)}, "
-        f"against {amount(board.constant.loss, plan)} for {_constant(board)}."
+        f"On {len(board.truth):,} rows that it had not seen, the model's mean error was "
+        f"{plan.format_value(engine.loss)}, against {plan.format_value(board.constant.loss)} for {_constant(board)}."
     )
     tiles = [(typical, "typical error: half of the estimates are closer"), *_gain_tile(board)]
     if board.task.is_positive:
