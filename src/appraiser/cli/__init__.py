@@ -3,10 +3,12 @@
 import gc
 import logging
 import sys
+from typing import Annotated
 
 import typer
 
 from appraiser.cli import audit, curate, demo, finetune, fit, inspect, predict, serve, test
+from appraiser.cli.options import with_option_groups
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, printable, show_on_terminal
 
@@ -19,8 +21,18 @@ app = typer.Typer(
 )
 
 
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"appraiser {version('appraiser')}")
+        raise typer.Exit
+
+
 @app.callback()
-def _show_notes() -> None:
+def _show_notes(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, help="Print the version.")] = False,
+) -> None:
     show_on_terminal()
     said: set[str] = set()
 
@@ -45,7 +57,7 @@ for command in (
     finetune.finetune,
     serve.serve,
 ):
-    app.command()(command)
+    app.command()(with_option_groups(command))
 
 
 def main() -> None:

@@ -2,16 +2,12 @@ import shlex
 from pathlib import Path
 from typing import Annotated
 
-import typer
-
-from appraiser.cli.options import Jobs
+from appraiser.cli.options import Jobs, output_option
 from appraiser.runtime.progress import log, printable
 
 
 def demo(
-    output: Annotated[
-        Path, typer.Option("--output", "-o", metavar="DIR", help="Where the model, report and sample file go.")
-    ] = Path("appraiser-demo"),
+    output: Annotated[Path, output_option("Where the model, report and sample file go.")] = Path("appraiser-demo"),
     jobs: Jobs = None,
 ) -> None:
     """Try it offline on a synthetic catalogue."""

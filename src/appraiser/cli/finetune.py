@@ -3,21 +3,21 @@ from typing import Annotated
 
 import typer
 
-from appraiser.cli.options import Jobs, Seed
+from appraiser.cli.options import Jobs, Seed, option, output_option
 from appraiser.runtime.progress import printable
 
 
 def finetune(
     dataset: Annotated[Path, typer.Argument(metavar="DIR", help="A folder written by `appraiser curate`.")],
-    base: Annotated[str, typer.Option(metavar="NAME", help="A causal language model: a Hub name or a folder.")],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="DIR", help="Where the tuned adapter goes.")],
-    epochs: Annotated[float, typer.Option(help="Passes over the training rows. 0.5 is half of them.")] = 1.0,
-    batch_size: Annotated[int, typer.Option(help="Rows a step. Lower it if memory runs out.")] = 16,
-    learning_rate: Annotated[float, typer.Option(help="The peak learning rate.")] = 2e-4,
-    rank: Annotated[int, typer.Option(help="The size of the LoRA adapter.")] = 16,
-    checks: Annotated[int, typer.Option(help="How many times to measure the validation loss.")] = 10,
-    validation_rows: Annotated[int, typer.Option(help="Measure it on at most this many rows.")] = 500,
-    bfloat16: Annotated[bool | None, typer.Option(help="Compute in bfloat16. Default: on a GPU only.")] = None,
+    base: Annotated[str, option("A causal language model: a Hub name or a folder.", "NAME")],
+    output: Annotated[Path, output_option("Where the tuned adapter goes.")],
+    epochs: Annotated[float, option("Passes over the training rows. 0.5 is half of them.")] = 1.0,
+    batch_size: Annotated[int, option("Rows a step. Lower it if memory runs out.")] = 16,
+    learning_rate: Annotated[float, option("The peak learning rate.")] = 2e-4,
+    rank: Annotated[int, option("The size of the LoRA adapter.")] = 16,
+    checks: Annotated[int, option("How many times to measure the validation loss.")] = 10,
+    validation_rows: Annotated[int, option("Measure it on at most this many rows.")] = 500,
+    bfloat16: Annotated[bool | None, option("Compute in bfloat16. Default: on a GPU only.")] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:

@@ -1,24 +1,18 @@
 import json
 
-from appraiser.cli.options import Drop, Files, Group, Jobs, Json, Keep, Target, TaskName, Where
+from appraiser.cli.options import Files, Jobs, Json, TableOptions
 
 
 def inspect(
     files: Files,
-    target: Target = None,
-    task: TaskName = None,
-    keep: Keep = None,
-    drop: Drop = None,
-    group: Group = None,
-    where: Where = None,
+    table_options: TableOptions,
     as_json: Json = False,
     jobs: Jobs = None,
 ) -> None:
     """Show what `fit` would do with a file, and why."""
-    from appraiser.curate import Choices
     from appraiser.jobs.inspect import inspect
 
-    found = inspect(files, Choices(target, task, keep or (), drop or (), group, where))
+    found = inspect(files, table_options.choices())
     if as_json:
         print(json.dumps(found.to_json(), indent=2))
     else:

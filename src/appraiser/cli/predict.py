@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from appraiser.cli.options import Jobs, Scheduler
+from appraiser.cli.options import Jobs, Scheduler, option, output_option
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 
@@ -14,18 +14,10 @@ def predict(
     files: Annotated[
         list[str] | None, typer.Argument(metavar="FILE", help="Files, folders, globs or amazon:CATEGORY.")
     ] = None,
-    text: Annotated[
-        list[str] | None,
-        typer.Option("--text", metavar="TEXT", help="A listing's title, in place of files. Repeat for more."),
-    ] = None,
-    output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", metavar="OUT", help="A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file."),
-    ] = None,
+    text: Annotated[list[str] | None, option("A listing's title, in place of files. Repeat for more.", "TEXT")] = None,
+    output: Annotated[Path | None, output_option("A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.", "OUT")] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the reasons and the comparable listings.")] = False,
-    level: Annotated[
-        float, typer.Option(metavar="SHARE", help="How often the range holds the truth, such as 0.9 or 90.")
-    ] = 0.8,
+    level: Annotated[float, option("How often the range holds the truth, such as 0.9 or 90.", "SHARE")] = 0.8,
     round_to: Annotated[
         float | None, typer.Option("--round", metavar="ENDING", help="Shop prices with this ending, such as .99.")
     ] = None,

@@ -3,16 +3,16 @@ from typing import Annotated
 
 import typer
 
-from appraiser.cli.options import Jobs
+from appraiser.cli.options import Jobs, option
 from appraiser.runtime.errors import import_extra
 
 
 def serve(
     folder: Annotated[Path, typer.Argument(metavar="DIR", help="The folder that fit wrote.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="0 picks a free one.")] = 8000,
-    host: Annotated[str, typer.Option(help="Any address other than loopback needs a token.")] = "127.0.0.1",
+    port: Annotated[int, option("0 picks a free one.", min=0, max=65535)] = 8000,
+    host: Annotated[str, option("Any address other than loopback needs a token.")] = "127.0.0.1",
     token: Annotated[
-        str | None, typer.Option(envvar="APPRAISER_TOKEN", help="Answer only requests that bear this secret.")
+        str | None, option("Answer only requests that bear this secret.", envvar="APPRAISER_TOKEN")
     ] = None,
     jobs: Jobs = None,
 ) -> None:
