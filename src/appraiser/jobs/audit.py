@@ -96,11 +96,9 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
     positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
     pieces = [(folds != fold, aligned[rows]) for fold, rows in enumerate(positions)]
 
-    appraise = partial(_appraise_fold, seed=seed)
-    with executor(scheduler) as pool:
-        # On one machine the folds take turns, since each uses every core.
-        pending = pool.map(appraise, pieces, dataset) if scheduler else (appraise(dataset, each) for each in pieces)
-        parts = collected(pending, "Auditing", len(pieces))
+    # On one machine the folds take turns, since each uses every core.
+    with executor(scheduler, local_jobs=1) as pool:
+        parts = collected(pool.map(partial(_appraise_fold, seed=seed), pieces, dataset), "Auditing", len(pieces))
     judged = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
     return every_row.join(judged, on="row", how="left", maintain_order="left").drop("row")

@@ -17,17 +17,16 @@ from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
 from appraiser.curate.dataset import Tally, require_inputs, screen
 from appraiser.curate.planning import decide
+from appraiser.curate.streaming import read_shard, sample
 from appraiser.datasets.balance import balance
 from appraiser.datasets.curated import Curated
 from appraiser.datasets.export import SPLIT_FILES, write_splits
 from appraiser.datasets.recipe import Recipe, answer_column, faults, write_items
 from appraiser.datasets.tokens import Budget
-from appraiser.jobs.folders import replacing
-from appraiser.jobs.streaming import read_shard, sample
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
-from appraiser.runtime.outputs import refuse_overwrite
+from appraiser.runtime.outputs import refuse_overwrite, replacing
 from appraiser.runtime.progress import log, progress
 from appraiser.views import card
 

@@ -7,9 +7,9 @@ import polars as pl
 
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.fit import FitResult, fit
-from appraiser.jobs.folders import make_folder
 from appraiser.model import FILE_NAME
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import make_folder
 from appraiser.tables import write
 
 SAMPLE = "synthetic-listings.csv"

@@ -20,7 +20,7 @@ from appraiser.datasets.recipe import answer_column, prompts_for
 from appraiser.llm import Answers, Tuning
 from appraiser.llm.tuning.corpus import read_pairs
 from appraiser.runtime.errors import AppraiserError, import_extra
-from appraiser.runtime.outputs import atomic
+from appraiser.runtime.outputs import write_text
 from appraiser.runtime.progress import log
 from appraiser.views import charts
 from appraiser.views.pages import charts_page
@@ -60,8 +60,8 @@ def finetune(dataset: str | Path, tuning: Tuning, output: str | Path) -> History
 
     manifest = {"format": _FORMAT, "tuning": asdict(tuning), "dataset": description, "answers": answers}
     network.save_adapter(output)
-    _write(output / "loss.html", _loss_page(tuning, history))
-    _write(output / _MANIFEST, json.dumps(manifest | {"history": asdict(history)}, indent=1))
+    write_text(output / "loss.html", _loss_page(tuning, history))
+    write_text(output / _MANIFEST, json.dumps(manifest | {"history": asdict(history)}, indent=1))
     run.checkpoint.unlink()
     log.info(f"Kept the weights of step {history.best_step:,} in {output}. The losses are charted in loss.html there.")
     return history
@@ -115,11 +115,6 @@ def _read_json(path: Path, advice: str) -> dict[str, Any]:
         return dict(json.loads(path.read_bytes()))
     except (OSError, TypeError, ValueError) as error:
         raise AppraiserError(f"{path} is missing or damaged. {advice}") from error
-
-
-def _write(path: Path, text: str) -> None:
-    with atomic(path) as scratch:
-        scratch.write_text(text, encoding="utf-8")
 
 
 def _loss_page(tuning: Tuning, history: History) -> str:

@@ -17,12 +17,12 @@ from appraiser.engine.training import FEWEST_ROWS
 from appraiser.evaluation.ladder import LADDERS, rungs
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, constant_name
 from appraiser.evaluation.test_set import AnswerKey
-from appraiser.jobs import scores, steps
-from appraiser.jobs.folders import LEADERBOARD, files_behind, make_folder, replacing
+from appraiser.jobs import files_behind, scores, steps
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
+from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.runtime.progress import log, progress
 from appraiser.tables import as_table
 from appraiser.views.findings import Findings

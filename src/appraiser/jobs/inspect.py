@@ -8,18 +8,18 @@ from appraiser import tables
 from appraiser.curate import Choices, Plan
 from appraiser.curate.dataset import Tally, screen
 from appraiser.curate.planning import decide
+from appraiser.curate.streaming import read_shard, sample
 from appraiser.curate.summary import Distribution, Inspection
-from appraiser.jobs.streaming import read_shard, sample
-from appraiser.runtime.executor import executor
 from appraiser.runtime.progress import progress
+from appraiser.runtime.threads import Threads
 
 
 def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:
     """Decide the plan on a sample, then count every row."""
     plan = decide(sample(sources, choices.where), choices)
     tally, distribution = Tally(), Distribution()
-    with executor() as pool, progress("Counting rows") as advance:
-        for screened in pool.map(_screen_shard, tables.shards(*sources), plan):
+    with progress("Counting rows") as advance:
+        for screened in Threads().map(_screen_shard, tables.shards(*sources), plan):
             tally += Tally.of(screened)
             distribution = distribution.including(screened.filter(pl.col("reason").is_null())["target"])
             advance()

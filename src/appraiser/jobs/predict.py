@@ -1,20 +1,17 @@
 """Pricing files of any size, a shard at a time."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 
 import polars as pl
 
-from appraiser.jobs.folders import LEADERBOARD
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
-from appraiser.runtime.outputs import refuse_overwrite
+from appraiser.runtime.outputs import LEADERBOARD, refuse_overwrite
 from appraiser.runtime.progress import collected, log, progress
-from appraiser.runtime.threads import Threads
 from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
 from appraiser.tables.writing import Parts, check_output, print_csv
 
@@ -56,8 +53,7 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
 def predict_to_pipe(request: Request, scheduler: str | None = None) -> None:
     """Print every row with its estimate as CSV."""
     model = load(request.model)
-    # Counting the usable cores takes longer than pricing a few titles.
-    with nullcontext(Threads(1)) if request.texts and not scheduler else executor(scheduler) as pool:
+    with executor(scheduler) as pool:
         print_csv(pool.map(_price, _pieces(request, model), shared=(model, request)))
 
 

@@ -12,7 +12,7 @@ from appraiser.evaluation.leaderboard import Leaderboard
 from appraiser.evaluation.predictors import Reply
 from appraiser.evaluation.test_set import AnswerKey
 from appraiser.evaluation.trials import Judge
-from appraiser.jobs.folders import LEADERBOARD, make_folder, replacing
+from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.tables import as_table, write
 from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.pages import charts_page

@@ -16,14 +16,14 @@ from appraiser.curate.planning import decide
 from appraiser.engine.explanation import comparables
 from appraiser.evaluation.leaderboard import ENGINE
 from appraiser.evaluation.predictors import import_predictor, is_function, with_distinct_names
-from appraiser.jobs import scores
+from appraiser.jobs import files_behind, scores
 from appraiser.jobs.finetune import finetuned_answers, finetuned_plan, is_finetuned
-from appraiser.jobs.folders import files_behind, make_folder
 from appraiser.jobs.results import OUTPUTS, Results
 from appraiser.jobs.tester import Tester
 from appraiser.llm import Settings
 from appraiser.model import Model, load
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
 from appraiser.tables import read
 from appraiser.tables.money import decimal_mark

@@ -18,8 +18,7 @@ from appraiser.evaluation.metrics import GREEN, YELLOW, Margin
 from appraiser.evaluation.predictors import Reply, ask, estimate, is_function, model_of, name_of, with_distinct_names
 from appraiser.evaluation.test_set import AnswerKey
 from appraiser.evaluation.trials import Judge
-from appraiser.jobs import scores
-from appraiser.jobs.folders import files_behind
+from appraiser.jobs import files_behind, scores
 from appraiser.jobs.results import Results
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, progress

@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from appraiser.runtime.outputs import atomic
+from appraiser.runtime.outputs import write_text
 
 
 @dataclass(frozen=True)
@@ -38,8 +38,7 @@ class ReplyCache:
             return None
 
     def put(self, prompt: str, reply: Reply) -> None:
-        with atomic(self._path(prompt)) as scratch:
-            scratch.write_text(json.dumps(asdict(reply)))
+        write_text(self._path(prompt), json.dumps(asdict(reply)))
 
     def _path(self, prompt: str) -> Path:
         digest = hashlib.sha256(json.dumps([self._context, prompt], sort_keys=True).encode()).hexdigest()

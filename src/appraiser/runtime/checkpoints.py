@@ -12,8 +12,7 @@ from typing import Any
 
 import polars as pl
 
-from appraiser.runtime.disk import needing_room
-from appraiser.runtime.outputs import atomic
+from appraiser.runtime.outputs import atomic, needing_room
 from appraiser.runtime.progress import log
 from appraiser.runtime.threads import Executor
 

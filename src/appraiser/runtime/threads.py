@@ -2,9 +2,10 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
+from itertools import chain, islice
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 Piece = TypeVar("Piece")
@@ -37,21 +38,30 @@ class Executor(Protocol):
 
 
 class Threads(NamedTuple):
-    """The executor for pieces that are all at hand. A single one runs in place, which keeps one-row jobs quick."""
+    """This machine's threads. A single piece runs in place, which keeps one-row jobs quick.
+
+    Pieces that are all at hand are queued at once. Those of a stream are taken only as their results are.
+    """
 
     jobs: int | None = None
 
     def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
-        work, pieces = function if shared is None else partial(function, shared), list(pieces)
-        if len(pieces) < 2 or thread_count(self.jobs) == 1:
-            yield from map(work, pieces)
-        else:
-            with ThreadPoolExecutor(thread_count(self.jobs)) as pool:
-                yield from pool.map(work, pieces)
+        work, rest = function if shared is None else partial(function, shared), iter(pieces)
+        first = list(islice(rest, 2))
+        if len(first) < 2 or (threads := thread_count(self.jobs)) == 1:
+            yield from map(work, chain(first, rest))
+            return
+        window = len(pieces) if isinstance(pieces, Sized) else threads + 1
+        pool = ThreadPoolExecutor(threads)
+        try:
+            for future in in_order(partial(pool.submit, work), chain(first, rest), window):
+                yield future.result()
+        finally:
+            pool.shutdown(cancel_futures=True)
 
 
 def map_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], jobs: int | None = None) -> list[Result]:
-    return list(Threads(jobs).map(work, pieces))
+    return list(Threads(jobs).map(work, list(pieces)))
 
 
 def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:

@@ -13,9 +13,8 @@ from typing import Any
 import msgspec
 import polars as pl
 
-from appraiser.runtime.disk import needing_room
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import atomic, clear_leftovers
+from appraiser.runtime.outputs import atomic, clear_leftovers, needing_room
 from appraiser.tables.columns import common_schema, conform, spelled
 
 Rows = pl.DataFrame | Iterable[pl.DataFrame]
