@@ -4,6 +4,7 @@ from datetime import date, timedelta
 
 import numpy as np
 import polars as pl
+import pyarrow.parquet
 import pytest
 from polars.testing import assert_series_equal
 
@@ -107,9 +108,7 @@ def test_a_test_file_with_the_other_decimal_mark_is_named(clean, dataset, caplog
 def test_names_that_polars_takes_for_patterns(shop, form, tmp_path):
     table = shop.clone()
     table.columns = ["title", "^a$", "*", "year", "price"]
-    pytest.importorskip("pyarrow.parquet").write_table(
-        shop.to_arrow().rename_columns(table.columns), tmp_path / "shop.parquet"
-    )
+    pyarrow.parquet.write_table(shop.to_arrow().rename_columns(table.columns), tmp_path / "shop.parquet")
     records = [dict(zip(table.columns, row, strict=True)) for row in shop.rows()]
     read = as_table({"frame": table, "dicts": records, "parquet": tmp_path / "shop.parquet"}[form])
     assert prepare(read).features.rows() == prepare(shop).features.rows()

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from polars.testing import assert_frame_equal
 
-from appraiser import Item, read
+from appraiser import AppraiserError, Item, read
 from appraiser.curate import Plan, prepare
 from appraiser.tables import as_table, write
 
@@ -118,3 +118,33 @@ def test_prompts_follow_the_currency(shop):
         f"category: {item.category}",
         f"year: {item.details['year']}",
     ]
+
+
+STORED = """{
+    "goal": {"column": "Preis", "task": "price", "mark": ",", "currency": "EUR", "currency_column": null, "labels": {}},
+    "uses": {
+        "Name": {"role": "text", "reason": "", "mark": ".", "unit": "", "smallest": 0.0, "largest": 0.0,
+                 "is_whole": false, "date_format": "", "is_map": true, "measures": ["rank"], "is_dropped": false},
+        "Gewicht": {"role": "number", "reason": "in kg", "mark": ",", "unit": "kg", "smallest": 0.5, "largest": 9.0,
+                    "is_whole": false, "date_format": "", "is_map": false, "measures": [], "is_dropped": false}
+    },
+    "title": "Name", "group": "Serie", "where": "Gewicht > 0"
+}"""
+
+
+def test_a_plan_is_stored_under_the_released_keys():
+    plan = Plan.from_json(json.loads(STORED))
+    table = pl.DataFrame({"Name": ["Rank: 7"], "Gewicht": ["1.500,5 g"], "Preis": ["1.299"]})
+    assert plan.features(table).row(0) == ("Rank: 7", 7, 1.5005)
+    assert (plan.targets(table).item(), plan.format_value(5), plan.group) == (1299, "EUR 5.00", "Serie")
+    assert json.loads(json.dumps(plan.to_json())) == json.loads(STORED)
+
+
+def test_a_stored_plan_may_lack_the_fields_that_have_a_default():
+    plan = Plan.from_json({"goal": {"column": "y", "task": "number"}, "uses": {"x": {"role": "number"}}})
+    assert plan.features(pl.DataFrame({"x": ["1,299"]})).item() == 1299
+
+
+def test_a_stored_plan_of_the_wrong_types_is_refused():
+    with pytest.raises(AppraiserError, match=r"damaged.*smallest"):
+        Plan.from_json(json.loads(STORED.replace("0.5", '"half"')))

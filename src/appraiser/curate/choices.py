@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from appraiser.curate import cells, dates, names
+from appraiser.curate import names
 from appraiser.curate.roles import Column
 from appraiser.runtime.errors import AppraiserError
+from appraiser.tables import cells, dates
 
 
 @dataclass(frozen=True)
@@ -33,8 +34,8 @@ class Choices:
 def _iso_dates(column: pl.Series) -> pl.Series:
     """Only in this spelling does the order of text follow that of time."""
     text = cells.text(column)
-    spelling = next(iter(dates.formats(text)), dates.ISO)
-    return text.to_frame("day").select(dates.as_iso(dates.years(pl.col("day"), spelling))).to_series()
+    spelling = next(iter(dates.formats(text, bool(names.words(text.name) & names.DATE))), dates.ISO)
+    return pl.select(dates.as_iso(dates.years(pl.lit(text), spelling))).to_series()
 
 
 def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:

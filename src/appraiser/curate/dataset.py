@@ -8,14 +8,15 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from appraiser.curate import cells, duplicates, listings, misreadings
+from appraiser.curate import duplicates, listings, misreadings
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
 from appraiser.curate.planning import decide
-from appraiser.curate.uses import Use
+from appraiser.curate.specs import ColumnSpec
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
+from appraiser.tables import cells
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,13 +91,12 @@ def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     table = plan.align(table)
     screened = screen(table, plan)
     tally = Tally.of(screened)
-    plan.goal.check_currencies(tally.currencies)
+    plan.target_spec.check_currencies(tally.currencies)
     rows = np.flatnonzero(screened["reason"].is_null())
     if not len(rows):
         raise AppraiserError(f"No row has a usable {plan.target!r}: {tally}.")
-    if not plan.task.has_classes and (
-        doubt := misreadings.other_mark(table[plan.target], Use("target", mark=plan.goal.mark))
-    ):
+    as_numbers = ColumnSpec("target", decimal_mark=plan.target_spec.decimal_mark)
+    if not plan.task.has_classes and (doubt := misreadings.other_mark(table[plan.target], as_numbers)):
         log.warning(doubt)
     if len(rows) < len(table):
         table = table[rows]
@@ -110,14 +110,14 @@ def screen(table: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     targets = plan.targets(table)
     reasons = pl.Series(dtype=pl.String).clear(len(table))
     unusable = targets.is_null().arg_true()
-    reasons.scatter(unusable, plan.goal.faults(table[plan.target].gather(unusable)))
+    reasons.scatter(unusable, plan.target_spec.faults(table[plan.target].gather(unusable)))
     reasons = reasons.set(~matching(table, plan.where), "excluded by --where")
-    currencies = plan.goal.currencies(table).set(reasons.is_not_null(), None)
+    currencies = plan.target_spec.currencies(table).set(reasons.is_not_null(), None)
     return pl.DataFrame({"target": targets, "currency": currencies, "reason": reasons})
 
 
 def require_inputs(plan: Plan) -> None:
     if not plan.inputs:
-        unused = [f"{name!r} ({use.reason})" for name, use in plan.uses.items() if name != plan.target]
+        unused = [f"{name!r} ({spec.reason})" for name, spec in plan.columns.items() if name != plan.target]
         hint = f": {', '.join(unused[:8])}. Use one anyway with --keep COL." if unused else "."
         raise AppraiserError(f"No column is left to predict {plan.target!r} from{hint}")

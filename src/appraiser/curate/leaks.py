@@ -9,8 +9,10 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from appraiser.curate import cells, names
+from appraiser.curate import names
 from appraiser.curate.roles import Column
+from appraiser.curate.tasks import PRICE, Task
+from appraiser.tables import cells
 
 _FEWEST_ROWS = 12
 _PROBE_ROWS = 200  # enough to see an exact relation, and few enough to try thousands of columns
@@ -18,10 +20,10 @@ _PAIR_ANCHORS = 12
 _ROUNDING = 0.01
 
 
-def find_leaks(columns: list[Column], targets: pl.Series, task: str, title: str | None) -> dict[str, str]:
+def find_leaks(columns: list[Column], targets: pl.Series, task: Task, title: str | None) -> dict[str, str]:
     """The reason for each column that leaks. `columns` and `targets` hold the same rows."""
     others = [column for column in columns if column.name != title]
-    if task == "label":
+    if task.has_classes:
         listings = next((each.text for each in columns if each.name == title), pl.int_range(len(targets), eager=True))
         reasons = {each.name: _determines(each, targets, listings) or _numbered_by(each, targets) for each in others}
         return {name: why for name, why in reasons.items() if why}
@@ -29,7 +31,7 @@ def find_leaks(columns: list[Column], targets: pl.Series, task: str, title: str 
     values = targets.to_numpy()
     reasons = {column.name: _quotes(column, values) for column in columns}
     for column in others:
-        named = _other_price(column) if task == "price" else None
+        named = _other_price(column) if task == PRICE else None
         reasons[column.name] = (
             named or _near_copy(column, values, task) or _bands(column, values) or reasons[column.name]
         )
@@ -49,7 +51,7 @@ def _other_price(column: Column) -> str | None:
     return "worked out from the price" if words & names.FROM_PRICE and has_amounts else None
 
 
-def _near_copy(column: Column, values: np.ndarray, task: str) -> str | None:
+def _near_copy(column: Column, values: np.ndarray, task: Task) -> str | None:
     if column.numbers is None:
         return None
     known = np.isfinite(column.numbers) & (column.numbers != 0)
@@ -62,7 +64,7 @@ def _near_copy(column: Column, values: np.ndarray, task: str) -> str | None:
         return f"equals the target in {same.mean():.0%} of its rows"
     if _is_measure(column) or np.ptp(x) == 0:
         return None
-    if task == "price" and x.min() > 0 and _spread(np.log(x / y)) < 0.2 * _spread(np.log(y)):
+    if task == PRICE and x.min() > 0 and _spread(np.log(x / y)) < 0.2 * _spread(np.log(y)):
         return "a near copy of the target: their ratio hardly varies"
     if len(np.unique(y)) >= 2 * _FEWEST_ROWS and abs(np.corrcoef(_ranks(x), _ranks(y))[0, 1]) > 0.999:
         return "a near copy of the target: it puts the rows in the same order"

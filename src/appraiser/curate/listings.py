@@ -2,17 +2,18 @@
 
 import polars as pl
 
-from appraiser.curate import dates, names
+from appraiser.curate import names
 from appraiser.curate.item import Item, Wording
 from appraiser.curate.plan import Plan
-from appraiser.curate.uses import Use
+from appraiser.curate.specs import ColumnSpec
+from appraiser.tables import dates
 from appraiser.tables.reading import FILE_COLUMN
 
 _NOTHING = pl.lit(None, pl.String)
 
 
 def wording(plan: Plan) -> Wording:
-    return Wording.of(plan.goal.task, plan.target, plan.currency)
+    return Wording.of(plan.task.name, plan.target, plan.currency)
 
 
 def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
@@ -22,12 +23,12 @@ def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
     for name, role in plan.inputs.items():
         if name in (plan.title, FILE_COLUMN):
             continue
-        if plan.uses[name].is_map:
+        if plan.columns[name].is_map:
             details.append(cells[name])
         elif role == "text":
             prose.append(cells[name])
         else:
-            details.append(f"{name}: " + _spelled(cells[name], plan.uses[name]))
+            details.append(f"{name}: " + _spelled(cells[name], plan.columns[name]))
     title = cells[plan.title] if plan.title else _NOTHING
     category = names.best_named([name for name, role in plan.inputs.items() if role == "category"], names.CATEGORY)
     category = category or (FILE_COLUMN if FILE_COLUMN in cells else None)
@@ -44,17 +45,17 @@ def _lines(parts: list[pl.Expr]) -> pl.Expr:
     return pl.concat_str([_NOTHING, *parts], separator="\n", ignore_nulls=True)
 
 
-def _spelled(cell: pl.Expr, use: Use) -> pl.Expr:
-    if use.role == "date":
+def _spelled(cell: pl.Expr, spec: ColumnSpec) -> pl.Expr:
+    if spec.role == "date":
         return dates.as_iso(cell)
-    if use.role == "number":
-        return cell.cast(pl.String).str.strip_suffix(".0") + f" {use.unit}".rstrip()
+    if spec.role == "number":
+        return cell.cast(pl.String).str.strip_suffix(".0") + f" {spec.unit}".rstrip()
     return cell.str.replace_all("\n", ", ")
 
 
 def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.Series) -> list[Item]:
     """One Item a row. Its columns leave out the target and the leaks, and have money masked in their text."""
-    shown = [name for name, use in plan.uses.items() if _may_be_shown(name, use)]
+    shown = [name for name, spec in plan.columns.items() if _may_be_shown(name, spec)]
     columns = {}
     for name in filter(table.__contains__, shown):
         is_typed = table[name].dtype.is_numeric() or table[name].dtype == pl.Boolean
@@ -71,10 +72,10 @@ def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.S
     ]
 
 
-def _may_be_shown(name: str, use: Use) -> bool:
-    if use.role == "empty":  # a list price that was empty in training may be filled in a test file
+def _may_be_shown(name: str, spec: ColumnSpec) -> bool:
+    if spec.role == "empty":  # a list price that was empty in training may be filled in a test file
         return not names.words(name) & (names.PRICE | names.MONEY)
-    return use.role not in ("target", "leak") and not use.is_dropped
+    return spec.role not in ("target", "leak") and not spec.is_dropped
 
 
 def _pairs(lines: str) -> dict[str, str]:

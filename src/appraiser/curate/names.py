@@ -1,12 +1,11 @@
 """What a column's name says about it."""
 
-import re
 from collections.abc import Iterable
 from difflib import get_close_matches
 from functools import lru_cache
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables.columns import folded
+from appraiser.tables.columns import folded, ordered_words
 
 
 def vocabulary(spelled: str) -> frozenset[str]:
@@ -60,10 +59,6 @@ def words(name: str) -> frozenset[str]:
     ['at', 'compare', 'price', 'variant']
     """
     return frozenset(ordered_words(name))
-
-
-def ordered_words(name: str) -> list[str]:
-    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def find(name: str, columns: list[str], option: str) -> str:

@@ -2,57 +2,62 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict, dataclass
 from functools import cached_property
 from typing import Any
 
+import msgspec
 import polars as pl
+from msgspec import Struct, field
 
-from appraiser.curate import cells, dates, misreadings, names
-from appraiser.curate.target import Target
-from appraiser.curate.tasks import Task, task_named
-from appraiser.curate.uses import INPUT_ROLES, Use
+from appraiser.curate import misreadings, names
+from appraiser.curate.specs import ColumnSpec
+from appraiser.curate.target import TargetSpec
+from appraiser.curate.tasks import PRICE, Task
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import layouts, money
+from appraiser.tables import cells, dates, layouts, money
 from appraiser.tables.columns import match_columns
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import as_text
 
 
-@dataclass(frozen=True)
-class Plan:
-    goal: Target
-    uses: dict[str, Use]
+class Plan(Struct, frozen=True, dict=True):
+    """Models, dataset.json and finetune.json store each field under its `name`, which therefore never changes.
+
+    A new field needs a default, so that older files still open.
+    """
+
+    target_spec: TargetSpec = field(name="goal")
+    columns: dict[str, ColumnSpec] = field(name="uses")
     #: The column that says what a listing is, where a bare text goes.
-    title: str | None = None
-    group: str | None = None
-    where: str | None = None
+    title: str | None = field(name="title", default=None)
+    group: str | None = field(name="group", default=None)
+    where: str | None = field(name="where", default=None)
 
     @property
     def target(self) -> str:
-        return self.goal.column
+        return self.target_spec.column
 
     @property
     def task(self) -> Task:
-        return task_named(self.goal.task)
+        return self.target_spec.task
 
     @property
     def currency(self) -> str | None:
-        return self.goal.currency
+        return self.target_spec.currency
 
     @property
     def roles(self) -> dict[str, str]:
-        return {name: use.role for name, use in self.uses.items()}
+        return {name: spec.role for name, spec in self.columns.items()}
 
     @property
     def reasons(self) -> dict[str, str]:
-        return {name: use.reason for name, use in self.uses.items()}
+        return {name: spec.reason for name, spec in self.columns.items()}
 
     @cached_property
     def inputs(self) -> dict[str, str]:
         """The role of each column that the model reads, title first."""
-        read = {name: use.role for name, use in self.uses.items() if use.role in INPUT_ROLES and not use.is_dropped}
+        read = {name: spec.role for name, spec in self.columns.items() if spec.is_input}
         return dict(sorted(read.items(), key=lambda column: column[0] != self.title))
 
     def format_value(self, value: Any) -> str:
@@ -61,7 +66,7 @@ class Plan:
 
     def missing(self, table: pl.DataFrame, source: str = "The table") -> list[str]:
         """The inputs that a table lacks. One that lacks them all is refused."""
-        present = set(match_columns(table, self.uses).columns)
+        present = set(match_columns(table, self.columns).columns)
         missing = [name for name in self.inputs if name not in present]
         if len(missing) == len(self.inputs):
             raise AppraiserError(f"{source} has none of the columns that the model reads: {names.listed(missing)}.")
@@ -74,7 +79,7 @@ class Plan:
 
     def align(self, table: pl.DataFrame) -> pl.DataFrame:
         """A table with the plan's spelling of each name, and with variants filled in from their product."""
-        return layouts.inherit(match_columns(table, self.uses))
+        return layouts.inherit(match_columns(table, self.columns))
 
     def features(self, table: pl.DataFrame) -> pl.DataFrame:
         """What the model reads, row for row: the same String and Float64 columns whatever the table has.
@@ -96,9 +101,11 @@ class Plan:
         found, doubts = set(table.columns), {}
         for name, role in self.inputs.items():
             if role in ("number", "date") and name in found:
-                column, use = table.get_column(name), self.uses[name]
-                wrong = misreadings.other_mark(column, use) if role == "number" else None
-                if doubt := " ".join(filter(None, [misreadings.unread(column, features.get_column(name), use), wrong])):
+                column, spec = table.get_column(name), self.columns[name]
+                wrong = misreadings.other_mark(column, spec) if role == "number" else None
+                if doubt := " ".join(
+                    filter(None, [misreadings.unread(column, features.get_column(name), spec), wrong])
+                ):
                     doubts[name] = doubt
         return doubts
 
@@ -109,7 +116,7 @@ class Plan:
             if name not in found:
                 columns[name] = pl.Series(dtype=pl.Float64 if role == "number" else pl.String).clear(len(table))
             elif role == "number":
-                columns[name] = cells.quantities(table.get_column(name), self.uses[name].mark, self.uses[name].unit)
+                columns[name] = self.columns[name].parse(table.get_column(name))
             else:
                 columns[name] = as_text(table.get_column(name))
         if not columns:
@@ -121,34 +128,45 @@ class Plan:
         """Built once, since that takes longer than running it on a row."""
         cleaning = {}
         for name, role in self.inputs.items():
-            cell, use = pl.col(name), self.uses[name]
+            cell, spec = pl.col(name), self.columns[name]
             if role == "number":
                 cleaning[name] = cells.finite(cell)
             elif role == "date":
-                cleaning[name] = dates.years(cell, use.date_format)
+                cleaning[name] = dates.years(cell, spec.date_format)
             else:
-                cleaning[name] = cells.tidy(money.mask(cell) if self.goal.task == "price" else cell)
-            cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in use.measures}
+                cleaning[name] = cells.tidy(money.mask(cell) if self.task == PRICE else cell)
+            cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in spec.measures}
         return [rule.alias(name) for name, rule in cleaning.items()]
 
     def targets(self, table: pl.DataFrame) -> pl.Series:
         """The target row for row: Float64 or labels, null where it is unusable."""
-        table = match_columns(table, self.uses)
+        table = match_columns(table, self.columns)
         if self.target not in table:
             raise AppraiserError(f"There is no target column {self.target!r} among {names.listed(table.columns)}.")
-        return self.goal.values(table.get_column(self.target))
+        return self.target_spec.values(table.get_column(self.target))
 
     def declared_groups(self, table: pl.DataFrame) -> pl.Series:
         """Each row's value in the column that groups rows, null without one."""
-        table = match_columns(table, self.uses)
+        table = match_columns(table, self.columns)
         if self.group is None or self.group not in table:
             return pl.Series(dtype=pl.String).clear(len(table))
         return cells.text(table.get_column(self.group))
 
+    def with_rows(self, where: str | None, group: str | None) -> Plan:
+        """The same plan for other rows or other groups, where those are given."""
+        return msgspec.structs.replace(self, where=where or self.where, group=group or self.group)
+
+    def for_texts(self, target: str) -> Plan:
+        """The plan of a table of these listings written out: a column `text`, and the same target as `target`."""
+        target_spec = msgspec.structs.replace(self.target_spec, column=target, currency_column=None)
+        return Plan(target_spec, {"text": ColumnSpec("text"), target: ColumnSpec("target")}, title="text")
+
     def to_json(self) -> dict[str, Any]:
-        return asdict(self)
+        return msgspec.to_builtins(self)
 
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> Plan:
-        uses = {name: Use(**use | {"measures": tuple(use["measures"])}) for name, use in stored["uses"].items()}
-        return cls(Target(**stored["goal"]), uses, stored["title"], stored["group"], stored["where"])
+        try:
+            return msgspec.convert(stored, cls)
+        except msgspec.ValidationError as error:
+            raise AppraiserError(f"The stored plan is damaged: {error}.") from error

@@ -1,18 +1,18 @@
 """Deciding a plan from a table and the user's choices."""
 
-from dataclasses import replace
-
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
-from appraiser.curate import cells, names, target
+from appraiser.curate import names, target
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.leaks import find_leaks
 from appraiser.curate.plan import Plan
 from appraiser.curate.roles import Column, choose_title, product_key, role_of
-from appraiser.curate.uses import INPUT_ROLES, Use
+from appraiser.curate.specs import ColumnSpec
+from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import layouts
+from appraiser.tables import cells, layouts
 
 # Roles and leaks show in a few thousand rows, so deciding takes no longer on a larger table.
 _SAMPLE_ROWS = 6000
@@ -39,50 +39,53 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
         name, why = target.choose_column(table, drop)
     if name in keep | drop:
         raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
-    goal = target.describe(table, name, choices.task, is_chosen=bool(choices.target))
-    sample = _usable_sample(table, goal)
-    named = cells.counts(goal.currencies(sample))
-    goal = replace(goal, currency=max(named, key=named.__getitem__, default=None))
+    target_spec = target.describe(table, name, choices.task, is_chosen=bool(choices.target))
+    sample = _usable_sample(table, target_spec)
+    named = cells.counts(target_spec.currencies(sample))
+    target_spec = replace(target_spec, currency=max(named, key=named.__getitem__, default=None))
 
-    uses, title = _assign_roles(sample, goal, keep, drop)
+    specs, title = _assign_roles(sample, target_spec, keep, drop)
     if not group and (group := product_key(sample.drop(name))) and group not in keep:
-        uses[group] = Use("id", "names the product, whose rows stay together")
+        specs[group] = ColumnSpec("id", "names the product, whose rows stay together")
     for dropped in drop:
-        uses[dropped] = replace(uses[dropped], reason="dropped with --drop", is_dropped=True)
-    uses[name] = Use("target", why)
-    return Plan(goal, {column: uses[column] for column in table.columns}, title, group, choices.where)
+        specs[dropped] = replace(specs[dropped], reason="dropped with --drop", is_dropped=True)
+    specs[name] = ColumnSpec("target", why)
+    return Plan(target_spec, {column: specs[column] for column in table.columns}, title, group, choices.where)
 
 
 def _assign_roles(
-    sample: pl.DataFrame, goal: target.Target, keep: set[str], drop: set[str]
-) -> tuple[dict[str, Use], str | None]:
-    """The use of each column but the target, and the title."""
-    columns = [Column(column, is_masked=goal.task == "price") for column in sample if column.name != goal.column]
+    sample: pl.DataFrame, target_spec: target.TargetSpec, keep: set[str], drop: set[str]
+) -> tuple[dict[str, ColumnSpec], str | None]:
+    """The spec of each column but the target, and the title."""
+    task = target_spec.task
+    columns = [Column(column, is_masked=task == PRICE) for column in sample if column.name != target_spec.column]
     first = sample.columns[0]
-    uses = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
-    inputs = [column for column in columns if uses[column.name].role in INPUT_ROLES]
+    specs = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
+    inputs = [column for column in columns if specs[column.name].is_input]
     wanted = [column for column in inputs if column.name not in drop]
 
-    leaks = find_leaks(inputs, goal.values(sample[goal.column]), goal.task, choose_title(wanted, uses, goal.task))
+    leaks = find_leaks(inputs, target_spec.values(sample[target_spec.column]), task, choose_title(wanted, specs, task))
     for name, reason in leaks.items():
-        kept = replace(uses[name], reason=f"kept with --keep, although it looks like a leak ({reason})")
-        uses[name] = kept if name in keep else Use("leak", reason)
-    title = choose_title(wanted, uses, goal.task)
-    if title and uses[title].role != "text":
-        uses[title] = Use("text")
-    return uses, title
+        kept = replace(specs[name], reason=f"kept with --keep, although it looks like a leak ({reason})")
+        specs[name] = kept if name in keep else ColumnSpec("leak", reason)
+    title = choose_title(wanted, specs, task)
+    if title and specs[title].role != "text":
+        specs[title] = ColumnSpec("text")
+    return specs, title
 
 
-def _usable_sample(table: pl.DataFrame, goal: target.Target) -> pl.DataFrame:
+def _usable_sample(table: pl.DataFrame, target_spec: target.TargetSpec) -> pl.DataFrame:
     """Rows that have a target, in their order."""
-    column = table[goal.column]
-    rows = goal.values(column).is_not_null().arg_true().to_numpy()
+    column = table[target_spec.column]
+    rows = target_spec.values(column).is_not_null().arg_true().to_numpy()
     if not len(rows):
-        faults = ", ".join(f"{fault} in {count:,}" for fault, count in cells.counts(goal.faults(column)).most_common())
+        faults = ", ".join(
+            f"{fault} in {count:,}" for fault, count in cells.counts(target_spec.faults(column)).most_common()
+        )
         filled = cells.text(column).filter(cells.filled(column))
         example = f", such as {filled[0][:40]!r}" if len(filled) else ""
         raise AppraiserError(
-            f"No row has a usable {goal.task} in {goal.column!r}: of {len(table):,} rows examined, "
+            f"No row has a usable {target_spec.task.name} in {target_spec.column!r}: of {len(table):,} rows examined, "
             f"there is {faults}{example}. Use a file that has them, or choose another --target."
         )
     affordable = min(_SAMPLE_CELLS // table.width, int(_SAMPLE_BYTES * len(table) // max(table.estimated_size(), 1)))

@@ -8,11 +8,12 @@ from functools import cached_property
 import numpy as np
 import polars as pl
 
-from appraiser.curate import cells, dates, names
+from appraiser.curate import names
+from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.target import holds_money
-from appraiser.curate.uses import Use
+from appraiser.curate.tasks import Task
 from appraiser.runtime.progress import log
-from appraiser.tables import money, units
+from appraiser.tables import cells, dates, money, units
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import is_map
@@ -133,13 +134,17 @@ class Column:
         )
         return seen.str.extract_all("[0-9]+(?:[.,][0-9]+)*")
 
+    @cached_property
+    def date_formats(self) -> list[str]:
+        return dates.formats(self.text, bool(names.words(self.name) & names.DATE))
+
     def share(self, pattern: str) -> float:
         """Of the filled cells, judged on a spread of them."""
         probe = self.present.gather_every(len(self.present) // 500 + 1).cast(pl.String)
         return int(probe.str.contains(pattern).sum()) / max(len(probe), 1)
 
 
-def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) -> Use:
+def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) -> ColumnSpec:
     """A column's role. One that the user keeps gets a role that the model reads."""
     if not is_kept and (unused := _unused(column, is_first)):
         return unused
@@ -147,43 +152,45 @@ def role_of(column: Column, *, is_first: bool = False, is_kept: bool = False) ->
         found = column.text.to_frame("map").select(**{name: read(pl.col("map")) for name, read in MEASURES.items()})
         measures = tuple(name for name in MEASURES if found[name].count() > 0.01 * len(found))
         reason = "a detail map" + (f", giving {', '.join(measures)}" if measures else "")
-        return Use("text", reason, is_map=True, measures=measures)
+        return ColumnSpec("text", reason, is_map=True, measures=measures)
     if column.is_money:
         return _number(column, "amounts of money")
     may_be_dates = column.values is None or names.words(column.name) & names.DATE
-    if may_be_dates and column.length < 40 and (formats := dates.formats(column.text)):
+    if may_be_dates and column.length < 40 and (formats := column.date_formats):
         if len(formats) > 1:
             either = map(dates.in_words, formats[:2])
             log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *either)
-        return Use("date", "" if column.values is None else "a spreadsheet's day numbers", date_format=formats[0])
+        return ColumnSpec(
+            "date", "" if column.values is None else "a spreadsheet's day numbers", date_format=formats[0]
+        )
     if column.values is not None:
         if names.words(column.name) & names.CODE or (not column.is_typed and column.share("^0[0-9]+$") > 0.02):
-            return Use("category", f"{column.distinct:,} codes")
+            return ColumnSpec("category", f"{column.distinct:,} codes")
         return _number(column, f"in {column.unit}" if column.unit else "")
     if (
         column.is_prose
         or "description" in names.words(column.name)
         or (column.distinct > 0.5 * len(column.present) and column.length > 12)
     ):
-        return Use("text", f"{column.length:,.0f} characters on average")
-    return Use("category", f"{column.distinct:,} values")
+        return ColumnSpec("text", f"{column.length:,.0f} characters on average")
+    return ColumnSpec("category", f"{column.distinct:,} values")
 
 
-def _number(column: Column, reason: str) -> Use:
+def _number(column: Column, reason: str) -> ColumnSpec:
     sizes = np.abs(np.array([] if column.numbers is None else column.numbers))
     sizes = sizes[np.isfinite(sizes) & (sizes > 0)]
     smallest, largest = (float(sizes.min()), float(sizes.max())) if len(sizes) else (0.0, 0.0)
-    return Use("number", reason, column.mark, column.unit, smallest, largest, is_whole=not (sizes % 1).any())
+    return ColumnSpec("number", reason, column.mark, column.unit, smallest, largest, is_whole=not (sizes % 1).any())
 
 
-def _unused(column: Column, is_first: bool) -> Use | None:
+def _unused(column: Column, is_first: bool) -> ColumnSpec | None:
     if column.present.is_empty():
-        return Use("empty", "no values")
+        return ColumnSpec("empty", "no values")
     if column.distinct == 1 and len(column.present) == len(column.raw) > 1:
-        return Use("empty", "the same value in every row")
+        return ColumnSpec("empty", "the same value in every row")
     if not column.is_typed and (column.share(_URL) > 0.7 or _is_mostly_links(column)):
-        return Use("url", "links")
-    return Use("id", why) if (why := _identifies(column, is_first)) else None
+        return ColumnSpec("url", "links")
+    return ColumnSpec("id", why) if (why := _identifies(column, is_first)) else None
 
 
 def _is_mostly_links(column: Column) -> bool:
@@ -201,7 +208,7 @@ def _identifies(column: Column, is_first: bool) -> str | None:
     if column.distinct < max(0.9 * count, 10) or words & (names.MEASURE | set(names.TITLE[:3])):
         return None
     if column.values is None:
-        if column.length > 70 or dates.formats(column.text):
+        if column.length > 70 or column.date_formats:
             return None
         lengths = column.present.str.len_bytes()
         is_code = column.share(r"^[\w-]*[0-9][\w-]*$") > 0.9 and lengths.n_unique() <= 2 and column.length >= 6
@@ -221,11 +228,13 @@ def product_key(table: pl.DataFrame) -> str | None:
     return next((key.name for key in keys if 20 < cells.text(key).n_unique() < 0.9 * len(key)), None)
 
 
-def choose_title(columns: list[Column], uses: dict[str, Use], task: str) -> str | None:
+def choose_title(columns: list[Column], specs: dict[str, ColumnSpec], task: Task) -> str | None:
     """The column that says what a listing is. For labels it is the longest text, such as the review."""
-    worded = [column for column in columns if uses[column.name].role in ("text", "category") and not is_map(column.raw)]
-    texts = [column for column in worded if uses[column.name].role == "text"]
-    if task == "label" and texts:
+    worded = [
+        column for column in columns if specs[column.name].role in ("text", "category") and not is_map(column.raw)
+    ]
+    texts = [column for column in worded if specs[column.name].role == "text"]
+    if task.has_classes and texts:
         return max(texts, key=lambda column: column.length).name
     own = [column.name for column in worded if not names.words(column.name) & (names.OTHER_PARTY | names.IDENTIFIER)]
     return (

@@ -3,56 +3,62 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, field
 from typing import Any
 
 import polars as pl
+from msgspec import Struct, field
 
-from appraiser.curate import cells, names
-from appraiser.curate.tasks import task_named
+from appraiser.curate import names
+from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task, task_named
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import money
+from appraiser.tables import cells, money
 from appraiser.tables.columns import spelled
 
 _SAMPLE_CELLS = 20_000
 _CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}
 
 
-@dataclass(frozen=True)
-class Target:
-    column: str
-    task: str
-    mark: str = "."
-    currency: str | None = None
+class TargetSpec(Struct, frozen=True):
+    """How to read the column to predict. Stored as `Plan` describes."""
+
+    column: str = field(name="column")
+    task_name: str = field(name="task")
+    decimal_mark: str = field(name="mark", default=".")
+    currency: str | None = field(name="currency", default=None)
     #: The column that names each row's currency, if there is one.
-    currency_column: str | None = None
+    currency_column: str | None = field(name="currency_column", default=None)
     #: Each label as the training file gave it, by its tidy spelling.
-    labels: dict[str, Any] = field(default_factory=dict)
+    labels: dict[str, Any] = field(name="labels", default_factory=dict)
+
+    @property
+    def task(self) -> Task:
+        return task_named(self.task_name)
 
     def values(self, column: pl.Series) -> pl.Series:
         """Float64 or labels, null where a cell is unusable."""
-        if self.task == "label":
+        if self.task.has_classes:
             spellings, known = _label_spellings(column), pl.Series(list(self.labels.values()))
             unseen = None if known.dtype == pl.Boolean else spellings.cast(known.dtype, strict=False)
             return spellings.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
-        values = cells.numbers(column, self.mark).alias(self.column)
-        usable = values.is_finite() & (values > 0) if self.task == "price" else values.is_finite()
-        return values.set(~usable.fill_null(False), None)
+        values = cells.numbers(column, self.decimal_mark).alias(self.column)
+        return values.set(pl.Series(~self.task.is_usable(values.to_numpy())), None)
 
     def faults(self, unusable: pl.Series) -> pl.Series:
         """Why each of these cells gives no value."""
-        noun = "value" if self.task == "number" else self.task
+        noun = self.task.noun
         faults = pl.repeat(f"unreadable {noun}", len(unusable), eager=True)
-        if self.task == "price":
-            faults = faults.set((cells.numbers(unusable, self.mark) <= 0).fill_null(False), "zero or negative price")
+        if self.task == PRICE:
+            faults = faults.set(
+                (cells.numbers(unusable, self.decimal_mark) <= 0).fill_null(False), "zero or negative price"
+            )
         return faults.set(~cells.filled(unusable), f"no {noun}")
 
     def currencies(self, rows: pl.DataFrame) -> pl.Series:
         """The currency that each row names, if any."""
-        if self.task == "price" and self.currency_column and self.currency_column in rows:
+        if self.task == PRICE and self.currency_column and self.currency_column in rows:
             return cells.text(rows[self.currency_column]).str.to_uppercase()
-        if self.task != "price" or rows[self.column].dtype != pl.String:
+        if self.task != PRICE or rows[self.column].dtype != pl.String:
             return pl.Series(dtype=pl.String).clear(len(rows))
         shapes = rows[self.column].str.replace_all("[0-9][0-9.,]*", "1")  # few distinct ones are left to read
         distinct = shapes.unique().drop_nulls()
@@ -104,18 +110,18 @@ def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
     )
 
 
-def describe(table: pl.DataFrame, name: str, task: str | None, is_chosen: bool) -> Target:
+def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool) -> TargetSpec:
     """How to read a target. `is_chosen` says that the user named it, so it need not be a price."""
     column = _sample(table[name])
     column = column.filter(cells.filled(column))
     notation = money.decimal_mark(column)
-    task = task_named(task).name if task else _guess_task(column, cells.numbers(column, notation.mark), is_chosen)
-    if task == "label":
-        return Target(name, task, labels=_labels(table[name]))
+    task = task_named(task_name) if task_name else _guess_task(column, cells.numbers(column, notation.mark), is_chosen)
+    if task.has_classes:
+        return TargetSpec(name, task.name, labels=_labels(table[name]))
     if notation.doubt:
         log.warning("In %r, %s", name, notation.doubt)
     named = [other for other in table.columns if other != name and _names_currency(other)]
-    return Target(name, task, notation.mark, currency_column=min(named, key=len, default=None))
+    return TargetSpec(name, task.name, notation.mark, currency_column=min(named, key=len, default=None))
 
 
 def holds_money(text: pl.Series) -> bool:
@@ -152,16 +158,16 @@ def _usable_prices(column: pl.Series) -> float:
     return int((cells.numbers(sample) > 0).sum()) / len(sample) * column.count()
 
 
-def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> str:
+def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> Task:
     words, values = names.words(column.name), numbers.drop_nulls()
     is_numeric = column.dtype != pl.Boolean and 2 * len(values) > len(column)
     is_money = bool(words & (names.PRICE | names.MONEY) and not words & names.BAND) or holds_money(cells.text(column))
     if is_money and not (is_chosen and (values < 0).sum() > 0.05 * len(values)):
-        return "price" if is_numeric or not is_chosen or _price_rank(column.name) > 1 else "label"
+        return PRICE if is_numeric or not is_chosen or _price_rank(column.name) > 1 else LABEL
     if not is_numeric:
-        return "label"
+        return LABEL
     is_coded = words & (names.LABEL - {"y", "target"} | names.BAND) or (words & names.LABEL and values.n_unique() <= 10)
-    return "label" if values.n_unique() <= 2 or (is_coded and (values == values.round()).all()) else "number"
+    return LABEL if values.n_unique() <= 2 or (is_coded and (values == values.round()).all()) else NUMBER
 
 
 def _label_spellings(column: pl.Series) -> pl.Series:

@@ -66,7 +66,7 @@ class Recipe:
         return replace(PRESETS[name] if name else cls(), **{key: to for key, to in changes.items() if to is not None})
 
     def wording(self, plan: Plan) -> Wording:
-        return Wording.of(plan.goal.task, plan.target, self.currency or plan.currency)
+        return Wording.of(plan.task.name, plan.target, self.currency or plan.currency)
 
 
 PRESETS = {
@@ -78,7 +78,7 @@ PRESETS = {
 
 def answer_column(plan: Plan) -> str:
     """The target's name in a curated file."""
-    return {"price": "price", "label": "label", "number": "value"}[plan.goal.task]
+    return plan.task.noun
 
 
 def scrub(text: pl.Expr) -> pl.Expr:
@@ -95,7 +95,7 @@ def scrub(text: pl.Expr) -> pl.Expr:
 
 def write_items(plan: Plan, features: pl.DataFrame, budget: Budget) -> pl.DataFrame:
     """Each row's title, category, details and text, with the text's `characters` and `tokens` before it was cut."""
-    maps = [name for name in plan.inputs if plan.uses[name].is_map]
+    maps = [name for name in plan.inputs if plan.columns[name].is_map]
     features = features.with_columns(pl.col(name).str.replace_all(BOILERPLATE, "") for name in maps)
     written = listings.write_out(plan, features).with_columns(text=scrub(pl.col("text")))
     text, tokens = budget.cut(written["text"])

@@ -93,7 +93,7 @@ def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
     require_inputs(plan)
     if plan.task.has_classes and (recipe.min_price, recipe.max_price) != (None, None):
         raise AppraiserError(f"A price range cannot apply to the labels in {plan.target!r}.")
-    for name, use in plan.uses.items():
+    for name, use in plan.columns.items():
         if use.role == "leak":
             log.info(f"Leaving out {name!r}: {use.reason}.")
     if plan.task.is_positive and not (plan.currency or recipe.currency):
@@ -138,7 +138,7 @@ def _gather(finished: Iterator[Path]) -> tuple[list[Path], Tally, pl.DataFrame]:
 
 def _check_tally(tally: Tally, plan: Plan, parts: list[Path]) -> None:
     try:
-        plan.goal.check_currencies(tally.currencies)
+        plan.target_spec.check_currencies(tally.currencies)
         if not tally.rows_used:
             raise AppraiserError(f"No item is left: {tally}. Loosen the filters.")
     except AppraiserError:

@@ -14,7 +14,6 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset, Plan
-from appraiser.curate.plan import Use
 from appraiser.datasets.export import ITEM_COLUMNS
 from appraiser.datasets.recipe import answer_column, prompts_for
 from appraiser.llm import Answers, Tuning
@@ -78,8 +77,7 @@ def finetuned_plan(folder: str | Path, table: pl.DataFrame) -> Plan:
     answer = answer_column(plan)
     if table.columns != [*ITEM_COLUMNS, answer]:
         return plan
-    goal = replace(plan.goal, column=answer, currency_column=None)
-    return Plan(goal, {"text": Use("text"), answer: Use("target")}, title="text")
+    return plan.for_texts(answer)
 
 
 def finetuned_answers(folder: str | Path, test: Dataset, *, untuned: bool = False) -> Answers:

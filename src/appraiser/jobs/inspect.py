@@ -23,7 +23,7 @@ def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:
             tally += Tally.of(screened)
             distribution = distribution.including(screened.filter(pl.col("reason").is_null())["target"])
             advance()
-    plan.goal.check_currencies(tally.currencies)
+    plan.target_spec.check_currencies(tally.currencies)
     return Inspection(plan, tally, distribution)
 
 

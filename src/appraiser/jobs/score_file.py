@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from appraiser.curate import Choices, Dataset, Plan, cells, replay
+from appraiser.curate import Choices, Dataset, Plan, replay
 from appraiser.curate.planning import decide
 from appraiser.engine.explanation import comparables
 from appraiser.evaluation.leaderboard import ENGINE
@@ -25,7 +25,7 @@ from appraiser.model import Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
-from appraiser.tables import read
+from appraiser.tables import cells, read
 from appraiser.tables.money import decimal_mark
 
 
@@ -104,7 +104,7 @@ def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> 
         raise AppraiserError(
             f"The model predicts {goals.pop()} from its own columns. Leave out --target, --task, --keep and --drop."
         )
-    return scores.replay(table, replace(plan, where=choices.where or plan.where, group=choices.group or plan.group))
+    return scores.replay(table, plan.with_rows(choices.where, choices.group))
 
 
 def _guesses(guesses: pl.DataFrame, table: pl.DataFrame, plan: Plan) -> list[pl.Series]:

@@ -6,8 +6,8 @@ import polars as pl
 from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel
 
-from appraiser.curate import Plan, cells, dates, misreadings
-from appraiser.curate.uses import Use
+from appraiser.curate import Plan, misreadings
+from appraiser.curate.specs import ColumnSpec
 from appraiser.tables import as_table
 
 
@@ -17,8 +17,7 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     problems = []
     for name, role in plan.inputs.items():
         if role in ("number", "date") and any(isinstance(row[name], str) for row in rows):
-            read = _read_numbers if role == "number" else _check_dates
-            for row, problem in read(rows, name, plan.uses[name]).items():
+            for row, problem in _parse_texts(rows, name, plan.columns[name]).items():
                 place = ("listings", row) if isinstance(body, list) else ("listing",)
                 problems.append({"loc": ("body", *place, name), "msg": problem, "type": "value_error"})
     if problems:
@@ -26,27 +25,15 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     return as_table(rows)
 
 
-def _texts(rows: list[dict[str, Any]], name: str) -> pl.Series:
-    return pl.Series(name, [row[name] if isinstance(row[name], str) else None for row in rows], pl.String)
-
-
-def _unread(texts: pl.Series, values: pl.Series, problem: str) -> dict[int, str]:
-    is_blank = values.is_null() & texts.is_not_null()
-    return dict.fromkeys((is_blank & cells.filled(texts)).arg_true(), problem) if is_blank.any() else {}
-
-
-def _read_numbers(rows: list[dict[str, Any]], name: str, use: Use) -> dict[int, str]:
-    """Replace each text with its number, as the training file spelled them. Returns the problems by row."""
-    texts = _texts(rows, name)
-    numbers = cells.quantities(texts, use.mark, use.unit)
-    for row, number in zip(rows, numbers, strict=True):
+def _parse_texts(rows: list[dict[str, Any]], name: str, spec: ColumnSpec) -> dict[int, str]:
+    """The problems by row. Numbers replace their text, so that a column of text and JSON numbers has one type."""
+    texts = pl.Series(name, [row[name] if isinstance(row[name], str) else None for row in rows], pl.String)
+    values = spec.parse(texts)
+    unread = misreadings.unread_rows(texts, values)
+    if spec.role == "date":
+        return dict.fromkeys(unread, "Input should be a date such as 2024-12-31")
+    for row, number in zip(rows, values, strict=True):
         if isinstance(row[name], str):
             row[name] = number
-    problem = "Input should be a number" + (f" of {use.unit}" if use.unit else "")
-    return _unread(texts, numbers, problem) | misreadings.other_marks(texts, use)
-
-
-def _check_dates(rows: list[dict[str, Any]], name: str, use: Use) -> dict[int, str]:
-    texts = _texts(rows, name)
-    years = pl.select(dates.years(pl.lit(texts), use.date_format)).to_series()
-    return _unread(texts, years, "Input should be a date such as 2024-12-31")
+    problem = "Input should be a number" + (f" of {spec.unit}" if spec.unit else "")
+    return dict.fromkeys(unread, problem) | misreadings.other_marks(texts, spec)

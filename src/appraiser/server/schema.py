@@ -46,14 +46,14 @@ def listing_type(plan: Plan) -> type[BaseModel]:
 
 
 def _cell_type(column: str, plan: Plan) -> Any:
-    use = plan.uses[column]
-    if use.role == "number":
+    spec = plan.columns[column]
+    if spec.role == "number":
         return _either(float | str, "a finite number")
-    if use.role == "date":
+    if spec.role == "date":
         return str
-    if use.is_map:
+    if spec.is_map:
         return _either(str | dict[str, JsonValue], "text or an object")
-    if use.role == "category":
+    if spec.role == "category":
         return _either(str | bool | int | float | list[str], "text, a number or a boolean")
     return str if column == plan.title else _either(str | list[str], "text or an array of texts")
 

@@ -1,5 +1,6 @@
 """Naming columns, and joining tables whose columns differ."""
 
+import re
 from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
@@ -50,6 +51,10 @@ def free_name(stem: str, taken: Collection[str], gap: str = "_") -> str:
 def folded(name: str) -> str:
     """What is left of a name when letter case, spaces, hyphens and underscores do not count."""
     return "".join(name.casefold().replace("_", " ").replace("-", " ").split())
+
+
+def ordered_words(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name).lower())
 
 
 def _respellings(present: Collection[str], wanted: Iterable[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from appraiser.tables.money import computed, number
+from appraiser.tables.numbers import computed, number
 from appraiser.tables.units import INCHES, POUNDS
 
 _FIGURE = r"([0-9]+(?:[.,][0-9]+)*|\.[0-9]+)"

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
+from appraiser.tables.numbers import GRAMMARS, OTHER_MARK, computed, number
+
 _SIGN = r"(?:(?-u:\b)(?:(?:US|CA|AU|NZ|HK|MX|NT) ?|[ACRS]))?\p{Sc}"
 _CODES = (
     "USD|EUR|GBP|INR|JPY|CNY|RMB|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|KWD|EGP"
@@ -34,17 +36,6 @@ MONEY = "|".join(
     ]
 )
 
-OTHER_MARK = {".": ",", ",": "."}
-
-
-def _grammar(mark: str) -> str:
-    """A whole number or a decimal whose digits are ungrouped, or grouped in the Western or the Indian way."""
-    gap = f"[{OTHER_MARK[mark]} '’]"
-    whole = rf"[1-9][0-9]{{0,2}}(?:{gap}[0-9]{{2,3}})*{gap}[0-9]{{3}}|[0-9]{{1,40}}"
-    return rf"^(?:(?:{whole})(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][-+]?[0-9]{{1,2}})?$"
-
-
-_GRAMMARS = {mark: _grammar(mark) for mark in OTHER_MARK}
 _AMOUNT = (
     rf"^\s*[(+\-−]?\s*(?:{CURRENCY}\s*){{0,2}}[(\-−]?"
     r"([.,]?[0-9](?:[0-9.,'’ ]*[0-9])?(?:[eE][-+]?[0-9]+)?)"
@@ -74,7 +65,7 @@ def decimal_mark(column: pl.Series) -> DecimalMark:
         return DecimalMark(".")
     cells = column.to_frame("cell").with_columns(figure=_figures(pl.col("cell"))).drop_nulls()
     figures = cells["figure"]
-    fits = {mark: figures.str.contains(grammar) for mark, grammar in _GRAMMARS.items()}
+    fits = {mark: figures.str.contains(grammar) for mark, grammar in GRAMMARS.items()}
     points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
     if points or commas:
         return DecimalMark("." if points >= commas else ",")
@@ -101,22 +92,6 @@ def decimal_mark(column: pl.Series) -> DecimalMark:
     )
 
 
-def number(figures: pl.Expr, mark: str = ".") -> pl.Expr:
-    """Bare figures as Float64. One that only the other decimal mark explains, as "12,5" among points, is read so."""
-    is_comma = (
-        figures.str.contains(_GRAMMARS[","])
-        if mark == ","
-        else figures.str.contains(_GRAMMARS[","]) & ~figures.str.contains(_GRAMMARS["."])
-    )
-    return (
-        pl.when(is_comma)
-        .then(figures.str.replace_all("[. '’]", "").str.replace(",", ".", literal=True))
-        .when(figures.str.contains(_GRAMMARS["."]))
-        .then(figures.str.replace_all("[, '’]", ""))
-        .cast(pl.Float64, strict=False)
-    )
-
-
 def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
     """Text cells as Float64: null unless the cell is one number, with or without a currency.
 
@@ -125,11 +100,6 @@ def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
     """
     parts = pl.struct(figure=_figures(cells), is_negative=cells.str.contains(_NEGATIVE))
     return computed(parts, number(pl.field("figure"), mark) * pl.when(pl.field("is_negative")).then(-1).otherwise(1))
-
-
-def computed(parts: pl.Expr, formula: pl.Expr) -> pl.Expr:
-    """A formula over a struct's fields. Polars would otherwise run a field's regex again for each mention of it."""
-    return parts.struct.with_fields(result=formula).struct.field("result")
 
 
 def currency_of(cells: pl.Expr) -> pl.Expr:

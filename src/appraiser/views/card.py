@@ -62,14 +62,14 @@ def _facts(curated: Curated) -> dict[str, Any]:
     if not plan.task.has_classes:
         low, median, high = (plan.format_value(items["target"].quantile(share, "linear")) for share in (0, 0.5, 1))
         lead += f" It runs from {low} to {high}, and its median is {median}."
-    uses = [(name, use) for name, use in plan.uses.items() if use.role != "empty"]
+    specs = [(name, spec) for name, spec in plan.columns.items() if spec.role != "empty"]
     return {
         "title": f"{len(items):,} listings and their {answer_column(plan)}s",
         "lead": lead,
         "splits": curated.splits,
         "counts": row_counts(curated.tally),
         "steps": _steps(curated),
-        "columns": [(clip(name, 60), use.role, clip(use.reason, 200)) for name, use in uses[:100]],
+        "columns": [(clip(name, 60), spec.role, clip(spec.reason, 200)) for name, spec in specs[:100]],
         "example": curated.example,
     }
 

@@ -68,14 +68,14 @@ def distribution_rows(distribution: Distribution, plan: Plan) -> list[tuple[str,
 def _columns(plan: Plan) -> Table:
     table = Table(Column("Column", overflow="fold"), "Role", "Why", box=None, pad_edge=False)
     # Of thousands of columns, the ones that a user must know about come first.
-    urgent = sorted(plan.uses, key=lambda name: plan.uses[name].role not in ("target", "leak"))
+    urgent = sorted(plan.columns, key=lambda name: plan.columns[name].role not in ("target", "leak"))
     shown = set(urgent[:_MOST_COLUMNS])
-    for name, use in plan.uses.items():
+    for name, spec in plan.columns.items():
         if name in shown:
-            why = "; ".join(filter(None, ["the title" if name == plan.title else "", use.reason]))
-            style = "dim" if use.is_dropped else _STYLES.get(use.role)
-            table.add_row(Text(clip(name, 60)), use.role, Text(clip(why, 200)), style=style)
-    for role, count in Counter(plan.uses[name].role for name in urgent[_MOST_COLUMNS:]).items():
+            why = "; ".join(filter(None, ["the title" if name == plan.title else "", spec.reason]))
+            style = "dim" if spec.is_dropped else _STYLES.get(spec.role)
+            table.add_row(Text(clip(name, 60)), spec.role, Text(clip(why, 200)), style=style)
+    for role, count in Counter(plan.columns[name].role for name in urgent[_MOST_COLUMNS:]).items():
         table.add_row(f"{count:,} more", role, "--json lists them all")
     table.add_row()
     return table

@@ -36,7 +36,7 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
     # A target that is named like an added column has been moved out of its way.
     moved = f"input_{plan.target}"
     if (own := moved if moved in shown or plan.target in plan.task.outputs else plan.target) in shown:
-        columns.append(_figures(clip(plan.target, 16), map(plan.format_value, plan.goal.values(shown[own]))))
+        columns.append(_figures(clip(plan.target, 16), map(plan.format_value, plan.target_spec.values(shown[own]))))
     columns.append(_figures("Estimate", (plan.format_value(row["estimate"]) for row in rows), style="bold"))
     if plan.task.has_classes:
         columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))
@@ -66,9 +66,7 @@ def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int
 def print_explanation(explanation: Explanation, plan: Plan) -> None:
     """Show what moved one estimate, and the training listings most like it."""
     if reasons := explanation.reasons:
-        effects = [
-            Text(plan.task.format_effect(reason.effect), "green" if reason.effect > 0 else "red") for reason in reasons
-        ]
+        effects = [_effect(reason.effect, plan) for reason in reasons]
         _print_table(
             [
                 (Column("Effect", justify="right", no_wrap=True), effects),

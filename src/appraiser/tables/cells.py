@@ -4,8 +4,8 @@ from collections import Counter
 
 import polars as pl
 
-from appraiser.curate import names
 from appraiser.tables import money, units
+from appraiser.tables.columns import ordered_words
 from appraiser.tables.text import as_text
 
 _SPELLINGS = {
@@ -58,7 +58,7 @@ def quantities(column: pl.Series, mark: str, unit: str) -> pl.Series:
     values = numbers(column, mark)
     if column.dtype != pl.String or values.null_count() == column.null_count():
         return values
-    last_word = "".join(names.ordered_words(column.name)[-1:])
+    last_word = "".join(ordered_words(column.name)[-1:])
     if not (unit or units.is_known(last_word)):
         return values
     bare, found = units.split(column)

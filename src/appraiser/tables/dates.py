@@ -2,8 +2,6 @@
 
 import polars as pl
 
-from appraiser.curate import names
-
 ISO = "%Y-%m-%d"
 _SURE = (ISO, "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%B %d, %Y", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y")
 _SPELLINGS = (*_SURE, "%m/%d/%y", "%d/%m/%y", "%m/%d/%Y", "%d/%m/%Y", "%d-%m-%Y", "%m-%d-%Y")
@@ -15,12 +13,12 @@ _SERIAL_OF_1970 = 25_569
 _DAYS_A_YEAR = 365.2425
 
 
-def formats(column: pl.Series) -> list[str]:
+def formats(column: pl.Series, is_named_as_date: bool) -> list[str]:
     """The formats that read the most cells, if that is nearly all. Two mean that day and month could be swapped."""
     days = column.drop_nulls().str.replace(_TIME_OF_DAY, "")
     is_serial, is_written = days.str.contains(_SERIAL), days.str.contains(_WRITTEN)
     # Serials alone look like any other number, so the column's name has to vouch for them.
-    if names.words(column.name) & names.DATE and is_serial.sum() >= 0.9 * len(days) > 0:
+    if is_named_as_date and is_serial.sum() >= 0.9 * len(days) > 0:
         return [ISO]
     if 2 * is_written.sum() <= len(days):
         return []
@@ -35,6 +33,10 @@ def years(text: pl.Expr, spelling: str) -> pl.Expr:
     day = text.str.strip_chars().str.replace(_TIME_OF_DAY, "")
     serial = _as_year(day.str.extract(_SERIAL).cast(pl.Float64) - _SERIAL_OF_1970)
     return pl.coalesce(*(_years(day, each) for each in dict.fromkeys((spelling, *_SURE))), serial)
+
+
+def parse(text: pl.Series, spelling: str) -> pl.Series:
+    return pl.select(years(pl.lit(text), spelling)).to_series()
 
 
 def as_iso(years: pl.Expr) -> pl.Expr:

@@ -1,0 +1,36 @@
+"""What a plan says about one column."""
+
+import polars as pl
+from msgspec import Struct, field
+
+from appraiser.tables import cells, dates
+
+
+class ColumnSpec(Struct, frozen=True):
+    """What is done with one column, and why. Stored as `Plan` describes."""
+
+    #: target, text, category, number, date, id, url, leak or empty.
+    role: str = field(name="role")
+    reason: str = field(name="reason", default="")
+    decimal_mark: str = field(name="mark", default=".")
+    #: The unit that the cells were typed with. Figures in another of its kind are converted.
+    unit: str = field(name="unit", default="")
+    #: The sizes of the training numbers other than zero, which tell a misread one from a usual one.
+    smallest: float = field(name="smallest", default=0.0)
+    largest: float = field(name="largest", default=0.0)
+    is_whole: bool = field(name="is_whole", default=False)
+    date_format: str = field(name="date_format", default="")
+    is_map: bool = field(name="is_map", default=False)
+    #: The numbers taken out of a detail map.
+    measures: tuple[str, ...] = field(name="measures", default=())
+    is_dropped: bool = field(name="is_dropped", default=False)
+
+    @property
+    def is_input(self) -> bool:
+        return self.role in ("text", "category", "number", "date") and not self.is_dropped
+
+    def parse(self, column: pl.Series) -> pl.Series:
+        """A number column's values, or a date column's years."""
+        if self.role == "date":
+            return dates.parse(column, self.date_format)
+        return cells.quantities(column, self.decimal_mark, self.unit)
