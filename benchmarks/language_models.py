@@ -1,4 +1,4 @@
-"""Every language-model rung beside the engine, on the same test rows. docs/language-models.md has the commands."""
+"""Each use of a language model beside the engine, on the same test rows. docs/language-models.md has the commands."""
 
 from pathlib import Path
 
@@ -6,11 +6,10 @@ import typer
 
 import appraiser
 from appraiser.curate import prepare, replay
-from appraiser.evaluation.leaderboard import ENGINE, Attempt
-from appraiser.evaluation.test_set import AnswerKey
-from appraiser.jobs import scores
-from appraiser.jobs.finetune import finetuned_answers
-from appraiser.jobs.llm import llm_answers
+from appraiser.evaluation.language_models import llm_predictions
+from appraiser.evaluation.leaderboard import ENGINE, Predictions
+from appraiser.evaluation.test_set import TestSet, sample_rows
+from appraiser.jobs.finetune import finetuned_predictions
 from appraiser.llm import Settings
 from appraiser.model import Model
 from appraiser.runtime.progress import show_on_terminal
@@ -21,18 +20,18 @@ def main(table: Path, tuned: Path, model: str, base_url: str, rows: int = 250, w
     """TABLE is a folder with train.parquet and test.parquet, and TUNED was fine-tuned on its training file."""
     show_on_terminal()
     train = prepare(appraiser.read(table / "train.parquet"))
-    test = scores.sample(replay(appraiser.read(table / "test.parquet"), train.plan), rows, seed=0)
+    test = sample_rows(replay(appraiser.read(table / "test.parquet"), train.plan), rows, seed=0)
     engine = Model.train(train)
     brief = {"temperature": 0, "max_tokens": 64}
     settings = Settings(model, base_url, rag=True, parameters=brief, concurrency=16, words=words, blend_rows=40)
-    answers = llm_answers(settings, test, model=engine, train=train)
-    answers += [finetuned_answers(tuned, test, untuned=untuned) for untuned in (True, False)]
-    attempts = [
-        Attempt("median", [train.targets.median()] * len(test)),
-        Attempt(ENGINE, engine.engine.estimates(test.features)),
-        *map(scores.as_attempt, answers),
+    answers = llm_predictions(settings, test, model=engine, train=train)
+    answers += [finetuned_predictions(tuned, test, untuned=untuned) for untuned in (True, False)]
+    predictions = [
+        Predictions("median", [train.targets.median()] * len(test)),
+        Predictions(ENGINE, engine.engine.estimates(test.features)),
+        *answers,
     ]
-    board = AnswerKey.of_dataset(test).rank(attempts, constant="median")
+    board = TestSet.of_dataset(test).rank(predictions, constant="median")
     print_leaderboard(board)
     contender = answers[-1].name
     for rival in board.scored:

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from appraiser.engine.estimators import AppraiserClassifier, AppraiserRegressor
     from appraiser.jobs.audit import audit
     from appraiser.jobs.fit import fit
-    from appraiser.jobs.tester import Tester
+    from appraiser.jobs.test import Tester
     from appraiser.model import load
     from appraiser.runtime.errors import AppraiserError
     from appraiser.tables import read
@@ -33,7 +33,7 @@ _HOMES = {
     "AppraiserError": "runtime.errors",
     "AppraiserRegressor": "engine.estimators",
     "Item": "curate",
-    "Tester": "jobs.tester",
+    "Tester": "jobs.test",
     "audit": "jobs.audit",
     "fit": "jobs.fit",
     "load": "model",

@@ -5,7 +5,7 @@ import polars as pl
 import pytest
 
 import appraiser
-from appraiser.evaluation.leaderboard import ENGINE, Attempt, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
 from appraiser.jobs.catalogue import catalogue
 from appraiser.views.report import render_report
 from appraiser.views.verdict import verdict
@@ -20,8 +20,8 @@ def with_guesses(findings, **guesses):
     """The same findings, as if these predictors had guessed so."""
     board = findings.leaderboard
     guesses = {entry.name: entry.guesses for entry in board.scored} | guesses
-    attempts = [Attempt(name, answers) for name, answers in guesses.items()]
-    attempts.append(Attempt("broken", problem="<i>it failed</i>"))
+    attempts = [Predictions(name, answers) for name, answers in guesses.items()]
+    attempts.append(Predictions("broken", problem="<i>it failed</i>"))
     board = Leaderboard(board.target, board.task, board.truth, attempts, constant="median", titles=board.titles)
     return replace(findings, leaderboard=board)
 
@@ -90,7 +90,7 @@ def test_size_is_bounded_with_many_rows_many_models_and_long_titles(fitted):
     rows = np.arange(20_000) % len(fitted.findings.test)
     test, random = fitted.findings.test.take(rows), np.random.default_rng(0)
     truth, names = test.targets.to_numpy(), [ENGINE, "median", *map(str, range(20))]
-    attempts = [Attempt(name, truth * random.lognormal(size=len(rows))) for name in names]
+    attempts = [Predictions(name, truth * random.lognormal(size=len(rows))) for name in names]
     board = Leaderboard("price", test.plan.task, truth, attempts, constant="median", titles=["🛒<" * 500] * len(rows))
     findings = replace(fitted.findings, leaderboard=board, test=test, appraisal=fitted.findings.appraisal[rows])
     assert len(render_report(findings).encode()) < 8_000_000

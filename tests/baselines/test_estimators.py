@@ -1,4 +1,4 @@
-"""Every rung is a well-behaved scikit-learn estimator."""
+"""Every baseline is a well-behaved scikit-learn estimator."""
 
 import numpy as np
 import pandas as pd
@@ -27,7 +27,7 @@ CLASSIFIERS = [
     baselines.TfidfClassifier(),
     baselines.NbSvmClassifier(),
 ]
-RUNGS = [*CONSTANTS, *REGRESSORS, baselines.BaselineClassifier(), *CLASSIFIERS]
+BASELINES = [*CONSTANTS, *REGRESSORS, baselines.BaselineClassifier(), *CLASSIFIERS]
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -38,31 +38,31 @@ def shop():
     return table.drop("price"), table["price"].to_numpy()
 
 
-@pytest.mark.parametrize("rung", RUNGS, ids=repr)
-def test_scikit_learn_checks(rung):
-    check_estimator(rung, on_skip=None)
+@pytest.mark.parametrize("baseline", BASELINES, ids=repr)
+def test_scikit_learn_checks(baseline):
+    check_estimator(baseline, on_skip=None)
 
 
-@pytest.mark.parametrize("rung", REGRESSORS, ids=repr)
-def test_a_regressor_beats_the_median_on_new_rows(rung, shop):
+@pytest.mark.parametrize("baseline", REGRESSORS, ids=repr)
+def test_a_regressor_beats_the_median_on_new_rows(baseline, shop):
     X, y = shop
-    guesses = clone(rung).fit(X[:900], y[:900]).predict(X[900:])
+    guesses = clone(baseline).fit(X[:900], y[:900]).predict(X[900:])
     assert np.abs(np.log(guesses / y[900:])).mean() < 0.95 * np.abs(np.log(np.median(y) / y[900:])).mean()
     assert (guesses > 0).all()
 
 
-@pytest.mark.parametrize("rung", CLASSIFIERS, ids=repr)
-def test_a_classifier_beats_the_majority_on_new_rows(rung, shop):
+@pytest.mark.parametrize("baseline", CLASSIFIERS, ids=repr)
+def test_a_classifier_beats_the_majority_on_new_rows(baseline, shop):
     X, y = shop
     dear = y > np.median(y)
-    assert clone(rung).fit(X[:900], dear[:900]).score(X[900:], dear[900:]) > 0.62
+    assert clone(baseline).fit(X[:900], dear[:900]).score(X[900:], dear[900:]) > 0.62
 
 
-@pytest.mark.parametrize("rung", CLASSIFIERS, ids=repr)
+@pytest.mark.parametrize("baseline", CLASSIFIERS, ids=repr)
 @pytest.mark.parametrize("labels", [[-1, 1], [False, True], ["no", "yes"]])
 @pytest.mark.parametrize("texts", [["x a", "x b"], ["很难吃", "很好吃"]])
-def test_labels_come_back_as_given_from_tiny_words(rung, labels, texts):
-    guesses = clone(rung).fit(texts * 10, labels * 10).predict(texts).tolist()
+def test_labels_come_back_as_given_from_tiny_words(baseline, labels, texts):
+    guesses = clone(baseline).fit(texts * 10, labels * 10).predict(texts).tolist()
     assert guesses == labels
     assert type(guesses[0]) is type(labels[0])
 
@@ -77,7 +77,7 @@ def test_frames_strings_and_items_give_the_same_guesses(shop):
     assert all(np.array_equal(first, other) for other in others)
 
 
-def test_rungs_work_in_model_selection(shop):
+def test_baselines_work_in_model_selection(shop):
     X, y = pd.DataFrame(shop[0].to_dicts()), shop[1]
     search = GridSearchCV(make_pipeline(baselines.TfidfRegressor()), {"tfidfregressor__alpha": [0.3, 1e4]}, cv=2)
     assert search.fit(X, y).best_params_ == {"tfidfregressor__alpha": 0.3}
@@ -85,11 +85,11 @@ def test_rungs_work_in_model_selection(shop):
 
 
 def test_random_guesses_are_seeded_and_cover_the_training_range():
-    rung = baselines.RandomRegressor().fit(["a", "b"], [10, 20])
-    guesses = rung.predict(["a"] * 500)
+    baseline = baselines.RandomRegressor().fit(["a", "b"], [10, 20])
+    guesses = baseline.predict(["a"] * 500)
     assert 10 <= guesses.min() < 11 < 19 < guesses.max() <= 20
-    assert np.array_equal(guesses, rung.predict(["a"] * 500))
-    assert rung.predict(["a"]) != rung.predict(["b"])
+    assert np.array_equal(guesses, baseline.predict(["a"] * 500))
+    assert baseline.predict(["a"]) != baseline.predict(["b"])
 
 
 def test_the_majority_on_imdb(real_data):

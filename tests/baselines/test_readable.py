@@ -1,4 +1,4 @@
-"""The rungs whose point is that a person can see inside them."""
+"""The baselines whose point is that a person can see inside them."""
 
 import json
 
@@ -68,21 +68,21 @@ def test_brands_are_counted_from_a_column():
     assert commonest_brands(table) == [("HP", 2), ("Oak", 1)]
 
 
-@pytest.mark.parametrize("rung", [LinearRuleClassifier(), OneRuleClassifier()], ids=repr)
-def test_following_the_printed_rule_gives_the_same_labels(rung):
+@pytest.mark.parametrize("baseline", [LinearRuleClassifier(), OneRuleClassifier()], ids=repr)
+def test_following_the_printed_rule_gives_the_same_labels(baseline):
     random = np.random.default_rng(0)
     X = pl.DataFrame({"text": random.choice(["good film", "bad film"], 300), "year": random.integers(1990, 2020, 300)})
     y = np.where(
         5 * (X["text"] == "good film").to_numpy() + X["year"].to_numpy() > random.normal(2007, 3, 300), "y", "n"
     )
-    condition, answers = rung.fit(X, y).rule_.removeprefix("if ").split(": ", 1)
+    condition, answers = baseline.fit(X, y).rule_.removeprefix("if ").split(": ", 1)
     expression = answers.replace("else:", f"if {condition} else")
     followed = [eval(expression, {"year": year, "has": text.split().__contains__}) for text, year in X.rows()]
-    assert followed == rung.predict(X).tolist()
+    assert followed == baseline.predict(X).tolist()
 
 
 def test_rules_for_many_labels_name_each():
     texts, labels = ["red apple", "green pear", "blue plum"] * 5, ["a", "b", "c"] * 5
-    linear, tree = (rung.fit(texts, labels) for rung in (LinearRuleClassifier(), WordTreeClassifier()))
+    linear, tree = (baseline.fit(texts, labels) for baseline in (LinearRuleClassifier(), WordTreeClassifier()))
     assert linear.score(texts, labels) == tree.score(texts, labels) == 1
     assert all(repr(label) in linear.rule_ and repr(label) in tree.tree_ for label in "abc")

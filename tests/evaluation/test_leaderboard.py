@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from appraiser import AppraiserError
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE
-from appraiser.evaluation.leaderboard import Attempt, Leaderboard
+from appraiser.evaluation.leaderboard import Leaderboard, Predictions
 
 prices = st.integers(1, 1_000_000).map(lambda cents: cents / 100)
 price_pairs = st.lists(st.tuples(prices, prices), min_size=2, max_size=30)
@@ -18,8 +18,8 @@ label_pairs = st.lists(st.tuples(st.sampled_from("abc"), st.sampled_from("abcd")
 
 def board(truth, task=PRICE, groups=None, **answers):
     constant = [truth[0] if task.has_classes else np.median(truth)] * len(truth)
-    attempts = [Attempt(name, guesses) for name, guesses in {"constant": constant, **answers}.items()]
-    return Leaderboard("target", task, truth, attempts, constant="constant", groups=groups)
+    predictions = [Predictions(name, guesses) for name, guesses in {"constant": constant, **answers}.items()]
+    return Leaderboard("target", task, truth, predictions, constant="constant", groups=groups)
 
 
 @given(price_pairs)
@@ -133,8 +133,8 @@ def test_many_lucky_guessers_are_rarely_called_better():
 
 
 def test_a_predictor_without_a_result_comes_last():
-    attempts = [Attempt("broken", problem="no gensim"), Attempt("median", [2, 2])]
-    leaderboard = Leaderboard("price", PRICE, [1, 3], attempts, constant="median")
+    predictions = [Predictions("broken", problem="no gensim"), Predictions("median", [2, 2])]
+    leaderboard = Leaderboard("price", PRICE, [1, 3], predictions, constant="median")
     assert [(row["name"], row["mae"], row["problem"]) for row in leaderboard.to_json()["models"]] == [
         ("median", 1, None),
         ("broken", None, "no gensim"),

@@ -51,7 +51,7 @@ def test_a_test_file_is_never_learned_and_its_overlap_is_reported(caplog):
     assert result.predict(new)["estimate"].to_numpy() == pytest.approx(result.leaderboard["appraiser"].guesses[:40])
 
 
-def test_the_full_ladder_adds_every_rung_and_a_learning_curve():
+def test_the_full_ladder_adds_every_baseline_and_a_learning_curve():
     result = appraiser.fit(catalogue(400), test=catalogue(100, seed=1), ladder="full")
     assert len(result.leaderboard.scored) == 12
     rows, errors = zip(*result.findings.learning_curve, strict=True)
@@ -69,8 +69,8 @@ def test_with_shuffled_targets_nothing_is_called_better_than_the_constant(target
 def test_labels_climb_their_own_ladder():
     table = catalogue(300).with_columns(dear=pl.col("price") > 70).drop("price")
     result = appraiser.fit(table, target="dear", ladder="full")
-    rungs = {"majority", "one_rule", "linear_rule", "decision_tree", "tfidf_linear", "nb_svm", "appraiser"}
-    assert {entry.name for entry in result.leaderboard.scored} == rungs
+    names = {"majority", "one_rule", "linear_rule", "decision_tree", "tfidf_linear", "nb_svm", "appraiser"}
+    assert {entry.name for entry in result.leaderboard.scored} == names
     assert result.leaderboard["linear_rule"].extras["rule"].endswith("> 0: True else: False")
     assert result.predict("Touring Bicycle")["estimate"].dtype == pl.Boolean
 

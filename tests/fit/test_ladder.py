@@ -4,29 +4,31 @@ import time
 import pytest
 
 from appraiser import baselines
-from appraiser.evaluation.ladder import Exam, climb
+from appraiser.evaluation.ladder import Holdout, Run, fit_predict
 from appraiser.jobs.catalogue import catalogue
 
 
 @pytest.fixture(scope="module")
-def exam():
+def holdout():
     table = catalogue(2000)
-    return Exam(table.drop("price"), table["price"].to_numpy(), table.drop("price")[:10])
+    return Holdout(table.drop("price"), table["price"].to_numpy(), table.drop("price")[:10])
 
 
-def test_the_time_limit_stops_a_rung_that_would_run_for_an_hour(exam):
+def test_the_time_limit_stops_a_baseline_that_would_run_for_an_hour(holdout):
     start = time.monotonic()
-    attempt = climb("forest", baselines.Word2VecRegressor("forest", trees=100_000), exam, time_limit=0.5)
-    assert attempt.problem == "Stopped at the time limit of 0.5 s."
+    predictions = fit_predict(
+        holdout, Run("forest", baselines.Word2VecRegressor("forest", trees=100_000), time_limit=0.5)
+    )
+    assert predictions.problem == "Stopped at the time limit of 0.5 s."
     assert time.monotonic() - start < 60
 
 
-def test_a_rung_without_its_extra_says_how_to_install_it(exam, monkeypatch):
+def test_a_baseline_without_its_extra_says_how_to_install_it(holdout, monkeypatch):
     monkeypatch.setitem(sys.modules, "gensim.models", None)
-    assert 'pip install ".[word2vec]"' in climb("word2vec", baselines.Word2VecRegressor(), exam).problem
+    assert 'pip install ".[word2vec]"' in fit_predict(holdout, Run("word2vec", baselines.Word2VecRegressor())).problem
 
 
-def test_a_rung_that_raises_says_why(exam):
-    attempt = climb("ridge", baselines.TfidfRegressor(alpha=-1), exam)
-    assert attempt.answers is None
-    assert "alpha" in attempt.problem
+def test_a_baseline_that_raises_says_why(holdout):
+    predictions = fit_predict(holdout, Run("ridge", baselines.TfidfRegressor(alpha=-1)))
+    assert predictions.answers == ()
+    assert "alpha" in predictions.problem

@@ -22,7 +22,7 @@ from appraiser.curate import Choices, replay
 from appraiser.datasets.recipe import Recipe
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.curate import curate
-from appraiser.jobs.finetune import finetune, finetuned_answers, finetuned_plan
+from appraiser.jobs.finetune import finetune, finetuned_plan, finetuned_predictions
 from appraiser.llm import Tuning
 from appraiser.llm.tuning.corpus import Pair
 from appraiser.llm.tuning.decoding import DRAWS, draw_answers
@@ -48,7 +48,7 @@ def curated(table, folder, target, **recipe):
 
 
 def guesses(folder, table, **options):
-    return finetuned_answers(folder, replay(table, finetuned_plan(folder, table)), **options).guesses
+    return finetuned_predictions(folder, replay(table, finetuned_plan(folder, table)), **options).answers
 
 
 @pytest.fixture(scope="module")

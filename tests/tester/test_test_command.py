@@ -7,7 +7,7 @@ import pytest
 import appraiser
 from appraiser.curate import Choices
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.score_file import score_file
+from appraiser.jobs.test import score_file
 
 
 def test_the_course_table(cli, real_data):

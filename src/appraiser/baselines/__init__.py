@@ -1,4 +1,4 @@
-"""The lower rungs of the ladder, each a scikit-learn estimator.
+"""The baselines of the ladder, each a scikit-learn estimator.
 
 They take what the engine's estimators take (frames, arrays, lists of strings) and lists of `Item`.
 """

@@ -1,4 +1,4 @@
-"""Rungs that ignore the listing. Whatever cannot beat these has learned nothing."""
+"""Baselines that ignore the listing. Whatever cannot beat these has learned nothing."""
 
 import zlib
 from typing import Any
@@ -8,17 +8,17 @@ from sklearn.dummy import DummyClassifier, DummyRegressor
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-from appraiser.baselines.rung import LabelRung, NumberRung
+from appraiser.baselines.base import LabelBaseline, NumberBaseline
 
 
-class MeanRegressor(NumberRung):
+class MeanRegressor(NumberBaseline):
     """Always the training mean: the constant with the least squared error."""
 
     def _model(self, rows: int) -> DummyRegressor:
         return DummyRegressor(strategy="mean")
 
 
-class MedianRegressor(NumberRung):
+class MedianRegressor(NumberBaseline):
     """Always the training median: the constant with the least absolute error.
 
     >>> MedianRegressor().fit(["mug", "lamp", "piano"], [5, 30, 900]).predict(["sofa"])
@@ -49,7 +49,7 @@ class RandomRegressor(MeanRegressor):
         return tags
 
 
-class BaselineClassifier(LabelRung):
+class BaselineClassifier(LabelBaseline):
     """Always the commonest training label.
 
     >>> BaselineClassifier().fit(["a", "b", "c"], ["yes", "no", "yes"]).score(["d", "e"], ["yes", "no"])

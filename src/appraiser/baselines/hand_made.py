@@ -14,7 +14,7 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.utils.validation import check_is_fitted
 
-from appraiser.baselines.rung import NumberRung, are_items, items_table
+from appraiser.baselines.base import NumberBaseline, are_items, items_table
 from appraiser.baselines.words import documents
 from appraiser.curate import Item
 from appraiser.engine.inputs import as_frame
@@ -24,7 +24,7 @@ from appraiser.tables.text import as_text
 TOP_ELECTRONICS_BRANDS = ("HP", "Dell", "Lenovo", "Samsung", "Asus", "Sony", "Canon", "Apple", "Intel")
 
 
-class HandMadeRegressor(NumberRung):
+class HandMadeRegressor(NumberBaseline):
     """Linear regression on weight, best-seller rank, text length, top brands and the table's numeric columns.
 
     `features` adds functions from an `Item` to a number (None if unknown), and `brands` adds lists of brands, each

@@ -16,11 +16,11 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
-from appraiser.baselines.rung import LabelRung
+from appraiser.baselines.base import LabelBaseline
 from appraiser.baselines.words import WORD, documents
 
 
-class WordTreeClassifier(LabelRung):
+class WordTreeClassifier(LabelBaseline):
     """A decision tree that asks whether a word is present, or a number is above a threshold."""
 
     def __init__(self, max_depth: int | None = 12, random_state: int | None = 0) -> None:
@@ -36,7 +36,7 @@ class WordTreeClassifier(LabelRung):
         return "\n".join(_branches(self.model_, self.classes_.tolist()))
 
 
-class OneRuleClassifier(LabelRung):
+class OneRuleClassifier(LabelBaseline):
     """One question about one word or number.
 
     >>> OneRuleClassifier().fit(["so dull", "dull film", "so good", "fine film"], ["no", "no", "yes", "yes"]).rule_
@@ -51,7 +51,7 @@ class OneRuleClassifier(LabelRung):
         return " ".join(line.strip() for line in _branches(self.model_, self.classes_.tolist()))
 
 
-class LinearRuleClassifier(LabelRung):
+class LinearRuleClassifier(LabelBaseline):
     """Logistic regression on the `terms` most telling words and numbers. It predicts by the very formula it prints."""
 
     def __init__(self, terms: int = 10) -> None:

@@ -1,4 +1,4 @@
-"""Rungs on the mean of a listing's word vectors. They need the extra `word2vec`."""
+"""Baselines on the mean of a listing's word vectors. They need the extra `word2vec`."""
 
 from typing import Any, Self
 
@@ -12,13 +12,13 @@ from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.preprocessing import StandardScaler, normalize
 from sklearn.svm import LinearSVR
 
-from appraiser.baselines.rung import NumberRung
-from appraiser.baselines.words import WORD, WordRung
+from appraiser.baselines.base import NumberBaseline
+from appraiser.baselines.words import WORD, WordBaseline
 from appraiser.runtime.errors import AppraiserError, import_extra
 from appraiser.runtime.threads import thread_count
 
 
-class Word2VecRegressor(WordRung, NumberRung):
+class Word2VecRegressor(WordBaseline, NumberBaseline):
     """Word2vec trained on the listings, averaged over each, into a `head`: "linear", "svr" or "forest"."""
 
     def __init__(

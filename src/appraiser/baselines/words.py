@@ -1,4 +1,4 @@
-"""Rungs that count words."""
+"""Baselines that count words."""
 
 from typing import Any, Self
 
@@ -14,7 +14,7 @@ from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import Pipeline, make_pipeline
 from sklearn.svm import LinearSVC
 
-from appraiser.baselines.rung import LabelRung, NumberRung, Rung
+from appraiser.baselines.base import Baseline, LabelBaseline, NumberBaseline
 
 _UNSPACED = "\u3040-\u30ff\u3400-\u9fff"
 #: A run of letters and digits, even of one. Chinese and Japanese have no spaces, so there each character is a word.
@@ -32,12 +32,12 @@ def _tfidf(ngrams: int) -> TfidfVectorizer:
     return TfidfVectorizer(token_pattern=WORD, ngram_range=(1, ngrams), sublinear_tf=True, dtype=np.float32)
 
 
-class WordRung(Rung):
+class WordBaseline(Baseline):
     def _view(self, X: Any, *, reset: bool) -> list[str]:
         return documents(super()._view(X, reset=reset))
 
 
-class BagOfWordsRegressor(WordRung, NumberRung):
+class BagOfWordsRegressor(WordBaseline, NumberBaseline):
     """Linear regression on the counts of the commonest `words`, English stop words aside."""
 
     def __init__(self, words: int = 1000, log_target: bool = True) -> None:
@@ -49,7 +49,7 @@ class BagOfWordsRegressor(WordRung, NumberRung):
         return make_pipeline(counts, LinearRegression())
 
 
-class TfidfRegressor(WordRung, NumberRung):
+class TfidfRegressor(WordBaseline, NumberBaseline):
     """Ridge regression on the TF-IDF of runs of up to `ngrams` words."""
 
     def __init__(self, alpha: float = 0.5, ngrams: int = 1, log_target: bool = True) -> None:
@@ -61,7 +61,7 @@ class TfidfRegressor(WordRung, NumberRung):
         return make_pipeline(_tfidf(self.ngrams), Ridge(self.alpha, tol=1e-3))
 
 
-class NeighboursRegressor(WordRung, NumberRung):
+class NeighboursRegressor(WordBaseline, NumberBaseline):
     """The mean target of the training listings nearest by TF-IDF cosine, the nearest counting most."""
 
     def __init__(self, neighbours: int = 10, log_target: bool = True) -> None:
@@ -73,7 +73,7 @@ class NeighboursRegressor(WordRung, NumberRung):
         return make_pipeline(_tfidf(1), nearest)
 
 
-class TfidfClassifier(WordRung, LabelRung):
+class TfidfClassifier(WordBaseline, LabelBaseline):
     """A linear SVM on the TF-IDF of runs of up to `ngrams` words."""
 
     def __init__(self, C: float = 0.5, ngrams: int = 1, random_state: int | None = 0) -> None:
@@ -85,7 +85,7 @@ class TfidfClassifier(WordRung, LabelRung):
         return make_pipeline(_tfidf(self.ngrams), LinearSVC(C=self.C, tol=1e-2, random_state=self.random_state))
 
 
-class NbSvmClassifier(WordRung, LabelRung):
+class NbSvmClassifier(WordBaseline, LabelBaseline):
     """Wang and Manning's NB-SVM: a linear SVM on the presence of words, each scaled by its naive Bayes log ratio."""
 
     def __init__(self, C: float = 0.03, ngrams: int = 2, random_state: int | None = 0) -> None:

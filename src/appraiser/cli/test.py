@@ -34,7 +34,7 @@ def test(
     """Score models, functions and guesses on the same rows. Combine and repeat them freely."""
     settings = llm_options.settings()
 
-    from appraiser.jobs.score_file import score_file
+    from appraiser.jobs.test import score_file
     from appraiser.views.leaderboard import as_json
 
     # What a user's function prints must not end up inside the JSON.

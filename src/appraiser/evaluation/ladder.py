@@ -1,4 +1,4 @@
-"""Which baselines a fit climbs, and how each is run so that none can take the others down."""
+"""Which baselines a fit is compared with, and how each is run so that none can take the others down."""
 
 import faulthandler
 import os
@@ -15,22 +15,42 @@ import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from appraiser import baselines
+from appraiser.curate import Dataset
 from appraiser.curate.tasks import Task
-from appraiser.evaluation.leaderboard import Attempt
+from appraiser.evaluation.leaderboard import Predictions
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import collected
+from appraiser.runtime.threads import Executor
 
 LADDERS = ("none", "quick", "full")
+_INSTANT = (baselines.BaselineClassifier, baselines.MedianRegressor, baselines.MeanRegressor, baselines.RandomRegressor)
 
 
-class Exam(NamedTuple):
-    """All that a rung may see. The test rows' targets are not here."""
+class Holdout(NamedTuple):
+    """All that a baseline may see. The test rows' targets are not here."""
 
-    features: pl.DataFrame
-    targets: np.ndarray
-    questions: pl.DataFrame
+    train_features: pl.DataFrame
+    train_targets: np.ndarray
+    test_features: pl.DataFrame
 
 
-def rungs(task: Task, ladder: str, seed: int = 0) -> dict[str, Any]:
+class Run(NamedTuple):
+    """A baseline to fit, and the seconds that it may take."""
+
+    name: str
+    estimator: Any
+    time_limit: float | None = None
+
+
+def run_ladder(
+    pool: Executor, train: Dataset, test: Dataset, ladder: str, time_limit: float | None, seed: int
+) -> list[Predictions]:
+    runs = [Run(name, estimator, time_limit) for name, estimator in _estimators(train.plan.task, ladder, seed).items()]
+    holdout = Holdout(train.features, train.targets.to_numpy(), test.features)
+    return collected(pool.map(fit_predict, runs, holdout), "Baselines", len(runs))
+
+
+def _estimators(task: Task, ladder: str, seed: int) -> dict[str, Any]:
     """Unfitted estimators by name. Even the ladder "none" has the constant, since gains are measured from it."""
     log = task.is_positive
     levels: list[dict[str, Any]]
@@ -64,56 +84,55 @@ def rungs(task: Task, ladder: str, seed: int = 0) -> dict[str, Any]:
                 },
             },
         ]
-    return {name: rung for level in levels[: LADDERS.index(ladder) + 1] for name, rung in level.items()}
+    return {name: estimator for level in levels[: LADDERS.index(ladder) + 1] for name, estimator in level.items()}
 
 
-def climb(name: str, rung: Any, exam: Exam, time_limit: float | None = None) -> Attempt:
-    """Fit one rung and answer the exam. Whatever goes wrong becomes the attempt's `problem`."""
-    if time_limit is not None and not isinstance(rung, _INSTANT):
-        return _climb_in_a_process(name, rung, exam, time_limit)
+def fit_predict(holdout: Holdout, run: Run) -> Predictions:
+    """Fit one baseline and predict the test rows. Whatever goes wrong becomes the predictions' `problem`."""
+    name, estimator, time_limit = run
+    if time_limit is not None and not isinstance(estimator, _INSTANT):
+        return _in_a_process(holdout, run)
     try:
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             start = perf_counter()
-            rung.fit(exam.features, exam.targets)
+            estimator.fit(holdout.train_features, holdout.train_targets)
             fitted = perf_counter()
-            answers = rung.predict(exam.questions)
+            answers = estimator.predict(holdout.test_features)
     except Exception as error:
         problem = str(error) if isinstance(error, AppraiserError) else f"{type(error).__name__}: {error}"
-        return Attempt(name, problem=problem)
-    extras = {key: getattr(rung, f"{key}_") for key in ("rule", "coefficients") if hasattr(rung, f"{key}_")}
-    return Attempt(name, answers, fitted - start, perf_counter() - fitted, extras)
+        return Predictions(name, problem=problem)
+    extras = {key: getattr(estimator, f"{key}_") for key in ("rule", "coefficients") if hasattr(estimator, f"{key}_")}
+    return Predictions(name, answers, fitted - start, perf_counter() - fitted, extras)
 
 
-_INSTANT = (baselines.BaselineClassifier, baselines.MedianRegressor, baselines.MeanRegressor, baselines.RandomRegressor)
-
-
-def _climb_in_a_process(name: str, rung: Any, exam: Exam, time_limit: float) -> Attempt:
+def _in_a_process(holdout: Holdout, run: Run) -> Predictions:
     """Only a process can be stopped in the middle of compiled code.
 
     multiprocessing will not do: it runs the caller's script again, and refuses to start on a Dask worker.
     """
+    name, _, time_limit = run
     done = subprocess.run(
         [sys.executable, "-P", "-m", __name__],
-        input=pickle.dumps((name, rung, exam, time_limit)),
+        input=pickle.dumps((holdout, run)),
         env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path)},
         capture_output=True,
     )
     if done.returncode == 0:
         return pickle.loads(done.stdout)
     if b"Timeout (" in done.stderr:
-        return Attempt(name, fit_seconds=time_limit, problem=f"Stopped at the time limit of {time_limit:g} s.")
-    return Attempt(name, problem=f"Its process ended with status {done.returncode}. It may have run out of memory.")
+        return Predictions(name, fit_seconds=time_limit, problem=f"Stopped at the time limit of {time_limit:g} s.")
+    return Predictions(name, problem=f"Its process ended with status {done.returncode}. It may have run out of memory.")
 
 
-def _climb_for_the_parent() -> None:
-    name, rung, exam, time_limit = pickle.load(sys.stdin.buffer)
+def _run_for_the_parent() -> None:
+    holdout, run = pickle.load(sys.stdin.buffer)
     # This watchdog needs no GIL, leaves start-up off the clock, and still fires if the parent is killed.
-    faulthandler.dump_traceback_later(time_limit, exit=True)
+    faulthandler.dump_traceback_later(run.time_limit, exit=True)
     with redirect_stdout(sys.stderr):
-        attempt = climb(name, rung, exam)
+        predictions = fit_predict(holdout, run._replace(time_limit=None))
     faulthandler.cancel_dump_traceback_later()
-    pickle.dump(attempt, sys.stdout.buffer)
+    pickle.dump(predictions, sys.stdout.buffer)
 
 
 if __name__ == "__main__":
-    _climb_for_the_parent()
+    _run_for_the_parent()

@@ -16,19 +16,15 @@ from appraiser.runtime.errors import AppraiserError
 ENGINE = "appraiser"
 
 
-def constant_name(task: Task) -> str:
-    """The constant with the least loss: the median for absolute errors, the majority for labels."""
-    return "majority" if task.has_classes else "median"
-
-
 @dataclass(frozen=True)
-class Attempt:
+class Predictions:
     """What a predictor answered for each row, or the `problem` that kept it from answering at all."""
 
     name: str
-    answers: Sequence[Any] | np.ndarray | None = None
+    answers: Sequence[Any] | np.ndarray = ()
     fit_seconds: float | None = None
     predict_seconds: float | None = None
+    #: What else the leaderboard should show, ready for JSON: a rule, coefficients, tokens and cost.
     extras: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
 
@@ -65,10 +61,9 @@ class Entry:
 
 
 class Leaderboard:
-    """Scores `attempts` against `truth` and ranks them by mean loss, best first.
+    """Scores `predictions` against `truth` and ranks them by mean loss, best first.
 
-    `constant` names the attempt that gains are measured from. Rows that share a value in `groups` are resampled
-    together.
+    `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together.
     """
 
     def __init__(
@@ -76,7 +71,7 @@ class Leaderboard:
         target: str,
         task: Task,
         truth: Sequence[Any] | np.ndarray,
-        attempts: Sequence[Attempt],
+        predictions: Sequence[Predictions],
         *,
         constant: str,
         titles: Sequence[str] | None = None,
@@ -87,15 +82,15 @@ class Leaderboard:
     ) -> None:
         if not len(truth):
             raise AppraiserError(f"There are no rows with a usable {target} to score.")
-        if repeated := [name for name, count in Counter(attempt.name for attempt in attempts).items() if count > 1]:
+        if repeated := [name for name, count in Counter(each.name for each in predictions).items() if count > 1]:
             raise AppraiserError(f"Two predictors are named {repeated[0]!r}. Give each a name of its own.")
         self.target, self.task, self.currency, self.hit = target, task, currency, hit
-        self.truth = np.asarray(truth).astype(object if task.has_classes else float)
+        self.truth: np.ndarray = np.asarray(truth).astype(task.dtype)
         self.titles = [""] * len(truth) if titles is None else list(titles)
         self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
         self._resampler = Resampler(self.groups, seed)
         # The constant comes first among equals: a model that only matches it has not earned the higher place.
-        self.entries = sorted(map(self._score, attempts), key=lambda entry: (entry.loss, entry.name != constant))
+        self.entries = sorted(map(self._score, predictions), key=lambda entry: (entry.loss, entry.name != constant))
         self.constant = self[constant]
         for entry in self.scored:
             self._record(entry, "gain", 1 - ratio(entry.resampled_loss, self.constant.resampled_loss, np.nan))
@@ -157,21 +152,23 @@ class Leaderboard:
             row["confusion"] = [{"truth": labels[i], "guess": labels[j], "rows": int(counts[i, j])} for i, j in cells]
         return row | {name: value for name, value in entry.extras.items() if name not in row}
 
-    def _score(self, attempt: Attempt) -> Entry:
+    def _score(self, predictions: Predictions) -> Entry:
         entry = Entry(
-            attempt.name,
+            predictions.name,
             guesses=None,
             failed=np.zeros(len(self.truth), dtype=bool),
-            fit_seconds=attempt.fit_seconds,
-            predict_seconds=attempt.predict_seconds,
-            extras=attempt.extras,
-            problem=attempt.problem,
+            fit_seconds=predictions.fit_seconds,
+            predict_seconds=predictions.predict_seconds,
+            extras=predictions.extras,
+            problem=predictions.problem,
         )
-        if attempt.answers is None:
+        if predictions.problem is not None:
             return entry
-        if len(attempt.answers) != len(self.truth):
-            raise AppraiserError(f"{attempt.name} gave {len(attempt.answers):,} guesses for {len(self.truth):,} rows.")
-        measured = measure(self.task, self.truth, attempt.answers, self.hit)
+        if len(predictions.answers) != len(self.truth):
+            raise AppraiserError(
+                f"{predictions.name} gave {len(predictions.answers):,} guesses for {len(self.truth):,} rows."
+            )
+        measured = measure(self.task, self.truth, predictions.answers, self.hit)
         entry.guesses, entry.failed, entry.losses = measured.guesses, measured.failed, measured.losses
         entry.resampled_loss = self._resampler.means(measured.losses[:, None])[:, 0]
         for metric, values in measured.formula(self._resampler.means(measured.terms)).items():

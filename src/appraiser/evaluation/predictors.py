@@ -5,7 +5,7 @@ import inspect
 import pkgutil
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache, partial
@@ -37,6 +37,14 @@ def name_of(predictor: Any) -> str:
     if callable(predictor) or hasattr(predictor, "predict"):
         return getattr(predictor, "__name__", type(predictor).__name__).strip("<>")
     return "guesses"
+
+
+def by_name(fn: Any) -> list[tuple[str, Any]]:
+    """One predictor, or a list or dict of them, with their names."""
+    if isinstance(fn, Mapping):
+        return [(str(name), predictor) for name, predictor in fn.items()]
+    is_several = isinstance(fn, list | tuple) and any(callable(each) or hasattr(each, "predict") for each in fn)
+    return [(name_of(predictor), predictor) for predictor in (fn if is_several else [fn])]
 
 
 def with_distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:
@@ -79,7 +87,7 @@ def import_predictor(reference: str) -> Any:
 
 def estimate(estimator: Any, items: Sequence[Item]) -> Any:
     """Show the items to an estimator in the form that it was fitted on: named columns, an array, or texts."""
-    from appraiser.baselines.rung import items_table  # scikit-learn is slow to import, and only estimators need it
+    from appraiser.baselines.base import items_table  # scikit-learn is slow to import, and only estimators need it
 
     if model := model_of(estimator):
         listings = [item.columns or item.text for item in items]

@@ -7,17 +7,20 @@ from typing import Any, Self
 import numpy as np
 import polars as pl
 
-from appraiser.curate import Dataset, Item
+from appraiser.curate import Dataset, Item, Plan, replay
 from appraiser.curate.listings import write_out
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
 from appraiser.evaluation.guesses import read_numbers
-from appraiser.evaluation.leaderboard import Attempt, Leaderboard
+from appraiser.evaluation.leaderboard import Leaderboard, Predictions
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 
+#: How many rows are scored by default when each guess may cost a second or a cent.
+SLOW_PREDICTOR_ROWS = 250
+
 
 @dataclass(frozen=True)
-class AnswerKey:
+class TestSet:
     target: str
     task: Task
     truth: np.ndarray
@@ -51,7 +54,7 @@ class AnswerKey:
         else:
             truth = read_numbers((item.price for item in items), NUMBER)
             task = NUMBER if (truth < 0).any() or items[0].wording.task == NUMBER.name else PRICE
-            known = np.flatnonzero(truth > 0 if task.is_positive else ~np.isnan(truth))
+            known = np.flatnonzero(task.is_usable(truth))
         if not len(known):
             raise AppraiserError("None of the items has a price or a label to score against.")
         if len(known) < len(items):
@@ -70,6 +73,27 @@ class AnswerKey:
         )
         return replace(self, truth=truth, titles=titles, groups=groups, positions=positions)
 
-    def rank(self, attempts: Sequence[Attempt], **options: Any) -> Leaderboard:
+    def rank(self, predictions: Sequence[Predictions], **options: Any) -> Leaderboard:
         rows = {"titles": self.titles.tolist(), "groups": self.groups, "currency": self.currency}
-        return Leaderboard(self.target, self.task, self.truth, attempts, **rows, **options)
+        return Leaderboard(self.target, self.task, self.truth, predictions, **rows, **options)
+
+
+def read_test_table(table: pl.DataFrame, plan: Plan) -> Dataset:
+    """A test file's rows under a model's plan, with notes on what it lacks."""
+    dataset = replay(table, plan)
+    plan.note_missing(table, "The test table")
+    note_dropped_rows(dataset, "test rows")
+    return dataset
+
+
+def note_dropped_rows(dataset: Dataset, rows: str = "rows") -> None:
+    if counts := [f"{count:,} ({reason})" for reason, count in dataset.dropped_rows.items() if count]:
+        log.info(f"Left out {rows}: {', '.join(counts)}.")
+
+
+def sample_rows(dataset: Dataset, size: int | None, seed: int) -> Dataset:
+    """At most `size` rows, in order. They are drawn at random, since files are often sorted by price or label."""
+    if size is None or size >= len(dataset):
+        return dataset
+    log.info(f"Scoring a random {size:,} of the {len(dataset):,} test rows. --size changes that.")
+    return dataset.take(np.sort(np.random.default_rng(seed).permutation(len(dataset))[:size]))

@@ -1,4 +1,4 @@
-"""Finding the wrong prices in a table: each row is judged by a model that never saw it or its duplicates."""
+"""Finding the wrong prices in a table: each row is estimated by a model that never saw it or its duplicates."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -54,27 +54,27 @@ def audit(
 
     The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label.
     """
-    return judge(as_table(data), Choices(target, task, keep, drop, group, where), seed, scheduler).table
+    return _audit(as_table(data), Choices(target, task, keep, drop, group, where), seed, scheduler).table
 
 
 def audit_files(files: list[str], choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:
     if output:
         check_output(output)
         refuse_overwrite(output, paths(*files))
-    result = judge(as_table(files), choices, seed, scheduler)
+    result = _audit(as_table(files), choices, seed, scheduler)
     if output:
         write(result.table, output)
     return result
 
 
-def judge(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | None) -> Audit:
+def _audit(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | None) -> Audit:
     dataset = curate.prepare(table, choices)
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     appraisal = _out_of_fold(table, dataset, seed, scheduler)
-    compare, unjudged = (_judge_labels, "no label") if plan.task.has_classes else (_judge_numbers, "no price")
+    compare, no_target = (_label_verdicts, "no label") if plan.task.has_classes else (_number_verdicts, "no price")
     verdicts, severity = compare(dataset, appraisal[dataset.rows])
-    column = pl.repeat(unjudged, len(table), eager=True).scatter(dataset.rows, verdicts)
+    column = pl.repeat(no_target, len(table), eager=True).scatter(dataset.rows, verdicts)
     added = appraisal.with_columns(verdict=pl.when(pl.col("estimate").is_not_null()).then(column))
     worst_first = np.argsort(-severity, kind="stable")
     flagged = worst_first[verdicts[worst_first] != "ok"]
@@ -99,9 +99,9 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
     # On one machine the folds take turns, since each uses every core.
     with executor(scheduler, local_jobs=1) as pool:
         parts = collected(pool.map(partial(_appraise_fold, seed=seed), pieces, dataset), "Auditing", len(pieces))
-    judged = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
+    appraised = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
-    return every_row.join(judged, on="row", how="left", maintain_order="left").drop("row")
+    return every_row.join(appraised, on="row", how="left", maintain_order="left").drop("row")
 
 
 def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], seed: int) -> pl.DataFrame:
@@ -109,7 +109,7 @@ def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], see
     return Model.train(dataset.take(training_rows), seed=seed).appraise(listings)
 
 
-def _judge_numbers(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _number_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's verdict, and how many half-ranges its value lies from the estimate."""
     columns = dataset.targets, *appraisal.select("estimate", "low", "high")
     value, estimate, low, high = (dataset.plan.task.to_scale(column.to_numpy()) for column in columns)
@@ -120,7 +120,7 @@ def _judge_numbers(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarra
     return np.where(severity <= _TOLERANCE, "ok", np.where(miss > 0, "overpriced", "underpriced")), severity
 
 
-def _judge_labels(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+def _label_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
     """Each row's verdict, and the probability of the estimate where it is another label."""
     severity = ((appraisal["estimate"] != dataset.targets) * appraisal["probability"]).to_numpy()
     return np.where(severity >= _CERTAINTY, "doubtful", "ok"), severity

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import hashlib
 import json
-import statistics
 import time
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -16,7 +15,8 @@ import polars as pl
 from appraiser.curate import Dataset, Plan
 from appraiser.datasets.export import ITEM_COLUMNS
 from appraiser.datasets.recipe import answer_column, prompts_for
-from appraiser.llm import Answers, Tuning
+from appraiser.evaluation.leaderboard import Predictions
+from appraiser.llm import Tuning
 from appraiser.llm.tuning.corpus import read_pairs
 from appraiser.runtime.errors import AppraiserError, import_extra
 from appraiser.runtime.outputs import write_text
@@ -80,7 +80,7 @@ def finetuned_plan(folder: str | Path, table: pl.DataFrame) -> Plan:
     return plan.for_texts(answer)
 
 
-def finetuned_answers(folder: str | Path, test: Dataset, *, untuned: bool = False) -> Answers:
+def finetuned_predictions(folder: str | Path, test: Dataset, *, untuned: bool = False) -> Predictions:
     """The tuned model's guesses, from prompts made as its training prompts were. `untuned` leaves its adapter off."""
     manifest = _read_manifest(Path(folder))
     tuning, values = Tuning(**manifest["tuning"]), list(manifest["answers"].values())
@@ -92,12 +92,11 @@ def finetuned_answers(folder: str | Path, test: Dataset, *, untuned: bool = Fals
     started = time.perf_counter()
     prompts = [prompt.rstrip(" ") for prompt in prompts_for(test.table, manifest["dataset"])]
     drawn = draw_answers(network, prompts, list(manifest["answers"]), tuning.batch_size)
-    settle: Any = statistics.mode if test.plan.task.has_classes else statistics.median
-    return Answers(
+    return Predictions(
         f"{Path(tuning.base).name} {'untuned' if untuned else 'tuned'}",
-        [settle(values[answer] for answer in draws) for draws in drawn],
-        time.perf_counter() - started,
+        [test.plan.task.constant(values[answer] for answer in draws) for draws in drawn],
         fit_seconds=None if untuned else manifest["history"]["seconds"],
+        predict_seconds=time.perf_counter() - started,
     )
 
 

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
+from time import perf_counter
 from typing import Any
 
 import polars as pl
@@ -14,13 +14,15 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import Explanation, summarise
 from appraiser.engine.training import FEWEST_ROWS
-from appraiser.evaluation.ladder import LADDERS, rungs
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, constant_name
-from appraiser.evaluation.test_set import AnswerKey
-from appraiser.jobs import files_behind, scores, steps
+from appraiser.evaluation.ladder import LADDERS, run_ladder
+from appraiser.evaluation.language_models import llm_predictions
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
+from appraiser.evaluation.learning_curve import learning_curve
+from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, note_dropped_rows, read_test_table, sample_rows
+from appraiser.jobs import files_behind
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
-from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.runtime.progress import log, progress
@@ -31,7 +33,6 @@ from appraiser.views.report import render_notebook, render_report
 
 _OUTPUTS = (FILE_NAME, LEADERBOARD, "report.html")
 _TEST_SHARE = 0.2
-_CURVE_SHARES = (1 / 8, 1 / 4, 1 / 2)
 
 
 @dataclass(frozen=True, repr=False)
@@ -98,32 +99,33 @@ def fit(
     dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))
     _announce(dataset)
     train, held_out = _hold_out(dataset, split, seed) if test is None else _with_test_file(dataset, test)
-    held_out = scores.sample(held_out, size or (scores.SLOW_SIZE if llm else None), seed)
+    held_out = sample_rows(held_out, size or (SLOW_PREDICTOR_ROWS if llm else None), seed)
     overlap = curate.overlap(train, held_out) if test is not None or split == "random" else None
     if overlap:
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
     if output is not None:
         make_folder(output, _OUTPUTS, inputs)
 
-    learn, sides = partial(Model.train, seed=seed), steps.Split(train, held_out)
-    with executor(scheduler) if scheduler else nullcontext() as cluster:
-        run = partial(steps.run, cluster, sides)
+    # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
+    with executor(scheduler, local_jobs=1) as pool:
+        learn = partial(Model.train, seed=seed, pool=pool if scheduler else None)
+        start = perf_counter()
         with progress("Training"):
-            trial = steps.try_engine(partial(learn, pool=cluster), sides)
-        attempts = [trial.attempt]
+            model = learn(train)
+            fitted = perf_counter()
+            appraisal = model.engine.appraise(held_out.features)
+        predictions = [Predictions(ENGINE, appraisal["estimate"].to_numpy(), fitted - start, perf_counter() - fitted)]
         if llm:
-            attempts += scores.ask_llm(llm, held_out, model=trial.model, train=train)
-        baselines = rungs(dataset.plan.task, ladder, seed).items()
-        attempts += run("Baselines", [partial(steps.try_rung, name, rung, time_limit) for name, rung in baselines])
-        shares = _CURVE_SHARES if ladder == "full" else ()
-        curve = run("Learning curve", [partial(steps.try_fewer_rows, learn, share, seed) for share in shares])
-        model, appraisal, summary = trial.model, trial.appraisal, summarise(trial.model.engine)
+            predictions += llm_predictions(llm, held_out, model=model, train=train)
+        predictions += run_ladder(pool, train, held_out, ladder, time_limit, seed)
+        curve = learning_curve(pool, train, held_out, seed) if ladder == "full" else []
+        summary = summarise(model.engine)
         if test is None:
-            del trial, model  # or two models would be in memory at once
+            del model  # or two models would be in memory at once
             with progress("Training on all rows"):
-                model = learn(dataset, pool=cluster)
+                model = learn(dataset)
 
-    board = AnswerKey.of_dataset(held_out).rank(attempts, constant=constant_name(dataset.plan.task), seed=seed)
+    board = TestSet.of_dataset(held_out).rank(predictions, constant=dataset.plan.task.constant_name, seed=seed)
     findings = Findings(
         board,
         train,
@@ -134,7 +136,7 @@ def fit(
         dataset.dropped_rows,
         split if test is None else "file",
         overlap,
-        learning_curve=[*filter(None, curve), (len(train), board[ENGINE].loss)] if any(curve) else [],
+        learning_curve=[*curve, (len(train), board[ENGINE].loss)] if curve else [],
         synthetic=synthetic,
     )
     result = FitResult(model, findings, inputs)
@@ -148,7 +150,7 @@ def _check_options(ladder: str, time_limit: float | None, size: int | None) -> N
         raise AppraiserError(f"There is no ladder {ladder!r}. Choose quick, full or none.")
     if time_limit is not None and not 0 < time_limit < 1e9:
         raise AppraiserError(f"The time limit must be a number of seconds above zero, not {time_limit}.")
-    scores.check_count("size", size)
+    check_count("size", size)
 
 
 def _announce(dataset: Dataset) -> None:
@@ -156,7 +158,7 @@ def _announce(dataset: Dataset) -> None:
     log.info(
         f"Learning {plan.target!r} as a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
     )
-    scores.note_dropped_rows(dataset)
+    note_dropped_rows(dataset)
     for name, role in plan.roles.items():
         if role == "leak":
             log.warning(f"Left out the column {name!r}, a leak: {plan.reasons[name]}. Use it anyway with --keep.")
@@ -175,7 +177,7 @@ def _hold_out(dataset: Dataset, how: str, seed: int) -> tuple[Dataset, Dataset]:
 
 def _with_test_file(dataset: Dataset, test: Any) -> tuple[Dataset, Dataset]:
     _require_rows(dataset, FEWEST_ROWS, "to train a model")
-    return dataset, scores.replay(as_table(test), dataset.plan)
+    return dataset, read_test_table(as_table(test), dataset.plan)
 
 
 def _require_rows(dataset: Dataset, needed: int, purpose: str) -> None:

@@ -14,11 +14,11 @@ _WEIGHTS = np.linspace(0, 1, 21).tolist()
 
 @dataclass(frozen=True)
 class Blend:
-    """The engine's opinion of some rows, beside a language model's guesses for them."""
+    """The engine's predictions for some rows, beside a language model's guesses for them."""
 
     engine: Engine
     features: pl.DataFrame
-    guesses: Sequence[Any]
+    guesses: Sequence[Any] | np.ndarray
 
     def at(self, weight: float) -> list[Any]:
         """The blended guesses, where `weight` is the language model's share."""
@@ -26,17 +26,16 @@ class Blend:
 
     def best_weight(self, truth: np.ndarray) -> float:
         """The weight with the least error on these rows. Prices are compared as ratios, and ties go to the engine."""
-        mixes, task = self._mix(_WEIGHTS), self.engine.task
-        errors = mixes != truth if task.has_classes else np.abs(task.to_scale(mixes) - task.to_scale(truth))
+        errors = self.engine.task.scaled_losses(truth, self._mix(_WEIGHTS))
         return round(_WEIGHTS[errors.mean(axis=1).round(12).argmin()], 2)
 
     def _mix(self, weights: list[float]) -> np.ndarray:
         """One row of guesses a weight."""
         engine, task = self.engine, self.engine.task
         if engine.classes is not None:
-            beliefs = engine.probabilities(self.features)
+            chances = engine.probabilities(self.features)
             votes = np.array([[guess == label for label in engine.classes] for guess in self.guesses])
-            votes = np.where(votes.any(axis=1, keepdims=True), votes, beliefs)
-            return np.array([engine.classes[(beliefs + share * (votes - beliefs)).argmax(axis=1)] for share in weights])
+            votes = np.where(votes.any(axis=1, keepdims=True), votes, chances)
+            return np.array([engine.classes[(chances + share * (votes - chances)).argmax(axis=1)] for share in weights])
         own, other = task.to_scale(engine.estimates(self.features)), task.to_scale(np.array(self.guesses, dtype=float))
         return task.from_scale(own + np.outer(weights, np.nan_to_num(other - own)))

@@ -1,6 +1,7 @@
 """The errors that a user can act on."""
 
 from importlib import import_module
+from numbers import Integral
 from types import ModuleType
 
 
@@ -20,3 +21,8 @@ def import_extra(module: str, extra: str) -> ModuleType:
         raise MissingExtraError(
             f'This needs {error.name}. In the appraiser folder, run: pip install ".[{extra}]"'
         ) from error
+
+
+def check_count(name: str, count: int | None) -> None:
+    if count is not None and not (isinstance(count, Integral) and count > 0):
+        raise AppraiserError(f"The {name} must be a whole number above zero, not {count!r}.")

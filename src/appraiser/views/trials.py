@@ -11,14 +11,14 @@ from rich.text import Text
 
 from appraiser.evaluation.leaderboard import Entry, Leaderboard
 from appraiser.evaluation.metrics import Margin
-from appraiser.evaluation.trials import COLOURS, Judge, Trial
+from appraiser.evaluation.rows import COLOURS, RowScorer, ScoredRow
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views import charts
 from appraiser.views.leaderboard import figure
 from appraiser.views.report import confusion_chart
 
 
-def line_printer(name: str, judge: Judge) -> Callable[..., None]:
+def line_printer(name: str, judge: RowScorer) -> Callable[..., None]:
     """Print the predictor's name, and return a function that judges and prints one row's answer."""
     # A notebook shows terminal colours, whereas rich would give each line an output box of its own.
     out = Console(force_jupyter=False, force_terminal=Console().is_jupyter or None, highlight=False)
@@ -46,7 +46,7 @@ def line_printer(name: str, judge: Judge) -> Callable[..., None]:
     return print_line
 
 
-def trials_chart(trials: Sequence[Trial], judge: Judge, entry: Entry, target: str) -> go.Figure:
+def trials_chart(trials: Sequence[ScoredRow], judge: RowScorer, entry: Entry, target: str) -> go.Figure:
     """Guess against truth, in the colours of the lines."""
     guesses = np.array([trial.guess for trial in trials], dtype=float)
     failures = f", {entry.failures:,} failed" if entry.failures else ""

@@ -1,4 +1,4 @@
-"""The prompted rungs of the ladder: a language model alone, with retrieval, and blended with the engine."""
+"""The predictions of a prompted language model: alone, with retrieval, and blended with the engine."""
 
 from __future__ import annotations
 
@@ -9,7 +9,8 @@ import numpy as np
 
 from appraiser.curate import Dataset, Item, Wording, split
 from appraiser.engine.explanation import Comparable, comparables
-from appraiser.llm import Answers, Settings
+from appraiser.evaluation.leaderboard import Predictions
+from appraiser.llm import Settings
 from appraiser.llm.blend import Blend
 from appraiser.llm.prompts import Question
 from appraiser.model import Model
@@ -24,10 +25,11 @@ _COMPARABLES = 5
 _TITLE_OPENING = 100
 
 
-def llm_answers(
-    settings: Settings, test: Dataset, *, model: Model | None = None, train: Dataset | None = None
-) -> list[Answers]:
+def llm_predictions(
+    settings: Settings | str, test: Dataset, *, model: Model | None = None, train: Dataset | None = None
+) -> list[Predictions]:
     """Ask about every test row. Retrieval needs `model`, and the blend also needs `train`, the rows that it learned."""
+    settings = Settings(settings) if isinstance(settings, str) else settings
     if settings.rag and model is None:
         raise AppraiserError("--rag takes similar rows from a fitted model. Add --model DIR, or use it with `fit`.")
     name, question = settings.model.rpartition("/")[2], _question(settings, test, model)
@@ -38,25 +40,25 @@ def llm_answers(
             return [_ask(endpoint, question, name, plain)]
 
         informed = _with_comparables(question, test, model)
-        rehearsal = _rehearsal(train, settings.blend_rows)
-        rehearsed = _with_comparables(question, *rehearsal) if rehearsal else []
-        endpoint.announce(plain + informed + rehearsed)
+        validation = _validation(train, settings.blend_rows)
+        validation_prompts = _with_comparables(question, *validation) if validation else []
+        endpoint.announce(plain + informed + validation_prompts)
         alone = _ask(endpoint, question, name, plain)
         retrieval = _ask(endpoint, question, f"{name} + retrieval", informed)
-        if rehearsal is None:
+        if validation is None:
             return [alone, retrieval]
-        trial = _ask(endpoint, question, f"{name} on validation rows", rehearsed)
+        validated = _ask(endpoint, question, f"{name} on validation rows", validation_prompts)
 
-    validation, understudy = rehearsal
-    weight = Blend(understudy.engine, validation.features, trial.guesses).best_weight(validation.targets.to_numpy())
-    log.info(f"On {len(validation):,} validation rows, the best blend gives {name} a weight of {weight:.0%}.")
+    rows, validation_model = validation
+    weight = Blend(validation_model.engine, rows.features, validated.answers).best_weight(rows.targets.to_numpy())
+    log.info(f"On {len(rows):,} validation rows, the best blend gives {name} a weight of {weight:.0%}.")
     started = time.perf_counter()
-    guesses = Blend(model.engine, model.plan.features(test.table), retrieval.guesses).at(weight)
-    seconds = retrieval.seconds + time.perf_counter() - started
+    guesses = Blend(model.engine, model.plan.features(test.table), retrieval.answers).at(weight)
+    seconds = (retrieval.predict_seconds or 0) + time.perf_counter() - started
     # The blend reuses the replies with retrieval, so it costs the same per item, and paid only to find its weight.
-    per_item = {key: value for key, value in retrieval.usage.items() if key == "cost_per_1000"}
-    usage = trial.usage | per_item | {"weight": weight}
-    return [alone, retrieval, Answers(f"appraiser + {name}", guesses, seconds, usage, trial.seconds)]
+    per_item = {key: value for key, value in retrieval.extras.items() if key == "cost_per_1000"}
+    usage = validated.extras | per_item | {"weight": weight}
+    return [alone, retrieval, Predictions(f"appraiser + {name}", guesses, validated.predict_seconds, seconds, usage)]
 
 
 def _question(settings: Settings, test: Dataset, model: Model | None) -> Question:
@@ -71,13 +73,13 @@ def _question(settings: Settings, test: Dataset, model: Model | None) -> Questio
     return Question(Wording.of(plan.task.name, plan.target, currency), labels, settings.hint, settings.words)
 
 
-def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) -> Answers:
+def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) -> Predictions:
     replies = endpoint.ask(prompts)
     guesses = [question.read(text) for text in replies.texts]
     if unread := [text for text, guess in zip(replies.texts, guesses, strict=True) if guess is None]:
         example = f", such as {max(unread, key=bool)[:80]!r}" if any(unread) else ""
         log.warning(f"{name} gave no usable answer for {len(unread):,} of {len(guesses):,} rows{example}.")
-    return Answers(name, guesses, replies.seconds, replies.usage)
+    return Predictions(name, guesses, predict_seconds=replies.seconds, extras=replies.usage)
 
 
 def _with_comparables(question: Question, rows: Dataset, model: Model) -> list[str]:
@@ -92,7 +94,7 @@ def _others(alike: list[Comparable], item: Item) -> list[Comparable]:
     return [other for other in alike if other is not itself][:_COMPARABLES]
 
 
-def _rehearsal(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:
+def _validation(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:
     """Validation rows, and an engine that never saw them or their duplicates."""
     if train is None:
         log.info("The blend with the engine is weighted on training rows, so only `fit` adds it.")

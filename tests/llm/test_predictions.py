@@ -10,8 +10,8 @@ import pytest
 
 from appraiser import AppraiserError
 from appraiser.curate import Choices, prepare, split
+from appraiser.evaluation.language_models import llm_predictions
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.llm import llm_answers
 from appraiser.llm import Settings
 from appraiser.model import Model
 
@@ -42,7 +42,7 @@ def oracle(table, target):
 
 def test_prompts_show_training_prices_and_never_a_test_price(server, fitted):
     test, learned = fitted
-    llm_answers(RAG, test, **learned)
+    llm_predictions(RAG, test, **learned)
     figures = {float(figure) for prompt in server.prompts for figure in re.findall(r"[0-9]+(?:\.[0-9]+)?", prompt)}
     assert not figures & {*test.targets, *test.table["list_price"]}
     assert len(figures & set(learned["train"].targets)) > len(test)
@@ -50,7 +50,7 @@ def test_prompts_show_training_prices_and_never_a_test_price(server, fitted):
 
 def test_a_row_that_the_model_learned_is_not_its_own_comparable(server, fitted):
     rows = fitted[1]["train"].take(np.arange(20))
-    answers = llm_answers(RAG, rows, model=fitted[1]["model"])
+    answers = llm_predictions(RAG, rows, model=fitted[1]["model"])
     assert [each.name for each in answers] == ["scripted", "scripted + retrieval"]
     truth = oracle(rows.table, "price")
     assert not any(f"${float(truth(prompt)):.2f}" in prompt for prompt in server.prompts)
@@ -59,27 +59,27 @@ def test_a_row_that_the_model_learned_is_not_its_own_comparable(server, fitted):
 def test_the_blend_trusts_a_model_that_knows_better(server, fitted, listings):
     test, learned = fitted
     server.script = oracle(listings, "price")
-    for answers in llm_answers(RAG, test, **learned):
-        assert answers.guesses == pytest.approx(test.targets.to_list())
-    assert answers.usage["weight"] == 1
+    for predictions in llm_predictions(RAG, test, **learned):
+        assert predictions.answers == pytest.approx(test.targets.to_list())
+    assert predictions.extras["weight"] == 1
 
 
 @pytest.mark.parametrize("reply", ["$0.01", "I cannot say."])
 def test_the_blend_ignores_a_useless_model(server, fitted, reply):
     test, learned = fitted
     server.script = lambda prompt: reply
-    blend = llm_answers(RAG, test, **learned)[-1]
-    assert blend.usage["weight"] <= 0.05
-    assert np.median(blend.guesses / learned["model"].engine.estimates(test.features)) == pytest.approx(1)
+    blend = llm_predictions(RAG, test, **learned)[-1]
+    assert blend.extras["weight"] <= 0.05
+    assert np.median(blend.answers / learned["model"].engine.estimates(test.features)) == pytest.approx(1)
 
 
 def test_the_blends_weight_does_not_come_from_test_rows(server, fitted):
     test, learned = fitted
     knows_test_rows, titles = oracle(test.table, "price"), test.table["title"].to_list()
     server.script = lambda prompt: knows_test_rows(prompt) if any(title in prompt for title in titles) else "$0.01"
-    _, retrieval, blend = llm_answers(RAG, test, **learned)
-    assert retrieval.guesses == test.targets.to_list()
-    assert blend.usage["weight"] == 0
+    _, retrieval, blend = llm_predictions(RAG, test, **learned)
+    assert retrieval.answers == test.targets.to_list()
+    assert blend.extras["weight"] == 0
 
 
 def test_labels_are_offered_read_and_blended(server, listings):
@@ -87,13 +87,15 @@ def test_labels_are_offered_read_and_blended(server, listings):
     train, test = split(prepare(table, Choices("condition")))
     knows = oracle(table, "condition")
     server.script = lambda prompt: f"I would say **{knows(prompt).upper()}**."
-    for answers in llm_answers(RAG, test, model=Model.train(train), train=train):
-        assert answers.guesses == test.targets.to_list()
+    for predictions in llm_predictions(RAG, test, model=Model.train(train), train=train):
+        assert predictions.answers == test.targets.to_list()
     assert all(label in server.prompts[0] for label in table["condition"].unique())
 
 
 def test_settings_shape_the_prompt(server, fitted):
-    llm_answers(Settings("scripted", currency="€", hint="Prices are from 2019.", words=2), fitted[0].take(np.arange(1)))
+    llm_predictions(
+        Settings("scripted", currency="€", hint="Prices are from 2019.", words=2), fitted[0].take(np.arange(1))
+    )
     question, text, hint, _ = server.prompts[0].split("\n\n")
     assert question.endswith("nearest euro?")
     assert text.split() == fitted[0].table["title"][0].split()[:2]
@@ -102,17 +104,19 @@ def test_settings_shape_the_prompt(server, fitted):
 
 def test_retrieval_needs_a_model(server, fitted):
     with pytest.raises(AppraiserError, match="--model"):
-        llm_answers(RAG, fitted[0])
+        llm_predictions(RAG, fitted[0])
     assert not server.requests
 
 
 def test_the_extras_are_not_imported_until_a_model_is_named():
-    code = "import sys, appraiser.cli, appraiser.jobs.llm, appraiser.jobs.finetune; print(*sys.modules)"
+    code = (
+        "import sys, appraiser.cli, appraiser.evaluation.language_models, appraiser.jobs.finetune; print(*sys.modules)"
+    )
     imported = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert not {"openai", "torch", "transformers", "peft", "platformdirs"} & set(imported)
 
 
-def test_fit_puts_every_rung_on_one_leaderboard_and_the_key_nowhere(cli, server, listings, tmp_path):
+def test_fit_puts_every_predictor_on_one_leaderboard_and_the_key_nowhere(cli, server, listings, tmp_path):
     listings.write_csv(tmp_path / "listings.csv")
     options = ["--llm-option", "rates=2,10", "--llm-option", "max_tokens=20", "--ladder", "none"]
     done = cli("fit", tmp_path / "listings.csv", "--llm", "scripted", "--rag", *options, "-o", tmp_path / "out")

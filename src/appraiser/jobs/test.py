@@ -1,8 +1,8 @@
-"""`appraiser test`: saved models, functions, guesses and language models, scored on one file."""
+"""`Tester` and `appraiser test`: models, functions, guesses and language models, scored on the same rows."""
 
 import math
 import operator
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +14,13 @@ import polars as pl
 from appraiser.curate import Choices, Dataset, Plan, replay
 from appraiser.curate.planning import decide
 from appraiser.engine.explanation import comparables
+from appraiser.evaluation.evaluator import Evaluator
+from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE
-from appraiser.evaluation.predictors import import_predictor, is_function, with_distinct_names
-from appraiser.jobs import files_behind, scores
-from appraiser.jobs.finetune import finetuned_answers, finetuned_plan, is_finetuned
-from appraiser.jobs.results import OUTPUTS, Results
-from appraiser.jobs.tester import Tester
+from appraiser.evaluation.predictors import by_name, import_predictor, is_function, model_of, with_distinct_names
+from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
+from appraiser.jobs import files_behind
+from appraiser.jobs.finetune import finetuned_plan, finetuned_predictions, is_finetuned
 from appraiser.llm import Settings
 from appraiser.model import Model, load
 from appraiser.runtime.errors import AppraiserError
@@ -27,6 +28,53 @@ from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
 from appraiser.tables import cells, read
 from appraiser.tables.money import decimal_mark
+from appraiser.views.leaderboard import print_leaderboard, print_scores
+from appraiser.views.results import OUTPUTS, Results
+from appraiser.views.trials import line_printer
+
+
+class Tester(Evaluator):
+    """Scores predictors against the known prices or labels of `items`.
+
+    `items` is a list of `Item`, of which the first `size` are used, or files or a frame, of which a seeded sample
+    is. `green` and `yellow` are (amount, share) margins. Gains are measured from `constant`, which defaults to the
+    median or majority of the rows scored.
+
+    >>> from appraiser import Item
+    >>> items = [Item("Mug", 8), Item("Lamp", 30), Item("Piano", 900)]
+    >>> Tester.test(lambda item: 10 * len(item.title), items, quiet=True).table["colour"].to_list()
+    ['green', 'green', 'red']
+    """
+
+    __test__ = False  # or pytest collects it from every test that imports it
+
+    def __init__(self, items: Any, *, quiet: bool = False, **options: Any) -> None:
+        items = list(items) if isinstance(items, Iterator) else items
+        super().__init__(items, **options)
+        self.quiet, self._inputs = quiet, files_behind(items)
+
+    @classmethod
+    def test(cls, fn: Any, items: Any, *, size: int | None = None, **options: Any) -> Results:
+        """Score one predictor, or a list or dict of them, print how it did, and return the `Results`.
+
+        A predictor is a function of an `Item` (async or not), a fitted estimator, a model from `fit` or `load`, or
+        guesses row for row. With a function, `size` defaults to 250.
+        """
+        predictors = [predictor for _, predictor in by_name(fn)]
+        if size is None and any(map(is_function, predictors)):
+            size = SLOW_PREDICTOR_ROWS
+        for model in filter(None, map(model_of, predictors)):
+            options.setdefault("target", model.plan.target)
+        return cls(items, size=size, **options).run(fn)
+
+    def run(self, fn: Any) -> Results:
+        """Score predictors as `test` does."""
+        evaluation = self.evaluate(with_distinct_names(by_name(fn)), None if self.quiet else line_printer)
+        if not self.quiet:
+            if len(evaluation.replies) == 1:
+                print_scores(evaluation.leaderboard, evaluation.name)
+            print_leaderboard(evaluation.leaderboard)
+        return Results(**vars(evaluation), inputs=self._inputs)
 
 
 def score_file(
@@ -55,18 +103,19 @@ def score_file(
     named += [(reference.rpartition(":")[2], import_predictor(reference)) for reference in functions]
     named += [(column.name, column) for file in guesses for column in _guesses(read(file), table, dataset.plan)]
     if size is None and (llm or any(is_function(predictor) for _, predictor in named)):
-        size = scores.SLOW_SIZE
+        size = SLOW_PREDICTOR_ROWS
     inputs = files_behind(files, guesses)
     if output is not None:
         make_folder(output, OUTPUTS, inputs)
 
-    dataset = scores.sample(dataset, size, options.get("seed", 0))
+    dataset = sample_rows(dataset, size, options.get("seed", 0))
     for folder, model in engines.items():
         _warn_if_seen(model, folder, dataset)
     tester = Tester(dataset, **options)
-    attempts = scores.ask_llm(llm, dataset, model=next(iter(engines.values()), None)) if llm else []
-    attempts += [scores.as_attempt(finetuned_answers(folder, dataset)) for folder in tuned]
-    results = replace(tester.run(with_distinct_names(named), attempts), inputs=inputs)
+    made = llm_predictions(llm, dataset, model=next(iter(engines.values()), None)) if llm else []
+    made += [finetuned_predictions(folder, dataset) for folder in tuned]
+    named += [(predictions.name, predictions) for predictions in made]
+    results = replace(tester.run(with_distinct_names(named)), inputs=inputs)
     if output is not None:
         results.save(output)
     return results
@@ -89,7 +138,7 @@ def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> 
     """The rows as the first model reads them or, with no model, as `fit` would."""
     if not plans:
         dataset = replay(table, decide(table, choices))
-        scores.note_dropped_rows(dataset)
+        note_dropped_rows(dataset)
         return dataset
     goals = {f"{plan.target!r} (a {plan.task.name})" for plan in plans}
     if len(goals) > 1:
@@ -104,7 +153,7 @@ def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> 
         raise AppraiserError(
             f"The model predicts {goals.pop()} from its own columns. Leave out --target, --task, --keep and --drop."
         )
-    return scores.replay(table, plan.with_rows(choices.where, choices.group))
+    return read_test_table(table, plan.with_rows(choices.where, choices.group))
 
 
 def _guesses(guesses: pl.DataFrame, table: pl.DataFrame, plan: Plan) -> list[pl.Series]:

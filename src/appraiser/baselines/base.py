@@ -1,4 +1,4 @@
-"""What every rung shares: read the listings, then hand them to a scikit-learn model."""
+"""What every baseline shares: read the listings, then hand them to a scikit-learn model."""
 
 from collections.abc import Sequence
 from typing import Any, Self
@@ -26,7 +26,7 @@ def items_table(items: Sequence[Item]) -> pl.DataFrame:
     return as_table([item.columns or {name: getattr(item, name) or None for name in fields} for item in items])
 
 
-class Rung(ListingsMixin, BaseEstimator):
+class Baseline(ListingsMixin, BaseEstimator):
     """A subclass says which model to wrap, and what that model sees of the listings."""
 
     model_: Any
@@ -48,7 +48,7 @@ class Rung(ListingsMixin, BaseEstimator):
         return self.model_.predict(self._view(X, reset=False))
 
 
-class NumberRung(RegressorMixin, Rung):
+class NumberBaseline(RegressorMixin, Baseline):
     """With `log_target`, a target that is always positive is learned as its logarithm, which suits prices."""
 
     log_target = False
@@ -72,7 +72,7 @@ class NumberRung(RegressorMixin, Rung):
         return tags
 
 
-class LabelRung(ClassifierMixin, Rung):
+class LabelBaseline(ClassifierMixin, Baseline):
     def fit(self, X: Any, y: Any) -> Self:
         y = self._targets(y, None)
         check_classification_targets(y)

@@ -1,4 +1,4 @@
-"""One predictor's guess at one row, judged."""
+"""One predictor's guess at one row, scored."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -12,7 +12,7 @@ from appraiser.evaluation.metrics import Margin, squared_log_errors
 COLOURS = ("green", "yellow", "red")
 
 
-class Trial(NamedTuple):
+class ScoredRow(NamedTuple):
     title: str
     truth: Any
     guess: Any = None
@@ -25,24 +25,24 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class RowScorer:
     task: Task
     truth: Sequence[Any]
     titles: Sequence[str]
     green: Margin
     yellow: Margin
 
-    def __call__(self, row: int, answer: Any, error: str | None = None) -> Trial:
+    def __call__(self, row: int, answer: Any, error: str | None = None) -> ScoredRow:
         title, truth, guess = self.titles[row], self.truth[row], self._read(answer)
         if guess is None or guess != guess:
-            return Trial(
+            return ScoredRow(
                 title, truth, error=1 if self.task.has_classes else None, failure=error or f"answered {answer!r:.60}"
             )
         if self.task.has_classes:
-            return Trial(title, truth, guess, int(guess != truth), colour="green" if guess == truth else "red")
+            return ScoredRow(title, truth, guess, int(guess != truth), colour="green" if guess == truth else "red")
         colour = "green" if self.green.holds(truth, guess) else "yellow" if self.yellow.holds(truth, guess) else "red"
         sle = float(squared_log_errors(truth, guess)) if truth >= 0 else None
-        return Trial(title, truth, guess, abs(guess - truth), sle, colour)
+        return ScoredRow(title, truth, guess, abs(guess - truth), sle, colour)
 
     @cached_property
     def _read(self) -> Callable[[Any], Any]:
