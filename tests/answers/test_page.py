@@ -6,6 +6,11 @@ from appraiser.tables.formatting import format_money
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
+def submit(page, label, text):
+    page.get_by_label(label).fill(text)
+    page.keyboard.press("Enter")
+
+
 def test_a_typed_listing_gets_its_estimate_range_reasons_and_comparables(page, address, fitted, hostile):
     listing = {"title": f"{hostile} Premium Digital Piano", '"><i>brand': "Vorwick"}
     page.goto(address)
@@ -22,8 +27,7 @@ def test_a_typed_listing_gets_its_estimate_range_reasons_and_comparables(page, a
 
 def test_a_bad_field_is_named_and_the_old_answer_goes(page, address):
     page.goto(address)
-    page.get_by_label("title").fill("zzxq qqzv")
-    page.keyboard.press("Enter")
+    submit(page, "title", "zzxq qqzv")
     expect(page.locator(".warning")).to_contain_text("unlike anything")
     page.get_by_label("weight_kg").fill("heavy")
     page.get_by_role("button", name="Appraise").click()
@@ -47,11 +51,9 @@ def test_an_upload_comes_back_priced(page, address, fitted, tmp_path):
 
 def test_a_locked_server_asks_for_its_token(page, locked_address):
     page.goto(locked_address)
-    page.get_by_label("token").fill("wrong")
-    page.keyboard.press("Enter")
+    submit(page, "token", "wrong")
     expect(page.locator("output")).to_have_text("That is not the token.")
-    page.get_by_label("token").fill("open-sesame")
-    page.keyboard.press("Enter")
+    submit(page, "token", "open-sesame")
     page.get_by_label("title").fill("Vorwick Premium Dining Table, 160 cm")
     page.get_by_role("button", name="Appraise").click()
     expect(page.locator(".estimate .figure")).to_have_text("<i>Home")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.curate.roles import Column
+from appraiser.curate.profile import ColumnProfile
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, dates
 
@@ -53,8 +53,8 @@ def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:
             column = table[names.find(name, table.columns, "--where")]
             compared = rf'(?i)\b{re.escape(name)}["`]?\s*(?:[-+*/=<>!]+|(?:not\s+)?(?:between|in))[\s(]*'
             if re.search(rf"{compared}-?\.?\d", condition):
-                sample = Column(column.drop_nulls().head(1000))
-                column = cells.quantities(column, sample.mark, sample.unit)
+                sample = ColumnProfile(column.drop_nulls().head(1000))
+                column = cells.quantities(column, sample.decimal_mark, sample.unit)
             elif re.search(rf"{compared}'\d{{4}}-\d\d-\d\d'", condition):
                 column = _iso_dates(column)
             operands[name] = column

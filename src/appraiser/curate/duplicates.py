@@ -1,8 +1,8 @@
 """Finding copies, variants and relistings in near-linear time.
 
-Each listing is boiled down to a small fingerprint, shard by shard. Sorting the fingerprints brings likely matches
+Each listing is reduced to a small fingerprint, shard by shard. Sorting the fingerprints brings likely matches
 side by side, so no step compares all pairs. Descriptions never link listings on their own: that is what keeps shared
-boilerplate from gluing a catalogue together.
+boilerplate from joining a whole catalogue into one group.
 """
 
 from __future__ import annotations
@@ -62,7 +62,7 @@ class Fingerprinter:
     #: False for a table of a few categories, where equal rows are a coincidence.
     is_detailed: bool
     #: How rare each hashed word is among titles.
-    rarity: np.ndarray
+    idf: np.ndarray
 
     @classmethod
     def learn(cls, inputs: dict[str, str], features: pl.DataFrame) -> Fingerprinter:
@@ -76,38 +76,40 @@ class Fingerprinter:
             hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
             counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
         is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
-        rarity = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
-        return cls(texts, categories, particulars, is_detailed, rarity)
+        idf = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
+        return cls(texts, categories, particulars, is_detailed, idf)
 
     def __call__(self, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
-        prints = np.zeros(len(declared), FINGERPRINT)
-        prints["declared"] = _keys(declared)
+        fingerprints = np.zeros(len(declared), FINGERPRINT)
+        fingerprints["declared"] = _keys(declared)
         if self.is_detailed:
-            prints["row"] = features.hash_rows().to_numpy()
+            fingerprints["row"] = features.hash_rows().to_numpy()
         if self.particulars:
-            prints["particulars"] = features[self.particulars].hash_rows().to_numpy()
+            fingerprints["particulars"] = features[self.particulars].hash_rows().to_numpy()
         if not self.texts:
-            return prints
+            return fingerprints
 
         title = features[self.texts[0]].fill_null("")
         body = _joined(features, self.texts[1:])
-        prints["row"][_keys(title + body) == NO_KEY] = NO_KEY
-        prints["body"] = _keys(body)
+        fingerprints["row"][_keys(title + body) == NO_KEY] = NO_KEY
+        fingerprints["body"] = _keys(body)
 
         words = _words(title.str.head(_TITLE_CHARACTERS))
         vague = (words.list.len() < _SPECIFIC_WORDS).to_numpy()
-        prints["product"] = _bag_keys(words)
+        fingerprints["product"] = _bag_keys(words)
         rest = body if len(self.texts) > 1 else _joined(features, self.categories)
-        prints["product"][vague] = _bag_keys(_words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague)))
-        prints["title"][~vague] = self._minhash(words.filter(~vague))
-        return prints
+        fingerprints["product"][vague] = _bag_keys(
+            _words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague))
+        )
+        fingerprints["title"][~vague] = self._minhash(words.filter(~vague))
+        return fingerprints
 
     def _minhash(self, words: pl.Series) -> np.ndarray:
         hashes, starts = _flatten(words)
-        commonness = 1 / self.rarity[hashes % _WORD_BUCKETS]
+        inverse_idf = 1 / self.idf[hashes % _WORD_BUCKETS]
         slots = np.empty((len(words), SLOTS), np.uint8)
         for slot, permutation in enumerate(_PERMUTATIONS):
-            draws = (hashes * permutation).astype(np.float32) * commonness
+            draws = (hashes * permutation).astype(np.float32) * inverse_idf
             slots[:, slot] = np.minimum.reduceat(draws, starts).view(np.uint32)  # the low byte tags the winning word
         return slots
 
@@ -120,14 +122,14 @@ def find_groups(inputs: dict[str, str], features: pl.DataFrame, declared: pl.Ser
     return group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at]), chunks)))
 
 
-def group(prints: np.ndarray) -> np.ndarray:
+def group(fingerprints: np.ndarray) -> np.ndarray:
     """A number for each row, shared by duplicates and counted up in order of first appearance."""
-    rows = len(prints)
-    groups = _merge(np.arange(rows), np.hstack([_equal(prints["declared"]), _equal(prints["row"])]), rows)
+    rows = len(fingerprints)
+    groups = _merge(np.arange(rows), np.hstack([_equal(fingerprints["declared"]), _equal(fingerprints["row"])]), rows)
     # Weaker evidence may build only small groups: a chain of look-alikes across a catalogue is not one product.
     limit = min(int(np.clip(rows // 20, 30, 100)), rows // 2)
-    for pairs in (_equal(prints["product"], then_by=prints["particulars"]), _similar(prints)):
-        left, right = prints["particulars"][pairs]
+    for pairs in (_equal(fingerprints["product"], then_by=fingerprints["particulars"]), _similar(fingerprints)):
+        left, right = fingerprints["particulars"][pairs]
         groups = _merge(groups, pairs[:, left == right], limit)
     return groups
 
@@ -169,18 +171,20 @@ def _equal(keys: np.ndarray, then_by: np.ndarray | None = None) -> np.ndarray:
     return np.stack([order[:-1][same], order[1:][same]])
 
 
-def _similar(prints: np.ndarray) -> np.ndarray:
+def _similar(fingerprints: np.ndarray) -> np.ndarray:
     """Pairs of rows with nearly the same title, or with a similar one over the same description."""
-    titles, bodies = np.ascontiguousarray(prints["title"]), prints["body"]
+    titles, bodies = np.ascontiguousarray(fingerprints["title"]), fingerprints["body"]
     bands = titles.view(np.uint32).T
     candidates = [_equal(band) for band in bands] + [_equal(np.where(bands[0], bodies, NO_KEY), then_by=bands[0])]
     # A description that many listings share is boilerplate, and says nothing about any two of them.
     _, which, counts = np.unique(bodies, return_inverse=True, return_counts=True)
-    telling = (bodies != NO_KEY) & (counts[which] <= 20)
+    has_own_body = (bodies != NO_KEY) & (counts[which] <= 20)
     confirmed = []
     for pairs in candidates:
         left, right = pairs
-        needed = np.where(telling[left] & (bodies[left] == bodies[right]), _SIMILAR_TITLE_SAME_BODY, _SIMILAR_TITLE)
+        needed = np.where(
+            has_own_body[left] & (bodies[left] == bodies[right]), _SIMILAR_TITLE_SAME_BODY, _SIMILAR_TITLE
+        )
         confirmed.append(pairs[:, (titles[left] == titles[right]).mean(axis=1) >= needed])
     return np.hstack(confirmed)
 

@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.curate.roles import Column
+from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.tasks import PRICE, Task
 from appraiser.tables import cells
 
@@ -20,7 +20,7 @@ _PAIR_ANCHORS = 12
 _ROUNDING = 0.01
 
 
-def find_leaks(columns: list[Column], targets: pl.Series, task: Task, title: str | None) -> dict[str, str]:
+def find_leaks(columns: list[ColumnProfile], targets: pl.Series, task: Task, title: str | None) -> dict[str, str]:
     """The reason for each column that leaks. `columns` and `targets` hold the same rows."""
     others = [column for column in columns if column.name != title]
     if task.has_classes:
@@ -39,7 +39,7 @@ def find_leaks(columns: list[Column], targets: pl.Series, task: Task, title: str
     return leaks | dict(_pairs([column for column in others if column.name not in leaks], values))
 
 
-def _other_price(column: Column) -> str | None:
+def _other_price(column: ColumnProfile) -> str | None:
     words = names.words(column.name)
     if words & (names.CHARGE | names.CURRENCY):
         return None
@@ -51,7 +51,7 @@ def _other_price(column: Column) -> str | None:
     return "worked out from the price" if words & names.FROM_PRICE and has_amounts else None
 
 
-def _near_copy(column: Column, values: np.ndarray, task: Task) -> str | None:
+def _near_copy(column: ColumnProfile, values: np.ndarray, task: Task) -> str | None:
     if column.numbers is None:
         return None
     known = np.isfinite(column.numbers) & (column.numbers != 0)
@@ -71,19 +71,19 @@ def _near_copy(column: Column, values: np.ndarray, task: Task) -> str | None:
     return None
 
 
-def _quotes(column: Column, values: np.ndarray) -> str | None:
+def _quotes(column: ColumnProfile, values: np.ndarray) -> str | None:
     """Text that states the target as a bare number, which no pattern can tell from other numbers."""
     if column.values is not None or not column.has_digits or len(np.unique(values)) < _FEWEST_ROWS:
         return None
     rows = np.random.default_rng(0).permutation(len(values))[:_PROBE_ROWS]
-    figures = Column(column.raw.gather(rows), column.is_masked).figures
+    figures = ColumnProfile(column.raw.gather(rows), column.is_masked).figures
     found = pl.DataFrame({"row": range(len(rows)), "figure": figures}).explode("figure")
     at, numbers = found["row"].to_numpy(), cells.numbers(found["figure"]).to_numpy()
     own, others = (len(set(at[numbers == values[order][at]])) / len(rows) for order in (rows, np.roll(rows, 1)))
     return f"states the target in {own:.0%} of the rows" if own - others > 0.5 else None
 
 
-def _bands(column: Column, values: np.ndarray) -> str | None:
+def _bands(column: ColumnProfile, values: np.ndarray) -> str | None:
     """Bands cut from the target neither overlap nor leave gaps. Honest categories do one or the other."""
     if not 3 <= column.distinct <= len(np.unique(values)) / 10 or _is_measure(column):
         return None
@@ -99,7 +99,7 @@ def _bands(column: Column, values: np.ndarray) -> str | None:
     return "cuts the target into bands" if gaps.min() >= 0 and gaps.sum() < 0.1 * (high[-1] - low[0]) else None
 
 
-def _pairs(columns: list[Column], values: np.ndarray) -> Iterator[tuple[str, str]]:
+def _pairs(columns: list[ColumnProfile], values: np.ndarray) -> Iterator[tuple[str, str]]:
     """Columns that yield the target as a product, ratio, sum or difference with a second one."""
     rows = np.random.default_rng(0).permutation(len(values))[:_PROBE_ROWS]
     numeric = [(column, column.numbers[rows]) for column in columns if column.numbers is not None]
@@ -130,14 +130,14 @@ def _related(steps: np.ndarray, target_steps: np.ndarray) -> Iterator[tuple[int,
         rests = np.abs(target_steps - steps[first]), np.abs(target_steps + steps[first])
         for rest in rests:
             # Only where the first column leaves something to explain does the second one prove anything.
-            telling = (rest > 3 * tolerance) & ~np.isnan(steps)
-            hits = (telling & (np.abs(np.abs(steps) - rest) <= tolerance)).sum(axis=1)
-            for second in np.flatnonzero(hits >= np.maximum(0.8 * telling.sum(axis=1), _FEWEST_ROWS - 2)):
+            informative = (rest > 3 * tolerance) & ~np.isnan(steps)
+            hits = (informative & (np.abs(np.abs(steps) - rest) <= tolerance)).sum(axis=1)
+            for second in np.flatnonzero(hits >= np.maximum(0.8 * informative.sum(axis=1), _FEWEST_ROWS - 2)):
                 if second != first:
                     yield int(first), int(second)
 
 
-def _determines(column: Column, labels: pl.Series, listings: pl.Series) -> str | None:
+def _determines(column: ColumnProfile, labels: pl.Series, listings: pl.Series) -> str | None:
     """Whether rows that share a value always share a label, counting a repeated listing once."""
     if column.is_prose or _is_measure(column):
         return None
@@ -147,11 +147,13 @@ def _determines(column: Column, labels: pl.Series, listings: pl.Series) -> str |
         return None
     tally = repeated.group_by("value", "label").len()
     mistakes = len(repeated) - tally.group_by("value").agg(pl.max("len"))["len"].to_numpy().sum()
-    blind_mistakes = len(repeated) - tally.group_by("label").agg(pl.sum("len"))["len"].to_numpy().max()
-    return "determines the label" if blind_mistakes >= _FEWEST_ROWS and mistakes <= 0.01 * blind_mistakes else None
+    majority_mistakes = len(repeated) - tally.group_by("label").agg(pl.sum("len"))["len"].to_numpy().max()
+    return (
+        "determines the label" if majority_mistakes >= _FEWEST_ROWS and mistakes <= 0.01 * majority_mistakes else None
+    )
 
 
-def _numbered_by(column: Column, labels: pl.Series) -> str | None:
+def _numbered_by(column: ColumnProfile, labels: pl.Series) -> str | None:
     """Serial numbers that were handed out label by label."""
     if column.values is None or column.distinct < max(len(labels), 2 * _FEWEST_ROWS) or _is_measure(column):
         return None
@@ -160,13 +162,13 @@ def _numbered_by(column: Column, labels: pl.Series) -> str | None:
     return "an id that determines the label" if is_serial and 1 < runs == labels.n_unique() else None
 
 
-def _is_measure(column: Column) -> bool:
+def _is_measure(column: ColumnProfile) -> bool:
     """A property of the thing itself, such as its weight, which a price may follow exactly."""
     words = names.words(column.name)
     return bool(words & names.MEASURE) and not words & names.RATIO and "/" not in column.name
 
 
-def _looks_derived(column: Column) -> tuple[bool, bool, int]:
+def _looks_derived(column: ColumnProfile) -> tuple[bool, bool, int]:
     """Arithmetic makes many distinct values out of few."""
     return not _is_measure(column), bool(names.words(column.name) & names.RATIO), column.distinct
 

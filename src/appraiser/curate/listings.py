@@ -12,10 +12,6 @@ from appraiser.tables.reading import FILE_COLUMN
 _NOTHING = pl.lit(None, pl.String)
 
 
-def wording(plan: Plan) -> Wording:
-    return Wording.of(plan.task.name, plan.target, plan.currency)
-
-
 def write_out(plan: Plan, features: pl.DataFrame) -> pl.DataFrame:
     """Each row's `title`, `category`, `details` as "key: value" lines, and `text`: title, prose, then details."""
     cells = {name: pl.col(name) for name in plan.inputs}
@@ -61,7 +57,8 @@ def items(plan: Plan, table: pl.DataFrame, features: pl.DataFrame, targets: pl.S
         is_typed = table[name].dtype.is_numeric() or table[name].dtype == pl.Boolean
         is_cleaned = plan.inputs.get(name) in ("text", "category", "number") and not is_typed
         columns[name] = (features if is_cleaned else table)[name]
-    answer, asked = "label" if plan.task.has_classes else "price", wording(plan)
+    answer = "label" if plan.task.has_classes else "price"
+    asked = Wording.of(plan.task.name, plan.target, plan.currency)
     known = pl.DataFrame(columns).to_dicts() or [{} for _ in targets]
     rows = zip(write_out(plan, features).iter_rows(), known, targets, strict=True)
     return [

@@ -14,13 +14,19 @@ _SLACK = 3
 _MOST_NAMED = 20
 
 
+def describe(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str:
+    """What is doubtful in the `values` read from a column of numbers or dates, if anything."""
+    wrong = other_mark(column, spec) if spec.role == "number" else None
+    return " ".join(filter(None, [_unread(column, values, spec), wrong]))
+
+
 def unread_rows(column: pl.Series, values: pl.Series) -> pl.Series:
     """The rows whose cell is filled and gave no value."""
     rows = (values.is_null() & column.is_not_null()).arg_true()
     return rows.filter(cells.filled(column.gather(rows))) if len(rows) else rows
 
 
-def unread(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str | None:
+def _unread(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str | None:
     """Filled cells that gave no number or date."""
     if values.null_count() == column.null_count() or (spec.role == "number" and column.dtype.is_numeric()):
         return None

@@ -98,16 +98,10 @@ class Plan(Struct, frozen=True, dict=True):
         return self._doubts(table, self._features(table))
 
     def _doubts(self, table: pl.DataFrame, features: pl.DataFrame) -> dict[str, str]:
-        found, doubts = set(table.columns), {}
-        for name, role in self.inputs.items():
-            if role in ("number", "date") and name in found:
-                column, spec = table.get_column(name), self.columns[name]
-                wrong = misreadings.other_mark(column, spec) if role == "number" else None
-                if doubt := " ".join(
-                    filter(None, [misreadings.unread(column, features.get_column(name), spec), wrong])
-                ):
-                    doubts[name] = doubt
-        return doubts
+        found = set(table.columns)
+        parsed = [name for name, role in self.inputs.items() if role in ("number", "date") and name in found]
+        doubts = {name: misreadings.describe(table[name], features[name], self.columns[name]) for name in parsed}
+        return {name: doubt for name, doubt in doubts.items() if doubt}
 
     def _features(self, table: pl.DataFrame) -> pl.DataFrame:
         found = set(table.columns)

@@ -8,7 +8,8 @@ from appraiser.curate import names, target
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.leaks import find_leaks
 from appraiser.curate.plan import Plan
-from appraiser.curate.roles import Column, choose_title, product_key, role_of
+from appraiser.curate.profile import ColumnProfile
+from appraiser.curate.roles import choose_title, product_key, role_of
 from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
@@ -58,7 +59,7 @@ def _assign_roles(
 ) -> tuple[dict[str, ColumnSpec], str | None]:
     """The spec of each column but the target, and the title."""
     task = target_spec.task
-    columns = [Column(column, is_masked=task == PRICE) for column in sample if column.name != target_spec.column]
+    columns = [ColumnProfile(column, is_masked=task == PRICE) for column in sample if column.name != target_spec.column]
     first = sample.columns[0]
     specs = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
     inputs = [column for column in columns if specs[column.name].is_input]
@@ -79,9 +80,8 @@ def _usable_sample(table: pl.DataFrame, target_spec: target.TargetSpec) -> pl.Da
     column = table[target_spec.column]
     rows = target_spec.values(column).is_not_null().arg_true().to_numpy()
     if not len(rows):
-        faults = ", ".join(
-            f"{fault} in {count:,}" for fault, count in cells.counts(target_spec.faults(column)).most_common()
-        )
+        counts = cells.counts(target_spec.faults(column))
+        faults = ", ".join(f"{fault} in {count:,}" for fault, count in counts.most_common())
         filled = cells.text(column).filter(cells.filled(column))
         example = f", such as {filled[0][:40]!r}" if len(filled) else ""
         raise AppraiserError(

@@ -1,4 +1,4 @@
-"""Dividing a dataset so that no listing has a twin on the other side."""
+"""Dividing a dataset so that no listing has a duplicate on the other side."""
 
 import numpy as np
 import polars as pl

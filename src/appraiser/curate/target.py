@@ -13,7 +13,7 @@ from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task, task_named
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import cells, money
-from appraiser.tables.columns import spelled
+from appraiser.tables.nested import lossless_text
 
 _SAMPLE_CELLS = 20_000
 _CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}
@@ -173,7 +173,7 @@ def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> Task:
 def _label_spellings(column: pl.Series) -> pl.Series:
     """Labels are compared as they are spelled: markup in one is part of its name."""
     tidy = cells.tidy(pl.col("cell").str.replace(r"^\+([0-9]+)$", "${1}"))
-    return spelled(column).to_frame("cell").select(tidy).to_series()
+    return lossless_text(column).to_frame("cell").select(tidy).to_series()
 
 
 def _labels(column: pl.Series) -> dict[str, Any]:

@@ -76,11 +76,6 @@ PRESETS = {
 }
 
 
-def answer_column(plan: Plan) -> str:
-    """The target's name in a curated file."""
-    return plan.task.noun
-
-
 def scrub(text: pl.Expr) -> pl.Expr:
     r"""Text without part numbers, brackets and stray white space.
 
@@ -121,7 +116,7 @@ def faults(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> pl.Series
 def prompts_for(table: pl.DataFrame, description: dict[str, Any]) -> list[str]:
     """Row for row, the test prompts that the dataset with this `dataset.json` has or would have for a table."""
     plan, recipe = Plan.from_json(description["plan"]), Recipe(**description["recipe"])
-    if table.columns == [*ITEM_COLUMNS, answer_column(plan)]:
+    if table.columns == [*ITEM_COLUMNS, plan.task.noun]:
         text = table["text"]
     else:
         text = write_items(plan, plan.features(table), Budget.load(recipe.max_tokens, recipe.tokenizer))["text"]

@@ -21,7 +21,7 @@ from appraiser.curate.streaming import read_shard, sample
 from appraiser.datasets.balance import balance
 from appraiser.datasets.curated import Curated
 from appraiser.datasets.export import SPLIT_FILES, write_splits
-from appraiser.datasets.recipe import Recipe, answer_column, faults, write_items
+from appraiser.datasets.recipe import Recipe, faults, write_items
 from appraiser.datasets.tokens import Budget
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
@@ -67,7 +67,7 @@ def curate(
 
             with replacing(output, FILES) as stage:
                 files = {name: stage / name for name in FILES}
-                wording, answer = recipe.wording(work.plan), answer_column(work.plan)
+                wording, answer = recipe.wording(work.plan), work.plan.task.noun
                 write_splits(_batches(parts, index["split"]), wording, answer, files, saved.folder)
                 names = [path.name for path in inputs]
                 curated = Curated(work.plan, recipe, names, tally, items, _first_prompt(files["train.jsonl"]))
@@ -150,7 +150,7 @@ def _check_tally(tally: Tally, plan: Plan, parts: list[Path]) -> None:
 def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
     """Each item's `split` and `group`."""
     recipe = work.recipe
-    kept = balance(index["target"], index["category"], recipe, work.plan.task.has_classes)
+    kept = balance(index["target"], index["category"], recipe, work.plan.task)
     groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(duplicates.FINGERPRINT)[:, 0])
     times = index["time"].to_numpy()[kept] if work.time_column else None
     numbers = np.full(len(index), _LEFT_OUT, np.int8)

@@ -14,7 +14,7 @@ import polars as pl
 
 from appraiser.curate import Dataset, Plan
 from appraiser.datasets.export import ITEM_COLUMNS
-from appraiser.datasets.recipe import answer_column, prompts_for
+from appraiser.datasets.recipe import prompts_for
 from appraiser.evaluation.leaderboard import Predictions
 from appraiser.llm import Tuning
 from appraiser.llm.tuning.corpus import read_pairs
@@ -74,7 +74,7 @@ def is_finetuned(folder: str | Path) -> bool:
 def finetuned_plan(folder: str | Path, table: pl.DataFrame) -> Plan:
     """How to read a test table, which is either like the file that was curated or one that `curate` wrote."""
     plan = Plan.from_json(_read_manifest(Path(folder))["dataset"]["plan"])
-    answer = answer_column(plan)
+    answer = plan.task.noun
     if table.columns != [*ITEM_COLUMNS, answer]:
         return plan
     return plan.for_texts(answer)

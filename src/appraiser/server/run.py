@@ -28,9 +28,8 @@ def run(folder: Path, host: str, port: int, token: str | None) -> None:
     # Bound here, so that a busy port is one clear error and --port 0 can be announced.
     with socket.create_server((host, port), family=family) as listener:
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        model.explain(
-            [dict.fromkeys(model.plan.inputs)]
-        )  # compiles the kernels, which the first visitor would otherwise wait for
+        # Compiles the kernels, which the first visitor would otherwise wait for.
+        model.explain([dict.fromkeys(model.plan.inputs)])
         log.info("Serving on http://%s:%d (Ctrl-C stops)", name, listener.getsockname()[1])
         uvicorn.Server(uvicorn.Config(app, log_level="warning", server_header=False)).run([listener])
 

@@ -26,19 +26,18 @@ MOST_LISTINGS = 1000
 def listing_type(plan: Plan) -> type[BaseModel]:
     """Every field is optional. An unknown one is refused, since a misspelled name would silently spoil the estimate."""
     fields: dict[str, Any] = {}
-    for position, (column, role) in enumerate(plan.roles.items()):
-        is_read = column in plan.inputs
-        also = ["text"] if column == plan.title and "text" not in plan.roles else []
+    for position, (column, spec) in enumerate(plan.columns.items()):
+        also = ["text"] if column == plan.title and "text" not in plan.columns else []
         # Aliases, because a column may be called anything, "model_config" included.
         fields[f"column_{position}"] = (
-            _cell_type(column, plan) | None if is_read else Any,
+            _cell_type(column, plan) | None if spec.is_input else Any,
             Field(
                 None,
                 validation_alias=AliasChoices(column, *also),
                 serialization_alias=column,
-                exclude=not is_read,
+                exclude=not spec.is_input,
                 title=column,
-                description=f"Read as {role}." if is_read else "Ignored.",
+                description=f"Read as {spec.role}." if spec.is_input else "Ignored.",
             ),
         )
     config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, str_max_length=CELL_BYTES)

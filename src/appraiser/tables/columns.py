@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Callable, Collection, Iterable, Mapping
-from typing import Any
 
-import msgspec
 import polars as pl
 
+from appraiser.tables.nested import lossless_text
+
 #: Says of a column's name whether the column is needed.
-Wanted = Callable[[str], bool]
+ColumnFilter = Callable[[str], bool]
 #: Reads some rows. It may leave out the columns that are not wanted, where that saves time.
-Piece = Callable[[Wanted], pl.DataFrame]
+ShardReader = Callable[[ColumnFilter], pl.DataFrame]
 
 
 def distinct_names(names: Iterable[str]) -> list[str]:
@@ -107,7 +107,7 @@ def conform(table: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFr
     def column(name: str, dtype: pl.DataType) -> pl.Series:
         if name not in table:
             return pl.Series(name, dtype=dtype).extend_constant(None, table.height)
-        return spelled(table[name]) if dtype == pl.String else table[name].cast(dtype)
+        return lossless_text(table[name]) if dtype == pl.String else table[name].cast(dtype)
 
     return (
         table
@@ -121,30 +121,3 @@ def concat(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:
     tables = list(tables)
     schema = common_schema(table.schema for table in tables)
     return pl.concat([conform(table, schema) for table in tables]) if tables else pl.DataFrame()
-
-
-def spelled(column: pl.Series) -> pl.Series:
-    """A column as text that loses nothing: lists and maps become JSON."""
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
-        return pl.Series(column.name, list(map(spelled_value, column.to_list())), pl.String)
-    return column.cast(pl.String)
-
-
-def spelled_value(value: Any) -> str | None:
-    value = _jsonable(value)
-    if isinstance(value, dict | list | bool):
-        return msgspec.json.encode(value, enc_hook=str).decode()
-    return None if value is None else str(value)
-
-
-def _jsonable(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {str(key): _jsonable(item) for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_jsonable, value))
-    if isinstance(value, bytes):  # Parquet writers store free-form JSON as bytes
-        try:
-            return msgspec.json.decode(value)
-        except ValueError:
-            return value.decode(errors="backslashreplace")
-    return _jsonable(value.tolist()) if hasattr(value, "tolist") else value

@@ -15,7 +15,7 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import limits
-from appraiser.tables.columns import Piece, Wanted, distinct_names
+from appraiser.tables.columns import ColumnFilter, ShardReader, distinct_names
 from appraiser.tables.files import Block, Text
 from appraiser.tables.layouts import is_shopify
 from appraiser.tables.sheets import header_row, note_titles, trim
@@ -46,7 +46,7 @@ class Dialect:
         return rows.end() if rows else 0
 
 
-def pieces(text: Text, size: int) -> Iterator[Piece]:
+def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     dialect = _dialect(text.head)
     rows = _sample(text.head, dialect)
     position = header_row(rows)
@@ -90,7 +90,7 @@ def _dialect(head: bytes) -> Dialect:
     return best
 
 
-def _parse(block: Block, dialect: Dialect, header: list[str], _: Wanted) -> pl.DataFrame:
+def _parse(block: Block, dialect: Dialect, header: list[str], _: ColumnFilter) -> pl.DataFrame:
     content, schema = block.read().rstrip(b"\r\n"), dict.fromkeys(distinct_names(header), pl.String)
     table = _parse_regular(content, dialect, schema)
     if table is None:

@@ -7,7 +7,8 @@ from typing import Any
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables.columns import distinct_names, spelled_value, without_patterns
+from appraiser.tables.columns import distinct_names, without_patterns
+from appraiser.tables.nested import as_json, from_numpy
 from appraiser.tables.reading import read_as_saved
 
 _PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
@@ -71,10 +72,10 @@ def _column(name: str, values: list[Any]) -> pl.Series:
         else:
             if column.dtype != pl.Object:
                 return column
-    return pl.Series(name, list(map(spelled_value, values)), pl.String)
+    return pl.Series(name, list(map(as_json, values)), pl.String)
 
 
 def _plain(value: Any) -> Any:
     """NumPy's values as Python's, and NaN as None."""
-    value = value.tolist() if hasattr(value, "tolist") else value
+    value = from_numpy(value)
     return None if isinstance(value, float) and value != value else value

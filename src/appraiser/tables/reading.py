@@ -10,7 +10,7 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import delimited, limits, records
-from appraiser.tables.columns import Piece, Wanted, concat, distinct_names, folded, without_patterns
+from appraiser.tables.columns import ColumnFilter, ShardReader, concat, distinct_names, folded, without_patterns
 from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
 from appraiser.tables.layouts import inherit, is_shopify
 from appraiser.tables.sources import Source, paths
@@ -27,7 +27,7 @@ class Shard:
     """Consecutive rows of one file, not yet read. It can be pickled and read in another process."""
 
     file: File
-    piece: Piece
+    reader: ShardReader
     #: The value for the file column, when there are several files.
     label: str | None = None
 
@@ -35,7 +35,7 @@ class Shard:
         """The rows. Naming the `columns` that are needed can save time, though others may come too."""
         keys = set(map(folded, columns or ()))
         try:
-            table = without_patterns(self.piece(lambda name: not keys or folded(name) in keys))
+            table = without_patterns(self.reader(lambda name: not keys or folded(name) in keys))
         except pl.exceptions.PolarsError as error:
             raise _unreadable(self.file, error) from error
         limits.check_cells(table, str(self.file))
@@ -69,54 +69,54 @@ def shards(*sources: Source, size: int = SHARD_BYTES) -> Iterator[Shard]:
     names = [Path(str(file)).name for file in files]
     labels = names if len(set(names)) == len(names) else list(map(str, files))
     for file, label in zip(files, labels, strict=True):
-        for piece in _pieces(file, size):
-            yield Shard(file, piece, label if len(files) > 1 else None)
+        for reader in _shard_readers(file, size):
+            yield Shard(file, reader, label if len(files) > 1 else None)
 
 
-def _pieces(file: File, size: int) -> Iterator[Piece]:
+def _shard_readers(file: File, size: int) -> Iterator[ShardReader]:
     """The content decides the format where it can, since exports are often misnamed."""
     start = file.start()
     if start.startswith(b"PAR1") or (file.suffix == ".parquet" and start):
-        return _parquet_pieces(file, size)
+        return _parquet_readers(file, size)
     if start.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
         return _slices(read_workbook(file), size)
     text = Text(file)
     if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', text.head):
-        return records.pieces(text, size)
+        return records.shard_readers(text, size)
     if re.match(rb"(?i)\s*<(!doctype|html|\?xml|table)", text.head):
         raise AppraiserError(f"{file} is a web page or XML, not a table. Save it as CSV or xlsx.")
-    return delimited.pieces(text, size)
+    return delimited.shard_readers(text, size)
 
 
-def _rows_a_piece(sample: pl.DataFrame, height: int, size: int) -> int:
+def _rows_per_shard(sample: pl.DataFrame, height: int, size: int) -> int:
     if sample.is_empty() or is_shopify(sample.columns):
         return max(1, height)
     return max(1, int(size * sample.height / max(sample.estimated_size(), 16 * sample.height)))
 
 
-def _slices(table: pl.DataFrame, size: int) -> Iterator[Piece]:
-    rows = _rows_a_piece(table, table.height, size)
+def _slices(table: pl.DataFrame, size: int) -> Iterator[ShardReader]:
+    rows = _rows_per_shard(table, table.height, size)
     return (partial(_already_read, table.slice(start, rows)) for start in range(0, max(1, table.height), rows))
 
 
-def _already_read(table: pl.DataFrame, _: Wanted) -> pl.DataFrame:
+def _already_read(table: pl.DataFrame, _: ColumnFilter) -> pl.DataFrame:
     return table
 
 
-def _parquet_pieces(file: File, size: int) -> Iterator[Piece]:
+def _parquet_readers(file: File, size: int) -> Iterator[ShardReader]:
     try:
         if file.is_packed:
             return _slices(pl.read_parquet(file.whole()), size)
         scan = pl.scan_parquet(file.path.resolve(), glob=False)
         limits.check_columns(len(scan.collect_schema()), str(file))
         height = scan.select(pl.len()).collect().item()
-        rows = _rows_a_piece(scan.head(1000).collect(), height, size)
+        rows = _rows_per_shard(scan.head(1000).collect(), height, size)
     except pl.exceptions.PolarsError as error:
         raise _unreadable(file, error) from error
     return (partial(_parquet_rows, file.path.resolve(), start, rows) for start in range(0, max(1, height), rows))
 
 
-def _parquet_rows(path: Path, start: int, count: int, wanted: Wanted) -> pl.DataFrame:
+def _parquet_rows(path: Path, start: int, count: int, wanted: ColumnFilter) -> pl.DataFrame:
     scan = pl.scan_parquet(path, glob=False).slice(start, count)
     names = distinct_names(scan.collect_schema())
     positions = [position for position, name in enumerate(names) if wanted(name)]

@@ -13,7 +13,7 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import limits
-from appraiser.tables.columns import Piece, Wanted, distinct_names
+from appraiser.tables.columns import ColumnFilter, ShardReader, distinct_names
 from appraiser.tables.files import Block, File, Text, join_whole
 
 Record = dict[str, msgspec.Raw]
@@ -23,7 +23,7 @@ _records = msgspec.json.Decoder(Record)
 _SCALARS = msgspec.json.Decoder(list[str | None]), msgspec.json.Decoder(list[bool | None])
 
 
-def pieces(text: Text, size: int) -> Iterator[Piece]:
+def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     if not text.head.strip():
         raise AppraiserError(f"{text.file} is empty.")
     if _has_a_record_a_line(text):
@@ -39,7 +39,7 @@ def _has_a_record_a_line(text: Text) -> bool:
     return bool(re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text.head))
 
 
-def _parse_lines(block: Block, wanted: Wanted) -> pl.DataFrame:
+def _parse_lines(block: Block, wanted: ColumnFilter) -> pl.DataFrame:
     content = block.read()
     try:
         records = _records.decode_lines(content)
@@ -68,7 +68,7 @@ def _strict_json(content: bytes, file: File, first_line: int) -> bytes:
         raise _too_deep(f"{file}, line {first_line}") from None
 
 
-def _parse_document(content: bytes, file: File, wanted: Wanted) -> pl.DataFrame:
+def _parse_document(content: bytes, file: File, wanted: ColumnFilter) -> pl.DataFrame:
     try:
         document = msgspec.json.decode(content, type=Record | list[Record])
     except (ValueError, RecursionError):
@@ -93,7 +93,7 @@ def _unwrap(document: Record, size: int) -> list[Record]:
     return [document]
 
 
-def _table(records: list[Record], file: File, wanted: Wanted) -> pl.DataFrame:
+def _table(records: list[Record], file: File, wanted: ColumnFilter) -> pl.DataFrame:
     keys = dict.fromkeys(chain.from_iterable(records))
     limits.check_columns(len(keys), str(file))
     null = msgspec.Raw(b"null")

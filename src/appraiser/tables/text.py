@@ -1,12 +1,11 @@
 """Any cell as plain text: lists, detail maps, JSON in a string, and HTML."""
 
-import ast
 import re
 from collections.abc import Callable
-from typing import Any
 
-import msgspec
 import polars as pl
+
+from appraiser.tables import nested
 
 _HTML = (
     r"</[a-zA-Z][a-zA-Z0-9]*>|<[a-zA-Z][a-zA-Z0-9]* [a-zA-Z-]+=|<(?:br|BR|hr|p|P|li) ?/?>"
@@ -30,8 +29,8 @@ def as_text(column: pl.Series) -> pl.Series:
     if column.dtype == pl.List(pl.String):
         joined = column.list.join("\n")
         return _rewrite(joined, f"^$|{_HTML}", _without_html)
-    if column.dtype.is_nested() or column.dtype in (pl.Binary, pl.Object, pl.Duration):
-        return pl.Series(column.name, [_without_html(_spell(cell)) for cell in column.to_list()], pl.String)
+    if nested.holds_objects(column):
+        return pl.Series(column.name, [_without_html(nested.as_lines(cell)) for cell in column.to_list()], pl.String)
     return _rewrite(column.cast(pl.String), f"^$|{_NESTED}|{_HTML}", _plain)
 
 
@@ -54,37 +53,7 @@ def _rewrite(cells: pl.Series, pattern: str, change: Callable[[str], str | None]
 
 
 def _plain(cell: str) -> str | None:
-    return _without_html(_spell(_parse(cell)) if _is_nested(cell) else cell)
-
-
-def _parse(cell: str) -> Any:
-    """The value that a cell spells in JSON, or in Python as pandas saves it, or else the cell itself."""
-    try:
-        return msgspec.json.decode(cell)
-    except (msgspec.DecodeError, RecursionError):
-        try:
-            return ast.literal_eval(cell)
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
-            return cell
-
-
-def _spell(value: Any, separator: str = "\n") -> str:
-    if isinstance(value, str):
-        return value
-    if isinstance(value, dict):
-        lines = [
-            f"{key}: {text}"
-            for key, item in value.items()
-            if (text := item if type(item) is str else _spell(item, ", "))
-        ]
-        return separator.join(lines)
-    if isinstance(value, list | tuple):
-        return separator.join([_spell(item, ", ") for item in value if item is not None])
-    if isinstance(value, bytes):  # Parquet writers store free-form JSON as bytes
-        return _spell(_parse(value.decode(errors="replace")), separator)
-    if isinstance(value, bool):
-        return str(value).lower()
-    return "" if value is None else str(value)
+    return _without_html(nested.as_lines(nested.parse(cell)) if _is_nested(cell) else cell)
 
 
 def _without_html(text: str) -> str | None:

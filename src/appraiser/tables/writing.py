@@ -15,7 +15,8 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import atomic, clear_leftovers, needing_room
-from appraiser.tables.columns import common_schema, conform, spelled
+from appraiser.tables.columns import common_schema, conform
+from appraiser.tables.nested import lossless_text
 
 Rows = pl.DataFrame | Iterable[pl.DataFrame]
 Batches = Iterable[pl.DataFrame]
@@ -82,10 +83,10 @@ def _flat(batch: pl.DataFrame) -> pl.DataFrame:
     def fits_a_cell(dtype: pl.DataType) -> bool:
         return dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime, pl.Time)
 
-    return pl.DataFrame(column if fits_a_cell(column.dtype) else spelled(column) for column in batch)
+    return pl.DataFrame(column if fits_a_cell(column.dtype) else lossless_text(column) for column in batch)
 
 
-def _defused(text: pl.Expr) -> pl.Expr:
+def _escape_formulas(text: pl.Expr) -> pl.Expr:
     """An apostrophe before text that a spreadsheet would run as a formula."""
     is_formula = text.str.contains(_FORMULA) & ~text.str.contains(_HARMLESS)
     return pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
@@ -95,7 +96,7 @@ def _csv_text(batches: Batches, separator: str) -> Iterator[bytes]:
     for index, batch in enumerate(batches):
         header = [pl.DataFrame([batch.columns], dict.fromkeys(batch.columns, pl.String), orient="row")]
         for rows in [*(header if index == 0 else []), _flat(batch)]:
-            safe = rows.with_columns(_defused(pl.selectors.string().as_expr()))
+            safe = rows.with_columns(_escape_formulas(pl.selectors.string().as_expr()))
             yield safe.write_csv(separator=separator, include_header=False).encode()
 
 

@@ -1,16 +1,11 @@
 """The engine's results on the test rows, cut in the ways that show where it is weak."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.evaluation.leaderboard import ENGINE
-
-if TYPE_CHECKING:
-    from appraiser.views.findings import Findings
+from appraiser.views.findings import Findings
 
 Rows = list[dict[str, Any]]
 
@@ -28,14 +23,10 @@ def misses(findings: Findings) -> pl.DataFrame:
     rows = findings.appraisal.with_columns(
         title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.groups
     )
-    if board.task.has_classes:
-        return rows.with_columns(miss=board[ENGINE].losses).with_columns(
-            severity=pl.col("miss") * pl.col("probability")
-        )
-    estimates = rows["estimate"].to_numpy()
+    estimates, confidence = rows["estimate"].to_numpy(), rows.get_column("probability", default=1)
     return rows.with_columns(
-        miss=abs(estimates - board.truth) / (board.truth if board.task.is_positive else 1),
-        severity=abs(board.task.to_scale(estimates) - board.task.to_scale(board.truth)),
+        miss=board.task.relative_losses(board.truth, estimates),
+        severity=pl.Series(board.task.scaled_losses(board.truth, estimates)) * confidence,
     )
 
 

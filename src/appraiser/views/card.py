@@ -11,7 +11,6 @@ import plotly.graph_objects as go
 
 from appraiser.curate.summary import Distribution
 from appraiser.datasets.curated import Curated
-from appraiser.datasets.recipe import answer_column
 from appraiser.tables.formatting import clip
 from appraiser.views import charts
 from appraiser.views.inspection import distribution_rows, row_counts
@@ -46,9 +45,9 @@ def markdown(curated: Curated) -> str:
         "## Columns of the source",
         _table(("Column", "Role", "Why"), facts["columns"]),
         "## Distribution",
-        _table((answer_column(curated.plan).title(), "Items", ""), bars),
+        _table((curated.plan.task.noun.title(), "Items", ""), bars),
         "## Files",
-        f"Each split has a Parquet file (`title`, `category`, `details`, `text`, `{answer_column(curated.plan)}`), a "
+        f"Each split has a Parquet file (`title`, `category`, `details`, `text`, `{curated.plan.task.noun}`), a "
         "`.jsonl` file (`prompt`, `completion`) and a `.chat.jsonl` file (`messages`). A training prompt:",
         "\n".join(f"    {line}" for line in curated.example.splitlines()),
     ]
@@ -64,7 +63,7 @@ def _facts(curated: Curated) -> dict[str, Any]:
         lead += f" It runs from {low} to {high}, and its median is {median}."
     specs = [(name, spec) for name, spec in plan.columns.items() if spec.role != "empty"]
     return {
-        "title": f"{len(items):,} listings and their {answer_column(plan)}s",
+        "title": f"{len(items):,} listings and their {plan.task.noun}s",
         "lead": lead,
         "splits": curated.splits,
         "counts": row_counts(curated.tally),
@@ -111,7 +110,7 @@ def _limit(what: str, low: float | None, high: float | None) -> str:
 
 def _charts(curated: Curated) -> list[go.Figure]:
     targets, lengths, categories = (curated.items[name] for name in ("target", "characters", "category"))
-    name, log = answer_column(curated.plan).title(), curated.plan.task.is_positive
+    name, log = curated.plan.task.noun.title(), curated.plan.task.is_positive
     length = "Characters before cutting"
     drawn = [charts.histogram(lengths, x=length, y="Items", title="Text length", log=True)]
     if curated.plan.task.has_classes:

@@ -1,22 +1,17 @@
 """What `inspect` and `curate` print on a terminal."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from appraiser.curate import Plan
+from appraiser.curate.dataset import Tally
+from appraiser.curate.summary import Distribution, Inspection
+from appraiser.datasets.curated import Curated
 from appraiser.tables.formatting import clip
-
-if TYPE_CHECKING:
-    from appraiser.curate import Plan
-    from appraiser.curate.dataset import Tally
-    from appraiser.curate.summary import Distribution, Inspection
-    from appraiser.datasets.curated import Curated
 
 _STYLES = {"target": "bold green", "leak": "red", "id": "dim", "url": "dim", "empty": "dim"}
 _MOST_COLUMNS = 80

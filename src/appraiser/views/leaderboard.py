@@ -183,9 +183,8 @@ def _notes(board: Leaderboard) -> Iterator[Text]:
         if (cost := entry.extras.get("cost_per_1000")) is not None:
             yield Text(f"{name} costs {figure(cost)} per 1,000 items.")
         if "requests" in entry.extras and entry.predict_seconds:
-            yield Text(
-                f"{name} takes {format_number(1000 * entry.predict_seconds / len(board.truth))} s per 1,000 items."
-            )
+            seconds = 1000 * entry.predict_seconds / len(board.truth)
+            yield Text(f"{name} takes {format_number(seconds)} s per 1,000 items.")
 
 
 def _failures(board: Leaderboard, entry: Entry) -> str:

@@ -23,11 +23,11 @@ def _embed(chart: go.Figure) -> Markup:
     return Markup(chart.to_html(full_html=False, include_plotlyjs=False, config=config))
 
 
-def _pulls(reasons: Sequence[Reason], plan: Plan) -> list[float]:
-    """Each effect as a share of the largest. Halving a price pulls as hard as doubling it."""
+def _bar_lengths(reasons: Sequence[Reason], plan: Plan) -> list[float]:
+    """Each effect as a share of the largest. Halving a price counts as much as doubling it."""
     effects = np.array([reason.effect for reason in reasons])
-    pulls = np.log1p(effects) if plan.task.is_positive else effects
-    return (pulls / (np.abs(pulls).max() or 1)).tolist()
+    lengths = np.log1p(effects) if plan.task.is_positive else effects
+    return (lengths / (np.abs(lengths).max() or 1)).tolist()
 
 
 _templates = Environment(
@@ -39,7 +39,7 @@ _templates = Environment(
 )
 _templates.filters.update(
     chart=_embed,
-    pulls=_pulls,
+    bar_lengths=_bar_lengths,
     clip=clip,
     amount=lambda value, plan: plan.format_value(value),
     effect=lambda effect, plan: plan.task.format_effect(effect),

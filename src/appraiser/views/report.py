@@ -3,22 +3,17 @@
 Every list in it is cut short and every chart is sampled, so its size does not depend on the table's.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from appraiser.evaluation.leaderboard import ENGINE
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
 from appraiser.views import breakdown, charts
+from appraiser.views.findings import Findings
 from appraiser.views.pages import render
 from appraiser.views.verdict import more_data, verdict
-
-if TYPE_CHECKING:
-    from appraiser.evaluation.leaderboard import Leaderboard
-    from appraiser.views.findings import Findings
 
 _MOST_LABELS_DRAWN = 30
 

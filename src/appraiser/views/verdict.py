@@ -1,19 +1,13 @@
 """What a fit found, in words for a reader who will look no further."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from appraiser.evaluation.leaderboard import ENGINE
-from appraiser.tables.formatting import clip
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
+from appraiser.tables.formatting import clip, format_share
 from appraiser.views.breakdown import misses, slice_scores
-
-if TYPE_CHECKING:
-    from appraiser.evaluation.leaderboard import Leaderboard
-    from appraiser.views.findings import Findings
+from appraiser.views.findings import Findings
 
 _FEW_TEST_ROWS = 100
 # A smaller fall in error for each doubling of the data is not worth the collecting.
@@ -60,7 +54,7 @@ def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str
     engine = board[ENGINE]
     scores = misses(findings).select(slice_scores()).row(0, named=True)
     if board.task.is_positive:
-        typical = f"{scores['typical']:.0%}" if scores["typical"] >= 0.01 else f"{scores['typical']:.1%}"
+        typical = format_share(scores["typical"])
         headline = f"A typical estimate is within {typical} of the real price."
     else:
         typical = plan.format_value(scores["typical"])
