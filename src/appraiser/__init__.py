@@ -6,26 +6,15 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from appraiser.curate import Item
-    from appraiser.engine.estimators import AppraiserClassifier, AppraiserRegressor
-    from appraiser.jobs.audit import audit
-    from appraiser.jobs.fit import fit
-    from appraiser.jobs.test import Tester
-    from appraiser.model import load
-    from appraiser.runtime.errors import AppraiserError
-    from appraiser.tables import read
-
-__all__ = [
-    "AppraiserClassifier",
-    "AppraiserError",
-    "AppraiserRegressor",
-    "Item",
-    "Tester",
-    "audit",
-    "fit",
-    "load",
-    "read",
-]
+    from appraiser.curate import Item as Item
+    from appraiser.engine.estimators import AppraiserClassifier as AppraiserClassifier
+    from appraiser.engine.estimators import AppraiserRegressor as AppraiserRegressor
+    from appraiser.jobs.audit import audit as audit
+    from appraiser.jobs.fit import fit as fit
+    from appraiser.jobs.test import Tester as Tester
+    from appraiser.model import load as load
+    from appraiser.runtime.errors import AppraiserError as AppraiserError
+    from appraiser.tables import read as read
 
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
@@ -39,6 +28,7 @@ _HOMES = {
     "load": "model",
     "read": "tables",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:

@@ -66,7 +66,7 @@ def test_with_shuffled_targets_nothing_is_called_better_than_the_constant(target
     assert "better" not in {entry.versus_constant for entry in board.entries}
 
 
-def test_labels_climb_their_own_ladder():
+def test_labels_have_their_own_ladder():
     table = catalogue(300).with_columns(dear=pl.col("price") > 70).drop("price")
     result = appraiser.fit(table, target="dear", ladder="full")
     names = {"majority", "one_rule", "linear_rule", "decision_tree", "tfidf_linear", "nb_svm", "appraiser"}

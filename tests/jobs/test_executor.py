@@ -22,6 +22,21 @@ def test_pieces_are_taken_only_as_results_are(monkeypatch):
     assert next(endless) <= 4
 
 
+def test_a_single_piece_runs_on_the_calling_thread():
+    with executor() as pool:
+        assert list(pool.map(lambda _: threading.get_ident(), iter([1]))) == [threading.get_ident()]
+
+
+def test_a_slow_piece_does_not_hold_back_the_others_of_a_list():
+    last_ran = threading.Event()
+
+    def work(piece):
+        return last_ran.wait(30) if piece == 0 else last_ran.set() if piece == 19 else None
+
+    with executor(local_jobs=2) as pool:
+        assert next(pool.map(work, list(range(20))))
+
+
 def test_one_job_is_one_thread(monkeypatch):
     monkeypatch.setenv("APPRAISER_JOBS", "1")
     with executor() as pool:

@@ -19,7 +19,7 @@ def test_the_learned_rule_has_the_least_loss_that_a_linear_rule_can():
     assert not separating_line.success
 
 
-def test_the_price_ladder_climbs_from_random_to_the_engine(monkeypatch):
+def test_the_price_ladder_improves_from_random_to_the_engine(monkeypatch):
     monkeypatch.setattr(sys, "argv", ["price_ladder.py"])
     board = runpy.run_path(str(EXAMPLES / "price_ladder.py"))["results"].leaderboard
     assert board.entries[-1].name == "random"

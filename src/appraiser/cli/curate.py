@@ -18,9 +18,7 @@ class RecipeOptions:
     min_chars: Annotated[int | None, option("Leave out texts of fewer characters.", "N", min=1)] = None
     max_chars: Annotated[int | None, option("Leave out texts of more characters.", "N", min=1)] = None
     min_tokens: Annotated[int | None, option("Leave out texts of fewer tokens.", "N", min=0)] = None
-    max_tokens: Annotated[int | None, option("Cut texts to this many tokens. Default: 512.", "N", min=1, max=10**7)] = (
-        None
-    )
+    max_tokens: Annotated[int | None, option("Cut texts to N tokens. Default: 512.", "N", min=1, max=10**7)] = None
     tokenizer: Annotated[str | None, option("A Hub model or a folder. Default: count words.", "NAME")] = None
     balance: Annotated[int | None, option("Keep at most this many items a price bucket or label.", "N", min=1)] = None
     bucket_width: Annotated[float | None, option("The width of a price bucket. Default: 1.", "PRICE")] = None

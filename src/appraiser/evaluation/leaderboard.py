@@ -16,12 +16,12 @@ from appraiser.runtime.errors import AppraiserError
 ENGINE = "appraiser"
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False)
 class Predictions:
     """What a predictor answered for each row, or the `problem` that kept it from answering at all."""
 
     name: str
-    answers: Sequence[Any] | np.ndarray = ()
+    answers: Sequence[Any] | np.ndarray = field(default=(), repr=False)
     fit_seconds: float | None = None
     predict_seconds: float | None = None
     #: What else the leaderboard should show, ready for JSON: a rule, coefficients, tokens and cost.
@@ -29,12 +29,11 @@ class Predictions:
     problem: str | None = None
 
 
-@dataclass(eq=False)
-class Entry:
-    """A row of the leaderboard."""
+@dataclass(eq=False, kw_only=True)
+class Entry(Predictions):
+    """A row of the leaderboard: predictions with their scores."""
 
-    name: str
-    #: One a row, with NaN or None where the predictor failed. None if there is a `problem`.
+    #: The answers as read, with NaN or None where the predictor failed. None if there is a `problem`.
     guesses: np.ndarray | None = field(repr=False)
     failed: np.ndarray = field(repr=False)
     #: Each row's absolute error or 0-1 loss, with failures charged.
@@ -42,10 +41,6 @@ class Entry:
     #: Keyed by `metric_names`. A metric that these rows leave undefined is absent.
     scores: dict[str, float] = field(default_factory=dict)
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
-    fit_seconds: float | None = None
-    predict_seconds: float | None = None
-    extras: dict[str, Any] = field(default_factory=dict)
-    problem: str | None = None
     versus_next: Verdict | None = None
     versus_constant: Verdict | None = None
     resampled_loss: np.ndarray = field(default_factory=lambda: np.array([np.inf]), repr=False)
@@ -153,22 +148,12 @@ class Leaderboard:
         return row | {name: value for name, value in entry.extras.items() if name not in row}
 
     def _score(self, predictions: Predictions) -> Entry:
-        entry = Entry(
-            predictions.name,
-            guesses=None,
-            failed=np.zeros(len(self.truth), dtype=bool),
-            fit_seconds=predictions.fit_seconds,
-            predict_seconds=predictions.predict_seconds,
-            extras=predictions.extras,
-            problem=predictions.problem,
-        )
-        if predictions.problem is not None:
+        entry = Entry(**vars(predictions), guesses=None, failed=np.zeros(len(self.truth), dtype=bool))
+        if entry.problem is not None:
             return entry
-        if len(predictions.answers) != len(self.truth):
-            raise AppraiserError(
-                f"{predictions.name} gave {len(predictions.answers):,} guesses for {len(self.truth):,} rows."
-            )
-        measured = measure(self.task, self.truth, predictions.answers, self.hit)
+        if len(entry.answers) != len(self.truth):
+            raise AppraiserError(f"{entry.name} gave {len(entry.answers):,} guesses for {len(self.truth):,} rows.")
+        measured = measure(self.task, self.truth, entry.answers, self.hit)
         entry.guesses, entry.failed, entry.losses = measured.guesses, measured.failed, measured.losses
         entry.resampled_loss = self._resampler.means(measured.losses[:, None])[:, 0]
         for metric, values in measured.formula(self._resampler.means(measured.terms)).items():

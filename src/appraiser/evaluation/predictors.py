@@ -5,9 +5,9 @@ import inspect
 import pkgutil
 import sys
 import threading
-from collections.abc import Awaitable, Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -110,9 +110,15 @@ def ask(
     def call(position: int) -> None:
         replies[position] = _reply(function, items[position])
 
-    with suppress(KeyboardInterrupt), _threads(workers) as spread:
-        for position, _ in enumerate(spread(call, range(len(items)))):
-            on_reply(position, replies[position])
+    pool = ThreadPoolExecutor(workers)
+    # One worker means this thread, since not every function may be called from another.
+    spread = map if workers == 1 else pool.map
+    try:
+        with suppress(KeyboardInterrupt):
+            for position, _ in enumerate(spread(call, range(len(items)))):
+                on_reply(position, replies[position])
+    finally:
+        pool.shutdown(wait=False, cancel_futures=True)
     return dict(sorted(replies.copy().items()))
 
 
@@ -126,16 +132,6 @@ def _reply(function: Callable[[Item], Any], item: Item) -> Reply:
     except (Exception, SystemExit, asyncio.CancelledError) as error:
         return Reply(error=f"{type(error).__name__}: {error}".removesuffix(": "))
     return Reply(answer)
-
-
-@contextmanager
-def _threads(workers: int) -> Iterator[Callable[..., Iterator[Any]]]:
-    """A `map` in order. One worker means this thread, since not every function may be called from another."""
-    pool = ThreadPoolExecutor(workers)
-    try:
-        yield map if workers == 1 else pool.map
-    finally:
-        pool.shutdown(wait=False, cancel_futures=True)
 
 
 @cache

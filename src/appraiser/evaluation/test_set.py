@@ -21,6 +21,8 @@ SLOW_PREDICTOR_ROWS = 250
 
 @dataclass(frozen=True)
 class TestSet:
+    __test__ = False  # or pytest, going by the name, collects it
+
     target: str
     task: Task
     truth: np.ndarray

@@ -27,7 +27,7 @@ from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import refuse_overwrite, replacing
-from appraiser.runtime.progress import log, progress
+from appraiser.runtime.progress import log, tracked
 from appraiser.views import card
 
 #: In the order in which they appear, so that a folder with dataset.json is complete.
@@ -125,14 +125,12 @@ def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
 def _gather(finished: Iterator[Path]) -> tuple[list[Path], Tally, pl.DataFrame]:
     """The checkpoints, the count of their rows, and their items without the text."""
     parts, tally, indexes = [], Tally(), []
-    with progress("Cleaning") as advance:
-        for part in finished:
-            rows = pl.scan_ipc(part, glob=False).drop("title", "details", "text").collect()
-            items = rows.filter(pl.col("reason").is_null()).drop("reason", "currency")
-            parts.append(part)
-            tally += Tally.of(rows)
-            indexes.append(items.with_columns(pl.col("category").cast(pl.Categorical)))
-            advance()
+    for part in tracked(finished, "Cleaning"):
+        rows = pl.scan_ipc(part, glob=False).drop("title", "details", "text").collect()
+        items = rows.filter(pl.col("reason").is_null()).drop("reason", "currency")
+        parts.append(part)
+        tally += Tally.of(rows)
+        indexes.append(items.with_columns(pl.col("category").cast(pl.Categorical)))
     return parts, tally, pl.concat(indexes)
 
 
@@ -162,12 +160,10 @@ def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
 def _batches(parts: list[Path], numbers: pl.Series) -> Iterator[pl.DataFrame]:
     """The checkpoints' items, with the number of their split."""
     start = 0
-    with progress("Writing", len(parts)) as advance:
-        for part in parts:
-            items = pl.scan_ipc(part, glob=False).filter(pl.col("reason").is_null()).collect()
-            yield items.with_columns(split=numbers.slice(start, len(items)))
-            start += len(items)
-            advance()
+    for part in tracked(parts, "Writing", len(parts)):
+        items = pl.scan_ipc(part, glob=False).filter(pl.col("reason").is_null()).collect()
+        yield items.with_columns(split=numbers.slice(start, len(items)))
+        start += len(items)
 
 
 def _first_prompt(path: Path) -> str:

@@ -10,7 +10,7 @@ from appraiser.curate.dataset import Tally, screen
 from appraiser.curate.planning import decide
 from appraiser.curate.streaming import read_shard, sample
 from appraiser.curate.summary import Distribution, Inspection
-from appraiser.runtime.progress import progress
+from appraiser.runtime.progress import tracked
 from appraiser.runtime.threads import Threads
 
 
@@ -18,11 +18,9 @@ def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:
     """Decide the plan on a sample, then count every row."""
     plan = decide(sample(sources, choices.where), choices)
     tally, distribution = Tally(), Distribution()
-    with progress("Counting rows") as advance:
-        for screened in Threads().map(_screen_shard, tables.shards(*sources), plan):
-            tally += Tally.of(screened)
-            distribution = distribution.including(screened.filter(pl.col("reason").is_null())["target"])
-            advance()
+    for screened in tracked(Threads().map(_screen_shard, tables.shards(*sources), plan), "Counting rows"):
+        tally += Tally.of(screened)
+        distribution = distribution.including(screened.filter(pl.col("reason").is_null())["target"])
     plan.target_spec.check_currencies(tally.currencies)
     return Inspection(plan, tally, distribution)
 

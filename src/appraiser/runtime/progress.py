@@ -78,11 +78,13 @@ def progress(description: str, total: float | None = None) -> Iterator[Callable[
             bars.remove_task(bar)
 
 
-def collected(results: Iterable[Result], description: str, total: int | None = None) -> list[Result]:
-    """List results that are made one by one, with a bar that counts them."""
-    done = []
+def tracked(results: Iterable[Result], description: str, total: int | None = None) -> Iterator[Result]:
+    """Pass on results that are made one by one, with a bar that counts them."""
     with progress(description, total) as advance:
         for result in results:
-            done.append(result)
+            yield result
             advance()
-    return done
+
+
+def collected(results: Iterable[Result], description: str, total: int | None = None) -> list[Result]:
+    return list(tracked(results, description, total))

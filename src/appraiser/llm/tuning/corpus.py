@@ -1,7 +1,6 @@
 """The prompt and completion pairs that `curate` writes."""
 
 import json
-import math
 from pathlib import Path
 from typing import NamedTuple
 
@@ -41,4 +40,4 @@ def _pair(prompt: str, completion: str, task: Task) -> Pair:
     if task.has_classes:
         return Pair(trimmed, completion, completion.strip())
     value = float(completion)
-    return Pair(trimmed, completion, value if math.isfinite(value) and (value > 0 or not task.is_positive) else None)
+    return Pair(trimmed, completion, value if task.is_usable(value) else None)

@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from appraiser.llm.settings import Tuning
 from appraiser.llm.tuning.network import Example, Network
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import atomic
+from appraiser.runtime.outputs import atomic, clear_leftovers
 from appraiser.runtime.progress import log, progress
 
 _SECONDS_BETWEEN_SAVES = 30
@@ -48,8 +48,7 @@ class Run:
         """Train, or carry on from the checkpoint, and leave the network with its best weights."""
         batches = _batches(len(training), self.tuning)
         checked = {math.ceil(len(batches) * check / self.tuning.checks) for check in range(1, self.tuning.checks + 1)}
-        for half_written in self.checkpoint.parent.glob(f".{self.checkpoint.name}.*.partial"):
-            half_written.unlink()
+        clear_leftovers(self.checkpoint)
         if self.checkpoint.exists():
             self._restore()
         done = len(self.history.training_loss)
