@@ -97,6 +97,19 @@ def test_the_files_of_a_split_agree(reference):
     assert prompts_for(table, description) == [pair["prompt"] for pair in pairs]
 
 
+def test_the_recipe_is_stored_under_the_released_keys(reference):
+    assert list(json.loads((reference / "dataset.json").read_text())["recipe"]) == [
+        *("min_price", "max_price", "min_chars", "max_chars", "min_tokens", "max_tokens", "tokenizer", "balance"),
+        *("bucket_width", "balance_below", "dominant_weight", "currency", "split", "validation_share", "test_share"),
+        "seed",
+    ]
+
+
+def test_a_change_to_a_preset_is_checked():
+    with pytest.raises(AppraiserError, match="--min-price 2000 is above"):
+        Recipe.preset("course", min_price=2000)
+
+
 def test_a_raw_table_gets_the_prompts_of_the_dataset(reference, shop):
     written = {pair["prompt"] for name in SPLITS for pair in lines(reference / f"{name}.jsonl")}
     assert set(prompts_for(shop, json.loads((reference / "dataset.json").read_text()))) == written

@@ -18,6 +18,7 @@ PRICE = vocabulary(
 )
 #: Names of money that are not always the price of the thing listed.
 MONEY = vocabulary("cost costs msrp mrp rrp srp uvp rent fare salary")
+#: Beside a word for a price, these mark the one that is paid.
 SELLING = vocabulary(
     "sale sales saleprice sell selling sellingprice sold final discount discounted current deal offer vk"
 )
@@ -29,8 +30,10 @@ FROM_PRICE = vocabulary("discount saving savings profit margin markup markdown v
 #: Charges beside the price, which are known before it is set.
 CHARGE = vocabulary("shipping delivery postage freight fee fees")
 CURRENCY = vocabulary("currency währung devise moneda moeda valuta")
+
 BAND = vocabulary("band tier range category class level bucket bin group segment")
 LABEL = vocabulary("label labels target class sentiment y")
+#: A column with one of these is worked out from others.
 RATIO = vocabulary("per ratio rate total")
 MEASURE = vocabulary(
     "year age weight grams kg carat carats area sqft sqm size length width height depth volume capacity mileage "

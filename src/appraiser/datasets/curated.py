@@ -1,8 +1,9 @@
 """What `curate` made, as plain data for the card and for dataset.json."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
+import msgspec
 import polars as pl
 
 from appraiser.curate import Plan
@@ -33,6 +34,6 @@ class Curated:
             "rows_read": self.tally.rows_read,
             "dropped_rows": dict(self.tally.dropped.most_common()),
             "splits": self.splits,
-            "recipe": asdict(self.recipe),
+            "recipe": msgspec.to_builtins(self.recipe),
             "plan": self.plan.to_json(),
         }

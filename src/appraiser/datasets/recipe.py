@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
 import polars as pl
+from msgspec import Struct, field
 
 from appraiser.curate import listings
 from appraiser.curate.item import Wording
@@ -26,29 +27,30 @@ CLUTTER = rf"(?-u:\b)(?:{_PART_NUMBER})(?-u:\b)|[\[\]{{}}【】]"
 _ODD_SPACE = r"[\t\r\xa0\u200b-\u200f\u3000]"
 
 
-@dataclass(frozen=True)
-class Recipe:
-    min_price: float | None = None
-    max_price: float | None = None
-    min_chars: int = 1
-    max_chars: int | None = None
-    min_tokens: int = 0
-    max_tokens: int = 512
+class Recipe(Struct, frozen=True):
+    """Stored beside the plan, and under the same rules."""
+
+    min_price: float | None = field(name="min_price", default=None)
+    max_price: float | None = field(name="max_price", default=None)
+    min_chars: int = field(name="min_chars", default=1)
+    max_chars: int | None = field(name="max_chars", default=None)
+    min_tokens: int = field(name="min_tokens", default=0)
+    max_tokens: int = field(name="max_tokens", default=512)
     #: A tokenizer on the Hub or in a folder. Without one, words are counted.
-    tokenizer: str | None = None
+    tokenizer: str | None = field(name="tokenizer", default=None)
     #: The most items to keep of one price bucket or one label.
-    balance: int | None = None
-    bucket_width: float = 1.0
+    balance: int | None = field(name="balance", default=None)
+    bucket_width: float = field(name="bucket_width", default=1.0)
     #: Buckets from this price up are kept whole.
-    balance_below: float | None = None
+    balance_below: float | None = field(name="balance_below", default=None)
     #: The chance of the commonest category's items in a full bucket, relative to the others'.
-    dominant_weight: float = 0.2
+    dominant_weight: float = field(name="dominant_weight", default=0.2)
     #: The currency that prompts name, where the file names none.
-    currency: str | None = None
-    split: str = "group"
-    validation_share: float = 0.1
-    test_share: float = 0.1
-    seed: int = 0
+    currency: str | None = field(name="currency", default=None)
+    split: str = field(name="split", default="group")
+    validation_share: float = field(name="validation_share", default=0.1)
+    test_share: float = field(name="test_share", default=0.1)
+    seed: int = field(name="seed", default=0)
 
     def __post_init__(self) -> None:
         for measure in ("price", "chars", "tokens"):
@@ -63,7 +65,8 @@ class Recipe:
         """A named recipe, or the default, with those `changes` that are not None."""
         if name is not None and name not in PRESETS:
             raise AppraiserError(f"There is no preset {name!r}. Choose {', '.join(PRESETS)}.")
-        return replace(PRESETS[name] if name else cls(), **{key: to for key, to in changes.items() if to is not None})
+        given = {key: value for key, value in changes.items() if value is not None}
+        return msgspec.structs.replace(PRESETS[name] if name else cls(), **given)
 
     def wording(self, plan: Plan) -> Wording:
         return Wording.of(plan.task.name, plan.target, self.currency or plan.currency)
@@ -115,7 +118,7 @@ def faults(items: pl.DataFrame, targets: pl.Series, recipe: Recipe) -> pl.Series
 
 def prompts_for(table: pl.DataFrame, description: dict[str, Any]) -> list[str]:
     """Row for row, the test prompts that the dataset with this `dataset.json` has or would have for a table."""
-    plan, recipe = Plan.from_json(description["plan"]), Recipe(**description["recipe"])
+    plan, recipe = Plan.from_json(description["plan"]), msgspec.convert(description["recipe"], Recipe)
     if table.columns == [*ITEM_COLUMNS, plan.task.noun]:
         text = table["text"]
     else:
