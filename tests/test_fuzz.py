@@ -10,11 +10,11 @@ import polars as pl
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from appraiser.curate.cells import finite, quantities
 from appraiser.engine.cells import cells_of
 from appraiser.engine.quantities import learn_quantities
 from appraiser.llm.replies import read_label, read_number, read_price
 from appraiser.tables import money
+from appraiser.tables.cells import finite, quantities
 from appraiser.tables.details import MEASURES
 
 FIGURES = ["0", "1", "25", "000", "1999", "9" * 19, "9" * 400, "٣", "５", "²", "½", "e", "e99", "e-9", "inf", "nan"]

@@ -30,10 +30,8 @@ FROM_PRICE = vocabulary("discount saving savings profit margin markup markdown v
 #: Charges beside the price, which are known before it is set.
 CHARGE = vocabulary("shipping delivery postage freight fee fees")
 CURRENCY = vocabulary("currency währung devise moneda moeda valuta")
-
 BAND = vocabulary("band tier range category class level bucket bin group segment")
 LABEL = vocabulary("label labels target class sentiment y")
-#: A column with one of these is worked out from others.
 RATIO = vocabulary("per ratio rate total")
 MEASURE = vocabulary(
     "year age weight grams kg carat carats area sqft sqm size length width height depth volume capacity mileage "

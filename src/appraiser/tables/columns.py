@@ -103,17 +103,15 @@ def _common_type(one: pl.DataType, other: pl.DataType) -> pl.DataType:
 def conform(table: pl.DataFrame, schema: Mapping[str, pl.DataType]) -> pl.DataFrame:
     """`table` with the columns and types of a `common_schema`."""
     table = match_columns(table, schema)
+    if list(table.schema.items()) == list(schema.items()):
+        return table
 
     def column(name: str, dtype: pl.DataType) -> pl.Series:
         if name not in table:
             return pl.Series(name, dtype=dtype).extend_constant(None, table.height)
         return lossless_text(table[name]) if dtype == pl.String else table[name].cast(dtype)
 
-    return (
-        table
-        if list(table.schema.items()) == list(schema.items())
-        else pl.DataFrame(map(column, schema, schema.values()))
-    )
+    return pl.DataFrame(map(column, schema, schema.values()))
 
 
 def concat(tables: Iterable[pl.DataFrame]) -> pl.DataFrame:

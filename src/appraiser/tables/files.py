@@ -140,6 +140,7 @@ def _count_lines(text: bytes | bytearray) -> int:
 
 def _encoding(start: bytes) -> str | None:
     """In a few words, a sign such as £ fits several code pages about equally badly. The commonest wins such a tie."""
+    # chardet has no option for this: `no_match_encoding` applies only when nothing fits, and alone it reads £5 as Ł5.
     ranked = chardet.detect_all(start, ignore_threshold=True, max_bytes=_CHUNK_BYTES, include_encodings=_ENCODINGS)
     best = ranked[0]["confidence"]
     tied = [each["encoding"] for each in ranked if best < _UNSURE and each["confidence"] >= _TIE * best]

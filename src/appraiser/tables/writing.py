@@ -5,6 +5,7 @@ import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -100,15 +101,12 @@ def _csv_text(batches: Batches, separator: str) -> Iterator[bytes]:
             yield safe.write_csv(separator=separator, include_header=False).encode()
 
 
-def _write_delimited(separator: str) -> Callable[[Batches, Path], None]:
-    def write_file(batches: Batches, path: Path) -> None:
-        with path.open("wb") as stream:
-            # Without the mark, Excel garbles all but ASCII; with it, some programs misname the first column.
-            if not all(text.isascii() for text in _csv_text(batches, separator)):
-                stream.write(codecs.BOM_UTF8)
-            stream.writelines(_csv_text(batches, separator))
-
-    return write_file
+def _write_delimited(batches: Batches, path: Path, separator: str) -> None:
+    with path.open("wb") as stream:
+        # Without the mark, Excel garbles all but ASCII; with it, some programs misname the first column.
+        if not all(text.isascii() for text in _csv_text(batches, separator)):
+            stream.write(codecs.BOM_UTF8)
+        stream.writelines(_csv_text(batches, separator))
 
 
 def _write_parquet(batches: Batches, path: Path) -> None:
@@ -154,8 +152,8 @@ def _write_workbook(batches: Batches, path: Path) -> None:
 
 
 _WRITERS: dict[str, Callable[[Batches, Path], None]] = {
-    ".csv": _write_delimited(","),
-    ".tsv": _write_delimited("\t"),
+    ".csv": partial(_write_delimited, separator=","),
+    ".tsv": partial(_write_delimited, separator="\t"),
     ".xlsx": _write_workbook,
     ".parquet": _write_parquet,
     ".json": _write_json,
