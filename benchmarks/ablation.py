@@ -1,6 +1,6 @@
 """Take one part of the engine away at a time, and print what that does to the error and the time.
 
-    python benchmarks/ablation.py ../shared/data/suite
+    python benchmarks/ablation.py TABLES
 
 Only the training files of the price tables are read. A quarter of each is held out, with identical texts kept together.
 The figures are geometric means over the tables, as changes from the whole engine's.
@@ -8,7 +8,6 @@ The figures are geometric means over the tables, as changes from the whole engin
 
 import argparse
 import time
-from dataclasses import replace
 from pathlib import Path
 from unittest.mock import patch
 
@@ -16,11 +15,12 @@ import numpy as np
 import polars as pl
 
 from appraiser import AppraiserRegressor
-from appraiser.engine import aspects, blocks, heads, quantities, teaching, training, weighting
-from appraiser.engine.recipes import recipe_for
-from appraiser.engine.ridge import Solution
-from appraiser.engine.tokens import BYTES, OPENING
-from appraiser.engine.trees import Trees
+from appraiser.engine.features import blocks, quantities, weighting
+from appraiser.engine.features.tokens import BYTES, PREFIX
+from appraiser.engine.learners import LEARNERS, KernelRidge, network
+from appraiser.engine.learners.neighbours import by_block
+from appraiser.engine.stack import fitting, regression
+from appraiser.engine.stack.trees import Trees
 
 
 def without_tokens(kind):
@@ -28,32 +28,21 @@ def without_tokens(kind):
     return patch.object(blocks, "_own_blocks", lambda *given: [b for b in choose(*given) if b.kind != kind])
 
 
-def with_recipe(change):
-    return patch.object(training, "recipe_for", lambda *given: change(recipe_for(*given)))
-
-
-def no_ridge(room, rows):
-    return Solution(*np.zeros((2, rows.stop - rows.start, 1), np.float32))
-
-
-def no_trees(clues, targets, start, *_):
+def no_trees(inputs, targets, start, *_):
     return Trees.none(), np.zeros(start.shape)
 
 
 def variants():
     return {
         "Another seed": patch.object(AppraiserRegressor.__init__, "__defaults__", ("auto", 1, None)),
-        "No networks": with_recipe(lambda recipe: replace(recipe, epochs=0)),
-        "No trees, and so no neighbours": patch.object(heads, "cross_fit", no_trees),
-        "No aspects": patch.object(aspects, "_MOST_ASPECTS", 0),
-        "No kernel": patch.object(teaching, "teach_ridge", no_ridge),
+        "No networks": patch.object(network, "_schedule", lambda data: (0, 0.0)),
+        "No trees, and so no neighbours": patch.object(regression, "cross_fit", no_trees),
+        "No neighbours by block": patch.object(by_block, "_MOST_BLOCKS", 0),
+        "No kernel": patch.object(fitting, "LEARNERS", [kind for kind in LEARNERS if kind is not KernelRidge]),
         "Equal weights for all blocks": patch.object(weighting, "_STEPS", 0),
         "No byte 4-grams": without_tokens(BYTES),
-        "No first words of the title": without_tokens(OPENING),
+        "No first words of the title": without_tokens(PREFIX),
         "No numbers read from text": patch.object(quantities, "_MOST_FROM_TEXT", 0),
-        "Twice the networks": with_recipe(
-            lambda recipe: replace(recipe, networks=2 * recipe.networks, most_bytes=2 * recipe.most_bytes)
-        ),
     }
 
 

@@ -25,10 +25,10 @@ class Appraiser:
         return self.model.predict
 
     def extras(self, X, truth):
-        from appraiser.engine.storage import save_engine
+        from appraiser.model.file import write_model
 
         with tempfile.TemporaryDirectory() as folder:
-            save_engine(self.model.engine_, {}, path := Path(folder) / "model")
+            write_model(self.model.engine_, {}, path := Path(folder) / "model")
             extras = {"model_mb": path.stat().st_size / 1e6}
         appraisal = self.model.appraise(X)
         if "low" in appraisal.columns:

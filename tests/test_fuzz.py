@@ -10,8 +10,8 @@ import polars as pl
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from appraiser.engine.cells import cells_of
-from appraiser.engine.quantities import learn_quantities
+from appraiser.engine.features.cells import cells_of
+from appraiser.engine.features.quantities import fit_quantities
 from appraiser.llm.replies import read_label, read_number, read_price
 from appraiser.tables import money
 from appraiser.tables.cells import finite, quantities
@@ -62,7 +62,7 @@ def test_measures_in_details_are_finite_or_missing(cells):
 @given(CELLS)
 def test_numbers_inside_text_rank_between_nought_and_one(cells):
     table = cells_of([cells], np.empty((len(cells), 0)))
-    learned = learn_quantities(table)
+    learned = fit_quantities(table)
     ranks = learned.ranks(table)
     assert np.isfinite(learned.knots).all() and not ((ranks <= 0) | (ranks >= 1)).any()
 

@@ -7,20 +7,20 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from appraiser.curate import Item as Item
-    from appraiser.engine.estimators import AppraiserClassifier as AppraiserClassifier
-    from appraiser.engine.estimators import AppraiserRegressor as AppraiserRegressor
     from appraiser.jobs.audit import audit as audit
     from appraiser.jobs.fit import fit as fit
     from appraiser.jobs.test import Tester as Tester
     from appraiser.model import load as load
+    from appraiser.model.estimators import AppraiserClassifier as AppraiserClassifier
+    from appraiser.model.estimators import AppraiserRegressor as AppraiserRegressor
     from appraiser.runtime.errors import AppraiserError as AppraiserError
     from appraiser.tables import read as read
 
 # Each name is imported on first use, so that a command pays only for the libraries that it needs.
 _HOMES = {
-    "AppraiserClassifier": "engine.estimators",
+    "AppraiserClassifier": "model.estimators",
     "AppraiserError": "runtime.errors",
-    "AppraiserRegressor": "engine.estimators",
+    "AppraiserRegressor": "model.estimators",
     "Item": "curate",
     "Tester": "jobs.test",
     "audit": "jobs.audit",

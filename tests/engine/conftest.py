@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from appraiser.engine.arrays import Sparse, run_starts
+from appraiser.engine.native.sparse import Sparse, run_starts
 
 
 @pytest.fixture(scope="session")

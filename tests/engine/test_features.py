@@ -9,12 +9,12 @@ from scipy.stats import rankdata
 from sklearn.feature_extraction.text import CountVectorizer
 from sklearn.preprocessing import normalize
 
-from appraiser.engine.blocks import choose_blocks
-from appraiser.engine.cells import cells_of
-from appraiser.engine.quantities import FIRST_NUMBER, LENGTH, YEAR, Quantities, learn_quantities
-from appraiser.engine.tfidf import STEPS, known_shares, sparse_rows, text_rows
-from appraiser.engine.tokens import OPENING
-from appraiser.engine.vocabulary import learn_vocabulary
+from appraiser.engine.features.blocks import choose_blocks
+from appraiser.engine.features.cells import cells_of
+from appraiser.engine.features.quantities import FIRST_NUMBER, LENGTH, YEAR, Quantities, fit_quantities
+from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
+from appraiser.engine.features.tokens import PREFIX
+from appraiser.engine.features.vocabulary import fit_vocabulary
 
 COMMON = ["red", "oak", "bed", "lamp", "desk", "steel", "glass", "small"]
 #: The words of each of these only ever occur together, so they merge into one term.
@@ -26,7 +26,9 @@ def cells(texts):
 
 
 def vocabulary_for(texts, longest_phrase):
-    return learn_vocabulary(cells(texts), choose_blocks(cells(texts), np.zeros((len(texts), 1)), longest_phrase), 1)
+    return fit_vocabulary(
+        cells(texts), choose_blocks(cells(texts), [False], np.zeros((len(texts), 1)), longest_phrase), 1
+    )
 
 
 def dense(rows, width):
@@ -107,7 +109,7 @@ def test_ranks_agree_with_scipy_and_ties_share_theirs():
     random = np.random.default_rng(0)
     numbers = np.column_stack([random.lognormal(0, 3, 1000), random.integers(-2, 2, 1000)])
     table = cells_of([], numbers)
-    quantities = learn_quantities(table)
+    quantities = fit_quantities(table)
     np.testing.assert_allclose(quantities.ranks(table), rankdata(numbers, axis=0) / 1001, atol=0.01)
     beyond = quantities.ranks(cells_of([], np.array([[-1e308, 1e308], [np.nan, np.inf]])))
     assert 0 < beyond[0, 0] < 0.01 and 0.99 < beyond[0, 1] < 1 and np.isnan(beyond[1]).all()
@@ -123,13 +125,13 @@ def test_lengths_first_numbers_and_years_are_read_from_text():
 def test_a_common_unit_becomes_a_quantity():
     sizes = np.random.default_rng(0).integers(1, 900, 300)
     table = cells([f"model {row % 7} drive, {size} GB" for row, size in enumerate(sizes)])
-    ranks = learn_quantities(table).ranks(table)
+    ranks = fit_quantities(table).ranks(table)
     assert np.abs(ranks - rankdata(sizes)[:, None] / 301).max(axis=0).min() < 0.01
 
 
 def test_a_new_title_is_no_more_like_its_brands_listings_than_they_are_like_each_other():
     titles = [f"acme {model} lamp" for model in ("alfa", "bravo", "charlie", "delta")]
     vocabulary = vocabulary_for(titles, 2)
-    only_openings = (vocabulary.blocks[:, 0] == OPENING).astype(np.float32)
+    only_openings = (vocabulary.blocks[:, 0] == PREFIX).astype(np.float32)
     rows = dense(text_rows(vocabulary, cells([*titles, "acme zulu lamp"]), only_openings), len(vocabulary.frequencies))
     assert 0 < rows[-1] @ rows[0] == pytest.approx(rows[1] @ rows[0])

@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from appraiser.engine.index import Index, Terms, lower_gram
-from appraiser.engine.neighbours import HeldOut, find_neighbours
-from appraiser.engine.regions import learn_regions, region_count, sketch
+from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.regions import fit_regions, region_count, sketch
+from appraiser.engine.learners.neighbours.search import HeldOut, find_neighbours
 
 
 def dense(terms, width):
@@ -79,7 +79,7 @@ def test_a_sketch_is_a_signed_fold_that_keeps_dot_products(unit_rows, sparse):
 
 def test_rows_are_routed_to_the_region_that_they_were_put_in():
     sketches = np.random.default_rng(0).normal(size=(17_000, 6)).astype(np.float32)
-    regions, order = learn_regions(sketches)
+    regions, order = fit_regions(sketches)
     sizes = np.diff(regions.starts)
     assert len(sizes) == region_count(17_000) > 2 and np.ptp(sizes) <= 1
     assert sorted(order) == list(range(17_000))
@@ -90,4 +90,4 @@ def test_regions_part_unlike_rows():
     rows = next(rows for rows in range(1000, 10**6, 100) if region_count(rows) == 2)
     kinds = np.arange(rows) % 2
     sketches = (np.random.default_rng(0).normal(size=(rows, 6)) + 5 * kinds[:, None]).astype(np.float32)
-    assert np.mean(learn_regions(sketches)[0].locate(sketches) == kinds) in (0, 1)
+    assert np.mean(fit_regions(sketches)[0].locate(sketches) == kinds) in (0, 1)

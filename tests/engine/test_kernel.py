@@ -6,20 +6,22 @@ from scipy.spatial.distance import cdist
 from scipy.stats import multivariate_normal
 from sklearn.kernel_ridge import KernelRidge
 
-from appraiser.engine import lapack
-from appraiser.engine.index import Index, Terms
-from appraiser.engine.ridge import _MEAN_VARIANCE, Kernel, Ridge, Strengths
-from appraiser.engine.weighting import Sample, Weights, learn_weights, likelihood_slope
+from appraiser.engine.features.covariance import MEAN_VARIANCE, Hyperparameters
+from appraiser.engine.features.index import Index, Terms
+from appraiser.engine.features.regions import Regions
+from appraiser.engine.features.weighting import Sample, Weights, fit_weights, likelihood_gradient
+from appraiser.engine.learners import kernel
+from appraiser.engine.native import lapack
 
-STRENGTHS = Strengths(curvature=0.4, interaction=0.3, smoothness=0.25, noise=0.2, similarity=0.8)
+HYPERPARAMETERS = Hyperparameters(curvature=0.4, interaction=0.3, smoothness=0.25, noise=0.2, similarity=0.8)
 STARTS = np.array([0, 40, 90])
 REGIONS = slice(0, 40), slice(40, 90)
 
 
-def plain_kernel(products, positions, strengths):
-    text, near = strengths.similarity * products, (1 + cdist(positions.T, positions.T, "sqeuclidean") / 4) ** -2
-    text = text + strengths.curvature * text**2
-    return text * (1 + strengths.interaction * near) + strengths.smoothness * near + float(_MEAN_VARIANCE)
+def plain_kernel(products, positions, hyperparameters):
+    text, near = hyperparameters.similarity * products, (1 + cdist(positions.T, positions.T, "sqeuclidean") / 4) ** -2
+    text = text + hyperparameters.curvature * text**2
+    return text * (1 + hyperparameters.interaction * near) + hyperparameters.smoothness * near + float(MEAN_VARIANCE)
 
 
 class Problem:
@@ -30,17 +32,23 @@ class Problem:
         self.positions, self.targets = (random.normal(size=shape).astype(np.float32) for shape in ((3, 100), (90, 2)))
         self.terms, self.new_terms = Terms.of(sparse(matrix[:90])), Terms.of(sparse(matrix[90:]))
         self.index = Index.of(self.terms, matrix.shape[1])
-        self.kernel = plain_kernel(matrix @ matrix.T, self.positions, STRENGTHS)
+        self.gram = np.tril(matrix @ matrix.T).astype(np.float32)
+        self.kernel = plain_kernel(matrix @ matrix.T, self.positions, HYPERPARAMETERS)
 
     def fit(self, groups):
         """The ridge, and its held-out values."""
-        kernel = Kernel(STRENGTHS, self.positions[:, :90].copy())
-        solutions = [kernel.solve(self.index, self.terms, rows, self.targets, groups) for rows in REGIONS]
+
+        def kernel_of(rows):
+            return kernel.Kernel(HYPERPARAMETERS, self.positions[:, rows].copy())
+
+        solutions = [
+            kernel_of(rows).solve(self.gram[rows, rows].copy(), self.targets[rows], groups[rows]) for rows in REGIONS
+        ]
         coefficients, held_out = map(np.vstack, zip(*solutions, strict=True))
-        return Ridge(kernel, coefficients.T.copy()), held_out
+        return kernel.KernelRidge(kernel_of(slice(90)), Regions(STARTS, None, None), coefficients.T.copy()), held_out
 
     def refit(self, seen, row):
-        model = KernelRidge(alpha=STRENGTHS.noise, kernel="precomputed")
+        model = KernelRidge(alpha=HYPERPARAMETERS.noise, kernel="precomputed")
         return model.fit(self.kernel[np.ix_(seen, seen)], self.targets[seen]).predict(self.kernel[[row]][:, seen])[0]
 
 
@@ -52,7 +60,7 @@ def problem(unit_rows, sparse):
 def test_predictions_are_those_of_each_regions_kernel_ridge(problem):
     ridge, _ = problem.fit(np.arange(90))
     regions = np.array([1, 0, 0, 1, 1, 0, 1, 0, 0, 1])
-    found = ridge.predict(problem.index, problem.new_terms, problem.positions[:, 90:].copy(), regions, STARTS)
+    found = ridge.values(problem.index, problem.new_terms, problem.positions[:, 90:].copy(), regions)
     expected = [problem.refit(np.arange(90)[REGIONS[region]], 90 + row) for row, region in enumerate(regions)]
     np.testing.assert_allclose(found, expected, atol=1e-3)
 
@@ -87,21 +95,23 @@ def sample_of(blocks, positions, targets):
 def test_the_likelihoods_slope_matches_finite_differences(outputs, unit_rows):
     random, blocks = np.random.default_rng(0), [unit_rows(50, 30, seed=seed) for seed in range(2)]
     sample = sample_of(blocks, random.normal(size=(3, 50)), random.normal(size=(50, outputs)))
-    values = np.array([0.5, 0.2, 0.3, 0.1, 0.6, *STRENGTHS[:4]])
+    values = np.array([0.5, 0.2, 0.3, 0.1, 0.6, *HYPERPARAMETERS[:4]])
 
     def likelihood(values):
         products = sum(weight * block @ block.T for weight, block in zip(values[:2], blocks, strict=True))
-        kernel = plain_kernel(products, sample.positions * np.sqrt(values[2:5, None]), Strengths(*values[5:]))
+        kernel = plain_kernel(products, sample.positions * np.sqrt(values[2:5, None]), Hyperparameters(*values[5:]))
         return np.mean(multivariate_normal(cov=kernel + values[-1] * np.eye(50)).logpdf(sample.targets.T))
 
     expected = [(likelihood(values * nudge) - likelihood(values / nudge)) / 2e-5 for nudge in np.exp(1e-5 * np.eye(9))]
-    weights = Weights(values[:2].astype(np.float32), values[2:5].astype(np.float32), Strengths(*STRENGTHS[:4]))
-    np.testing.assert_allclose(likelihood_slope(sample, weights), expected, rtol=2e-3, atol=2e-3)
+    weights = Weights(
+        values[:2].astype(np.float32), values[2:5].astype(np.float32), Hyperparameters(*HYPERPARAMETERS[:4])
+    )
+    np.testing.assert_allclose(likelihood_gradient(sample, weights), expected, rtol=2e-3, atol=2e-3)
 
 
 def test_weight_goes_to_the_block_and_the_quantity_that_matter(unit_rows):
     random, blocks = np.random.default_rng(0), [unit_rows(300, 30, seed=seed) for seed in range(2)]
     positions = random.normal(size=(2, 300))
     targets = blocks[1] @ random.normal(size=30) + np.sin(positions[0]) + random.normal(0, 0.2, 300)
-    weights = learn_weights([sample_of(blocks, positions, targets[:, None] / targets.std())], 1)
+    weights = fit_weights([sample_of(blocks, positions, targets[:, None] / targets.std())], 1)
     assert weights.blocks[1] > 5 * weights.blocks[0] and weights.quantities[0] > 5 * weights.quantities[1]

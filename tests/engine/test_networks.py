@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from scipy.special import huber, log_softmax
 
-from appraiser.engine import descent
-from appraiser.engine.lanes import WIDTH, load, store, total, unpack, where_positive
-from appraiser.engine.network import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Networks, network_input
+from appraiser.engine.learners.network import training
+from appraiser.engine.learners.network.ensemble import FIRST_BIAS, OUTPUTS, SECOND_BIAS, Ensemble, network_input
+from appraiser.engine.native.vectors import WIDTH, load, store, total, unpack, where_positive
 
 FEATURES = 30
 
@@ -56,7 +56,7 @@ def test_lanes_do_what_numpy_does():
 def test_packing_rounds_to_the_nearest_of_fifteen_levels():
     weights, dense = random_weights(1, 0)
     weights[0], weights[1] = 0, 1e6 * weights[1]
-    network = Networks.packed(True, weights, dense)
+    network = Ensemble.packed(True, weights, dense)
     restored = unpacked(network.weights[:, 0]) * network.scales
     assert (np.abs(restored - weights) <= 1.001 * np.abs(weights).max(axis=1, keepdims=True) / 14).all()
 
@@ -65,47 +65,47 @@ def test_packing_rounds_to_the_nearest_of_fifteen_levels():
 def test_the_forward_pass_is_that_of_a_plain_network(outputs, unit_rows, sparse):
     matrix = unit_rows(20, FEATURES + 10)
     matrix[3], chosen, expected = 0, np.array([7, 3, 19, 0]), []
-    networks = [Networks.packed(number == 1, *random_weights(outputs, number)) for number in range(3)]
+    networks = [Ensemble.packed(number == 1, *random_weights(outputs, number)) for number in range(3)]
     for number, network in enumerate(networks):
         weights = unpacked(network.weights[:, 0]) * network.scales
         # The last ten features have no weights.
         expected.append(plain_forward(inputs_of(matrix[chosen], number == 1)[:, :FEATURES], weights, network.dense[0]))
         np.testing.assert_allclose(network.outputs(sparse(matrix), chosen), expected[-1], atol=1e-4)
-    together = Networks.joined(networks).outputs(sparse(matrix), chosen)
+    together = Ensemble.joined(networks).outputs(sparse(matrix), chosen)
     np.testing.assert_allclose(together, np.mean(expected, axis=0), atol=1e-4)
 
 
 def numeric_slope(loss, array):
-    slope = np.zeros(array.shape)
+    gradient = np.zeros(array.shape)
     for place in np.ndindex(array.shape):
         array[place] += 1e-6
         above = loss()
         array[place] -= 2e-6
-        slope[place] = (above - loss()) / 2e-6
+        gradient[place] = (above - loss()) / 2e-6
         array[place] += 1e-6
-    return slope
+    return gradient
 
 
 @pytest.mark.parametrize(("outputs", "target"), [(1, 0.1), (1, 30), (3, 2)], ids=["near", "mistyped", "classes"])
 def test_one_training_step_follows_the_gradient(outputs, target, unit_rows, sparse):
     matrix, (weights, dense) = unit_rows(1, FEATURES, 0.3), random_weights(outputs, 0)
-    pupil = descent.Pupil(False, weights.copy(), np.full(FEATURES, 0.5, np.float32), dense.copy())
+    network = training.Network(False, weights.copy(), np.full(FEATURES, 0.5, np.float32), dense.copy())
     weights, dense, inputs = weights.astype(float), dense.astype(float), inputs_of(matrix, False)[0]
 
     def loss():
         found = plain_forward(inputs, weights, dense)
-        return huber(float(descent._HUBER), found[0] - target) if outputs == 1 else -log_softmax(found)[target]
+        return huber(float(training._HUBER), found[0] - target) if outputs == 1 else -log_softmax(found)[target]
 
     targets, paces = np.array([target], np.float32), np.ones(1, np.float32)
-    reported = descent._run_epoch(pupil, sparse(matrix), targets, np.arange(1), paces, 0.0, 0)
+    reported = training._run_epoch(network, sparse(matrix), targets, np.arange(1), paces, 0.0, 0)
     assert reported == pytest.approx(loss(), rel=1e-3)
-    slope = numeric_slope(loss, weights)
-    squares = 0.5 + (slope**2).sum(axis=1)
-    np.testing.assert_allclose(pupil.squares, squares, rtol=1e-4)
+    gradient = numeric_slope(loss, weights)
+    squares = 0.5 + (gradient**2).sum(axis=1)
+    np.testing.assert_allclose(network.squares, squares, rtol=1e-4)
     np.testing.assert_allclose(
-        (weights - pupil.weights) / descent._SPARSE_RATE, slope / np.sqrt(squares)[:, None], atol=1e-4
+        (weights - network.weights) / training._SPARSE_RATE, gradient / np.sqrt(squares)[:, None], atol=1e-4
     )
-    np.testing.assert_allclose((dense - pupil.dense) / descent._DENSE_RATE, numeric_slope(loss, dense), atol=1e-4)
+    np.testing.assert_allclose((dense - network.dense) / training._DENSE_RATE, numeric_slope(loss, dense), atol=1e-4)
 
 
 def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sparse):
@@ -114,8 +114,8 @@ def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sp
     found = []
     for told in (targets, np.where(is_seen, targets, 99)):
         random = np.random.default_rng(0)
-        pupil = descent.Pupil.new(False, FEATURES, 1, random)
-        pupil.study(sparse(matrix), told, np.flatnonzero(is_seen), np.flatnonzero(~is_seen), 10, 0.1, random)
-        found.append(pupil.packed().outputs(sparse(matrix), np.arange(500, 600))[:, 0])
+        network = training.Network.new(False, FEATURES, 1, random)
+        network.train(sparse(matrix), told, np.flatnonzero(is_seen), np.flatnonzero(~is_seen), 10, 0.1, random)
+        found.append(network.packed().outputs(sparse(matrix), np.arange(500, 600))[:, 0])
     np.testing.assert_array_equal(*found)
     assert np.std(found[0] - targets[500:]) < 0.3 * targets.std()

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 
 from appraiser import AppraiserError, AppraiserRegressor
 from appraiser.curate import Choices, prepare
-from appraiser.engine.regions import region_count
-from appraiser.engine.training import FEWEST_ROWS
+from appraiser.engine.features.regions import region_count
+from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.jobs.catalogue import catalogue
 from appraiser.model import Model
 

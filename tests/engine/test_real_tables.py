@@ -1,6 +1,5 @@
 """The engine on public listings."""
 
-import numpy as np
 import polars as pl
 import pytest
 
@@ -20,7 +19,7 @@ def cars(real_data):
 
 def test_used_cars_are_priced_well_within_honest_ranges(cars, real_data, log_error):
     priced = cars.predict(read(real_data, "used-cars", "test"))
-    assert log_error(priced["estimate"], priced["price"]) < 0.4 * np.log(priced["price"].to_numpy()).std()
+    assert log_error(priced["estimate"], priced["price"]) < 0.25
     assert priced["price"].is_between(priced["low"], priced["high"]).mean() == pytest.approx(0.8, abs=0.04)
     assert priced["unfamiliar"].mean() < 0.05
 

@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from scipy.optimize import minimize
 
-from appraiser.engine import linear
-from appraiser.engine.trees import cross_fit
+from appraiser.engine.learners import linear
+from appraiser.engine.stack.trees import cross_fit
 
 SETTINGS = {"objective": "regression", "num_leaves": 12, "min_data_in_leaf": 5}
 
@@ -15,33 +15,33 @@ SETTINGS = {"objective": "regression", "num_leaves": 12, "min_data_in_leaf": 5}
 def test_trees_predict_what_lightgbm_does(outputs, monkeypatch):
     random, boosters, train = np.random.default_rng(0), [], lightgbm.train
     monkeypatch.setattr(lightgbm, "train", lambda *given: boosters.append(train(*given)) or boosters[-1])
-    clues = np.column_stack([random.normal(size=(701, 3)), random.integers(-1, 2, 701)]).astype(np.float32)
-    targets, settings = clues[:, 0] * clues[:, 3] + clues[:, 1], SETTINGS
+    inputs = np.column_stack([random.normal(size=(701, 3)), random.integers(-1, 2, 701)]).astype(np.float32)
+    targets, settings = inputs[:, 0] * inputs[:, 3] + inputs[:, 1], SETTINGS
     if outputs > 1:
         targets, settings = np.digitize(targets, [-1, 1]), SETTINGS | {"objective": "multiclass", "num_class": 3}
     groups = np.arange(500) // 2
-    trees, held_out = cross_fit(clues[:500], targets[:500], np.zeros((500, outputs)), groups, 15, settings, 1)
-    expected = np.array([booster.predict(clues, raw_score=True).reshape(701, outputs) for booster in boosters])
+    trees, held_out = cross_fit(inputs[:500], targets[:500], np.zeros((500, outputs)), groups, 15, settings, 1)
+    expected = np.array([booster.predict(inputs, raw_score=True).reshape(701, outputs) for booster in boosters])
     assert expected.std() > 0.3
     np.testing.assert_allclose(
-        trees.predict(clues, outputs), np.average(expected, axis=0, weights=[2, 1, 1]), atol=1e-5
+        trees.predict(inputs, outputs), np.average(expected, axis=0, weights=[2, 1, 1]), atol=1e-5
     )
     np.testing.assert_allclose(held_out, expected[1 + groups % 2, range(500)], atol=1e-5)
 
 
 def test_held_out_corrections_know_nothing_of_their_own_group():
     random = np.random.default_rng(0)
-    clues, targets = random.normal(size=(200, 4)).astype(np.float32).repeat(4, 0), random.normal(size=200).repeat(4)
-    trees, held_out = cross_fit(clues, targets, np.zeros((800, 1)), np.arange(800) // 4, 60, SETTINGS, 1)
+    inputs, targets = random.normal(size=(200, 4)).astype(np.float32).repeat(4, 0), random.normal(size=200).repeat(4)
+    trees, held_out = cross_fit(inputs, targets, np.zeros((800, 1)), np.arange(800) // 4, 60, SETTINGS, 1)
     assert (
-        np.corrcoef(held_out[:, 0], targets)[0, 1] < 0.2 < 0.7 < np.corrcoef(trees.predict(clues)[:, 0], targets)[0, 1]
+        np.corrcoef(held_out[:, 0], targets)[0, 1] < 0.2 < 0.7 < np.corrcoef(trees.predict(inputs)[:, 0], targets)[0, 1]
     )
 
 
 def test_too_few_rows_give_no_correction():
-    clues = np.arange(6, dtype=np.float32)[:, None]
-    trees, held_out = cross_fit(clues, np.arange(6.0), np.zeros((6, 1)), np.arange(6), 5, SETTINGS, 1)
-    assert not trees.predict(clues).any() and not held_out.any()
+    inputs = np.arange(6, dtype=np.float32)[:, None]
+    trees, held_out = cross_fit(inputs, np.arange(6.0), np.zeros((6, 1)), np.arange(6), 5, SETTINGS, 1)
+    assert not trees.predict(inputs).any() and not held_out.any()
 
 
 def test_margins_are_dot_products_with_square_roots(unit_rows, sparse):

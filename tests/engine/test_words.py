@@ -5,39 +5,51 @@ from collections import Counter
 
 import numba
 import numpy as np
+import polars as pl
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from appraiser.engine.cells import cells_of, folded
-from appraiser.engine.tokens import BYTES, LONGEST_GRAM, OPENING, WHOLE, WORDS, Block, scratch_for, tally
-from appraiser.engine.words import split_words
+from appraiser.engine.features.cells import cells_of, folded
+from appraiser.engine.features.tokens import BYTES, LONGEST_GRAM, PREFIX, WHOLE, WORDS, Block, count_tokens, scratch_for
+from appraiser.engine.features.words import split_words
+from appraiser.tables.numbers import number
 
-NUMBER = r"[0-9]+(?:,[0-9]{3}(?![0-9])|,[0-9]{2}(?=,[0-9]{3}(?![0-9])))*(?P<fraction>[.,][0-9]+)?"
-WORD = re.compile(rf"(?P<number>{NUMBER})|[a-z\u00c0-\u1fff]+|[!?\u3000-\U0010ffff]")
+WHOLE_PART = r"(?:[1-9][0-9]{0,2}(?:G[0-9]{2,3}(?![0-9]))*G[0-9]{3}(?![0-9])|[0-9]+)"
+FIGURES = [
+    re.compile(WHOLE_PART.replace("G", gap) + f"(?:{mark}[0-9]+)?") for mark, gap in (("[.]", ","), (",", "[.]"))
+]
+WORD = re.compile(r"(?P<number>[0-9]|(?<![^ (])\.[0-9]+)|[a-z\u00c0-\u1fff]+|[!?\u3000-\U0010ffff]")
 ANY_TEXT = st.text(max_size=60) | st.text("0019,,.. aé!中", max_size=30)
 
 
 @numba.njit
-def _split(text, start, end, words, values):
-    return split_words(text, start, end, words, values)
+def _split(cells, words, values):
+    return split_words(cells, 1, 0, words, values)
 
 
-def split(text, before=b"", after=b""):
-    own = text.encode()
+def split(text, neighbour=b""):
+    own, ends = text.encode(), np.cumsum([[len(neighbour)], [len(text.encode())]], axis=0)
     words, values = np.zeros(len(own) + 8, np.uint64), np.zeros(len(own) + 8)
-    count = _split(np.frombuffer(before + own + after, np.uint8), len(before), len(before + own), words, values)
+    around = cells([""])._replace(
+        text=np.frombuffer(neighbour + own + neighbour, np.uint8), starts=ends - len(own), ends=ends
+    )
+    count = _split(around, words, values)
     return words[:count].tolist(), values[:count]
 
 
+def in_a_number_column(figure):
+    return pl.select(number(pl.lit(figure))).item()
+
+
 def plain_words(text):
-    """Words as strings, and numbers as floats."""
-
-    def value(found):
-        fraction = found["fraction"] or ""
-        return float(found[0].removesuffix(fraction).replace(",", "") + "." + fraction[1:])
-
-    return [value(found) if found["number"] else found[0] for found in WORD.finditer(text)]
+    """Words as strings, and figures as a column of numbers would have them."""
+    words, position = [], 0
+    while found := WORD.search(text, position):
+        longest = max([found[0], *(each[0] for f in FIGURES if (each := f.match(text, found.start())))], key=len)
+        words.append(in_a_number_column(longest) if found["number"] else longest)
+        position = found.start() + len(longest)
+    return words
 
 
 def cells(*columns):
@@ -45,7 +57,7 @@ def cells(*columns):
 
 
 def frequencies(texts, block, fewest_rows=1):
-    return sorted(tally(cells(texts), np.array([block]), 0, fewest_rows, 10**6).frequencies.tolist())
+    return sorted(count_tokens(cells(texts), np.array([block]), 0, fewest_rows, 10**6).frequencies.tolist())
 
 
 def plain_frequencies(token_lists, fewest_rows=1):
@@ -61,6 +73,9 @@ def plain_frequencies(token_lists, fewest_rows=1):
         ("1,5 kg", [1.5]),
         ("12,34,567", [1234567]),
         ("1,234.50", [1234.5]),
+        ("1.299,50", [1299.5]),
+        ("0,750 l", [0.75]),
+        (".5 ct (.25), no.5", [0.5, 0.25, 5]),
         ("1.2.3", [1.2, 3]),
         ("10x20, 30.", [10, 20, 30]),
         ("no digits", []),
@@ -69,6 +84,12 @@ def plain_frequencies(token_lists, fewest_rows=1):
 def test_numbers_are_read_as_people_write_them(text, numbers):
     values = split(text)[1]
     assert values[~np.isnan(values)].tolist() == pytest.approx(numbers)
+
+
+@given(st.from_regex(r"[0-9]{1,4}(?:[.,][0-9]{1,4}){0,3}", fullmatch=True))
+def test_a_figure_in_text_is_read_as_in_a_column_of_numbers(figure):
+    if (expected := in_a_number_column(figure)) is not None:
+        assert split(figure)[1].tolist() == pytest.approx([expected])
 
 
 def test_spellings_of_one_number_are_one_word():
@@ -87,7 +108,7 @@ def test_any_text_splits_as_a_regular_expression_does(text):
 
 @given(ANY_TEXT, st.sampled_from([b"123", b",000", b".5", b"abc", b"\x80\x80"]))
 def test_a_cell_is_read_without_its_neighbours(text, neighbour):
-    assert split(text, neighbour, neighbour)[0] == split(text)[0]
+    assert split(text, neighbour)[0] == split(text)[0]
 
 
 @pytest.mark.parametrize("text", ["9" * 900, "0." + "0" * 900 + "1", "1." + "9" * 900])
@@ -104,7 +125,7 @@ def test_tokens_of_any_text_are_counted_once_a_row(texts, fewest_rows):
     expected = {
         Block(WHOLE, 0, 0): [[text] if text else [] for text in clean],
         Block(BYTES, 0, 0, 3, 4): [[t[i : i + n] for n in (3, 4) for i in range(len(t) - n + 1)] for t in padded],
-        Block(OPENING, 0, 0, longest=3): [
+        Block(PREFIX, 0, 0, longest=3): [
             [tuple(words[: n + 1]) for n in range(min(3, len(words)))] for words in map(plain_words, clean)
         ],
     }

@@ -2,9 +2,11 @@
 
 import json
 import pickle
+import re
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -14,11 +16,11 @@ from safetensors.numpy import save_file
 
 from appraiser import AppraiserError, load
 from appraiser.curate import Choices, prepare
-from appraiser.engine.storage import FORMAT_VERSION, _checksum
 from appraiser.model import Model
+from appraiser.model.file import FORMAT_VERSION, checksum
 
 #: Arrays of integers for which any value is harmless: hashes, counts, bytes, and columns that the trees clamp.
-NO_INDEXES = ("keys", "frequencies", "weights", "text", "groups", "depths", "columns")
+NO_INDEXES = ("hashes", "units", "frequencies", "weights", "titles", "groups", "depths", "/columns")
 
 
 class File:
@@ -32,7 +34,7 @@ class File:
     def edited(self, arrays=None, **header):
         arrays = {name: array for name, array in (self.arrays | (arrays or {})).items() if array is not None}
         header = self.header | header
-        save_file(arrays, self.copy, header | {"checksum": _checksum(header["contents"], arrays)})
+        save_file(arrays, self.copy, header | {"checksum": checksum(header["contents"], arrays)})
         return self.copy
 
     def with_value(self, name, place, value):
@@ -78,6 +80,25 @@ assert not {"sklearn", "lightgbm", "pandas"} & set(sys.modules)
 def test_the_same_data_gives_the_same_file(shop, tmp_path):
     one, other = (File(Model.train(prepare(shop[:100])), tmp_path / name) for name in "ab")
     assert one.header == other.header
+
+
+def test_every_key_is_documented(saved):
+    page = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
+    documented = [
+        prefix + key
+        for prefixes, keys in re.findall(r"(?m)^\|([^|]*)\|([^|]*)\|", page.partition("## Keys")[2])
+        for prefix in re.findall("`(.*?)`", prefixes) or [""]
+        for key in re.findall("`(.*?)`", keys)
+    ]
+    stored = [*saved.arrays, *json.loads(saved.header["contents"])]
+    assert {re.sub("complete|partial", "*", key) for key in stored} <= set(documented)
+
+
+def test_the_order_in_which_learners_give_their_columns_does_not_matter(saved, unseen):
+    contents = json.loads(saved.header["contents"])
+    contents["learners"][1:] = contents["learners"][:0:-1]
+    reordered = load(saved.edited(contents=json.dumps(contents)))
+    assert reordered.appraise(unseen[:50]).equals(load(saved.path).appraise(unseen[:50]))
 
 
 def test_a_pickle_is_refused_and_never_run(tmp_path):
@@ -126,9 +147,7 @@ def test_every_index_that_points_outside_is_refused(saved):
     indexes = [
         name
         for name, array in saved.arrays.items()
-        if array.dtype.kind in "iu"
-        and array.size
-        and (name.endswith("quantities.columns") or not name.endswith(NO_INDEXES))
+        if array.dtype.kind in "iu" and array.size and not name.endswith(NO_INDEXES)
     ]
     assert len(indexes) >= 8
     for name in indexes:
@@ -139,7 +158,7 @@ def test_every_index_that_points_outside_is_refused(saved):
 
 
 def test_an_index_just_past_the_end_is_refused(saved):
-    names = [name for name in saved.arrays if name.endswith(("vocabulary.terms", "children", ".roots", "starts"))]
+    names = [name for name in saved.arrays if name.endswith(("token_terms", "children", "/roots", "starts"))]
     for name in (name for name in names if saved.arrays[name].size):
         array = saved.arrays[name]
         past = len(array) if name.endswith("children") else array.max() + 1
@@ -166,10 +185,9 @@ def places(stored, path=()):
             yield from places(value, (*path, key))
 
 
-@pytest.mark.parametrize("part", ["engine", "notes"])
-def test_edited_settings_are_refused_or_harmless(part, saved, unseen):
+def test_edited_settings_are_refused_or_harmless(saved, unseen):
     faults = []
-    for *path, last in places(json.loads(saved.header["contents"])[part], (part,)):
+    for *path, last in places(json.loads(saved.header["contents"])):
         if path[1:2] == ["uses"] and path[2:3] not in ([], ["title"], ["weight_kg"]):
             continue
         for value in (None, "other", -5, float("inf"), []):

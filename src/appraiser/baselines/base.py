@@ -12,7 +12,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from appraiser.curate import Item
-from appraiser.engine.inputs import ListingsMixin
+from appraiser.model.inputs import ListingsMixin
 from appraiser.tables import as_table
 
 

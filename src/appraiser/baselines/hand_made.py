@@ -17,7 +17,7 @@ from sklearn.utils.validation import check_is_fitted
 from appraiser.baselines.base import NumberBaseline, are_items, items_table
 from appraiser.baselines.words import documents
 from appraiser.curate import Item
-from appraiser.engine.inputs import as_frame
+from appraiser.model.inputs import as_frame
 from appraiser.tables import details
 from appraiser.tables.text import as_text
 

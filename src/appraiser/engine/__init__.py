@@ -1,1 +1,1 @@
-"""The strong model."""
+"""The model: base learners on sparse features, and a stacker over their out-of-fold predictions."""

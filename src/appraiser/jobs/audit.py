@@ -12,7 +12,7 @@ import polars as pl
 from appraiser import curate
 from appraiser.curate import Choices, Dataset, Plan
 from appraiser.curate.choices import matching
-from appraiser.engine.training import FEWEST_ROWS
+from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor

@@ -13,7 +13,7 @@ import polars as pl
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import Explanation, summarise
-from appraiser.engine.training import FEWEST_ROWS
+from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions

@@ -30,7 +30,7 @@ from appraiser.tables import cells, read
 from appraiser.tables.money import decimal_mark
 from appraiser.views.leaderboard import print_leaderboard, print_scores
 from appraiser.views.results import OUTPUTS, Results
-from appraiser.views.trials import line_printer
+from appraiser.views.scored_rows import line_printer
 
 
 class Tester(Evaluator):

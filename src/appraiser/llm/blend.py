@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from appraiser.engine.core import Engine
+from appraiser.engine.stack.engine import Engine
 
 _WEIGHTS = np.linspace(0, 1, 21).tolist()
 

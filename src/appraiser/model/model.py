@@ -12,10 +12,10 @@ import polars as pl
 
 from appraiser.curate import Dataset, Plan
 from appraiser.engine import explanation
-from appraiser.engine.cells import Columns
-from appraiser.engine.core import Engine
 from appraiser.engine.explanation import Explanation
-from appraiser.engine.storage import load_engine, save_engine
+from appraiser.engine.features.cells import Columns
+from appraiser.engine.stack.engine import Engine
+from appraiser.model.file import read_model, write_model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns, as_table
@@ -35,10 +35,10 @@ class Model:
 
     @classmethod
     def train(cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
-        from appraiser.engine.training import train
+        from appraiser.engine.stack.fitting import fit_engine
 
         targets, plan = dataset.targets.to_numpy(), dataset.plan
-        return cls(plan, train(dataset.features, targets, plan.task, groups=dataset.groups, seed=seed, pool=pool))
+        return cls(plan, fit_engine(dataset.features, targets, plan.task, plan.inputs, dataset.groups, seed, pool=pool))
 
     def __repr__(self) -> str:
         rows = len(self.engine.listings.values)
@@ -47,7 +47,7 @@ class Model:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write `folder/model.safetensors`. It holds the training rows' titles and targets, to show as comparables."""
         path = Path(folder) / FILE_NAME
-        save_engine(self.engine, self.plan.to_json(), path)
+        write_model(self.engine, self.plan.to_json(), path)
         return path
 
     def table(self, listings: Any) -> pl.DataFrame:
@@ -112,11 +112,11 @@ def load(source: str | PathLike[str]) -> Model:
     path = Path(source) / FILE_NAME if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")
-    engine, plan = load_engine(path)
+    engine, plan = read_model(path)
     try:
         model = Model(Plan.from_json(plan), engine)
         no_rows = model.plan.features(pl.DataFrame())
-        if Columns.of(no_rows) != engine.columns or model.plan.task != engine.task:
+        if Columns.of(no_rows, model.plan.inputs)[:2] != engine.columns[:2] or model.plan.task != engine.task:
             raise ValueError("it does not match the engine")
     except (AttributeError, LookupError, TypeError, ValueError, pl.exceptions.PolarsError) as error:
         raise AppraiserError(f"{path} is damaged: its plan cannot be read. Copy it again, or fit again.") from error

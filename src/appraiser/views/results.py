@@ -11,7 +11,7 @@ from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.tables import write
 from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.pages import charts_page
-from appraiser.views.trials import labels_chart, trials_chart
+from appraiser.views.scored_rows import labels_chart, scored_rows_chart
 
 OUTPUTS = (LEADERBOARD, "items.csv", "chart.html")
 
@@ -41,7 +41,7 @@ class Results(Evaluation):
         if self.test_set.task.has_classes:
             return labels_chart(self.leaderboard, name)
         rows = [self.scorer(row, *reply) for row, reply in self.replies[name].items()]
-        return trials_chart(rows, self.scorer, self.leaderboard[name], self.test_set.target)
+        return scored_rows_chart(rows, self.scorer, self.leaderboard[name], self.test_set.target)
 
     def __repr__(self) -> str:
         return as_plain_text(self.leaderboard)

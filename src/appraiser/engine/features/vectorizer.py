@@ -1,0 +1,163 @@
+"""From cells to what the learners read: weighted sparse rows, and the ranks of the quantities."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import ceil
+from typing import Annotated, NamedTuple
+
+import numpy as np
+
+from appraiser.engine.features.blocks import choose_blocks
+from appraiser.engine.features.cells import Cells
+from appraiser.engine.features.covariance import Hyperparameters
+from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.quantities import Quantities, fit_quantities
+from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
+from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
+from appraiser.engine.features.weighting import Sample, Weights, fit_weights
+from appraiser.engine.keys import Key
+from appraiser.engine.native.sparse import Sparse, chunks, join_runs, take_runs
+from appraiser.runtime.threads import map_threads
+
+#: The kernel measures distance along the quantities that matter most.
+_MOST_POSITIONS = 24
+#: The weights are learned from this many separate samples: two cost a quarter of one twice the size.
+_SAMPLES, _SAMPLE_ROWS = 2, 1000
+
+
+class Encoded(NamedTuple):
+    """Rows as the learners read them."""
+
+    rows: Sparse
+    terms: Terms
+    ranks: np.ndarray
+    #: The share of the weight in cells that are filled, and of the words that training saw.
+    filled: np.ndarray
+    known: np.ndarray
+
+    @classmethod
+    def joined(cls, parts: list["Encoded"]) -> "Encoded":
+        rows, terms, *arrays = zip(*parts, strict=True)
+        return cls(Sparse(*join_runs(list(rows))), Terms(*join_runs(list(terms))), *map(np.concatenate, arrays))
+
+    def take(self, rows: np.ndarray) -> "Encoded":
+        return Encoded(Sparse(*take_runs(self.rows, rows)), self.terms.take(rows), *(array[rows] for array in self[2:]))
+
+
+@dataclass(frozen=True)
+class Vectorizer:
+    vocabulary: Annotated[Vocabulary, Key("vocabulary")]
+    quantities: Annotated[Quantities, Key("quantities")]
+    #: The length that each block and each quantity has in a row. Their squares add up to 1.
+    block_scales: Annotated[np.ndarray, Key("block_scales", "float32", "blocks")]
+    quantity_scales: Annotated[np.ndarray, Key("quantity_scales", "float32", "quantities")]
+    position_quantities: Annotated[np.ndarray, Key("position_quantities", "int64", "positions", indexes="quantities")]
+    position_scales: Annotated[np.ndarray, Key("position_scales", "float32", "positions")]
+
+    @property
+    def first_term(self) -> int:
+        return len(self.quantity_scales) * STEPS
+
+    @property
+    def feature_count(self) -> int:
+        return self.first_term + len(self.vocabulary.frequencies)
+
+    def encode(self, cells: Cells, is_partial: bool = False, is_training: bool = False) -> Encoded:
+        """A gap in a complete row is a fact about the listing. In a partial row it only was not typed."""
+        ranks = self.quantities.ranks(cells)
+        rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)
+        if is_partial:
+            rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
+        known = known_shares(self.vocabulary, cells, is_training)
+        return Encoded(rows, Terms.of(rows), ranks, self._filled_shares(cells, ranks), known)
+
+    def positions(self, ranks: np.ndarray) -> np.ndarray:
+        """Where rows lie for the kernel, as [quantity, row]."""
+        return _normal_scores(ranks[:, self.position_quantities]) * self.position_scales[:, None]
+
+    def column_weights(self, cells: Cells) -> np.ndarray:
+        """Each column's share of the weight, numbered as in `Cells.is_filled`."""
+        texts, blocks = cells.starts.shape[1], self.vocabulary.blocks
+        weights = np.zeros(texts + cells.numbers.shape[1])
+        for (_, first, last, *_), scale in zip(blocks[1:], self.block_scales[1:], strict=True):
+            weights[first : last + 1] += scale**2 / (last + 1 - first)
+        # The block of all words is credited to the columns by how much text each has.
+        sizes = (cells.ends - cells.starts).sum(axis=0)
+        weights[:texts] += self.block_scales[0] ** 2 * sizes / max(sizes.sum(), 1)
+        np.add.at(weights, self.quantities.source_columns(cells), self.quantity_scales**2)
+        return weights / max(weights.sum(), 1e-12)
+
+    def _filled_shares(self, cells: Cells, ranks: np.ndarray) -> np.ndarray:
+        filled_before = np.zeros((cells.height, cells.starts.shape[1] + 1), np.int32)
+        np.cumsum(cells.ends > cells.starts, axis=1, out=filled_before[:, 1:])
+        blocks = self.vocabulary.blocks
+        has_block = filled_before[:, blocks[:, 2] + 1] > filled_before[:, blocks[:, 1]]
+        is_filled = np.ascontiguousarray(np.hstack([has_block, ~np.isnan(ranks)]))
+        return (is_filled * np.concatenate([self.block_scales, self.quantity_scales]) ** 2).sum(axis=1)
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """The training rows' terms, with which new rows are compared."""
+
+    vectorizer: Annotated[Vectorizer, Key("features")]
+    terms: Annotated[Terms, Key("rows/terms")]
+
+    @cached_property
+    def index(self) -> Index:
+        return Index.of(self.terms, self.vectorizer.feature_count)
+
+
+def _normal_scores(ranks: np.ndarray) -> np.ndarray:
+    """Ranks spread out about as a normal distribution's are, as [quantity, row]; 0 where missing."""
+    ranks = np.where(np.isnan(ranks), np.float32(0.5), ranks).T
+    return np.ascontiguousarray(np.log(ranks / (1 - ranks)) / np.float32(1.8))
+
+
+def fit_vectorizer(
+    cells: Cells, is_category: list[bool], targets: np.ndarray, jobs: int | None
+) -> tuple[Vectorizer, Hyperparameters]:
+    """Learn the features from shuffled rows, and their weights with the covariance's hyperparameters."""
+    # Labels hang on phrases ("not at all good"). Each block gets `floor` times the mean weight on top of its own,
+    # since a small sample underrates rare tokens.
+    longest_phrase, floor = (3, 3.0) if targets.shape[1] > 1 else (2, 0.1)
+    vocabulary = fit_vocabulary(cells, choose_blocks(cells, is_category, targets, longest_phrase), jobs)
+    quantities = fit_quantities(cells)
+
+    def sample(rows: slice) -> Sample:
+        part = cells.take(rows)
+        return Sample(_block_grams(vocabulary, part), _normal_scores(quantities.ranks(part)), targets[rows])
+
+    sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
+    samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)
+    weights = fit_weights(samples, jobs)
+    blocks = weights.blocks + floor * weights.blocks.mean()
+    share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
+    strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]
+    vectorizer = Vectorizer(
+        vocabulary,
+        quantities,
+        np.sqrt((1 - share) * blocks / blocks.sum()).astype(np.float32),
+        np.sqrt(share * weights.quantities / weights.quantities.sum()).astype(np.float32),
+        strongest,
+        np.sqrt(weights.quantities[strongest]),
+    )
+    # Extra noise keeps the float32 factorisation positive definite when rows repeat.
+    return vectorizer, weights.hyperparameters._replace(
+        similarity=float(blocks.sum()), noise=1.2 * weights.hyperparameters.noise + 0.01
+    )
+
+
+def _quantity_share(weights: Weights) -> float:
+    """The quantities' share of a sparse row: about their share of the kernel's variance, and at most half."""
+    text, hyperparameters = float(weights.blocks.sum()), weights.hyperparameters
+    own = 0.6 * min(1, weights.quantities.sum()) * (hyperparameters.smoothness + hyperparameters.interaction * text)
+    return min(own / (own + text), 0.5)
+
+
+def _block_grams(vocabulary: Vocabulary, cells: Cells) -> np.ndarray:
+    grams = np.zeros((len(vocabulary.blocks), cells.height, cells.height), np.float32)
+    for gram, only_this_block in zip(grams, np.eye(len(grams), dtype=np.float32), strict=True):
+        terms = Terms.of(text_rows(vocabulary, cells, only_this_block))
+        lower_gram(Index.of(terms, len(vocabulary.frequencies)), terms, 0, gram)
+    return grams

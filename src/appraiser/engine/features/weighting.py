@@ -1,0 +1,121 @@
+"""How much each block and each quantity matters: gradient ascent on a Gaussian process's marginal likelihood.
+
+The covariance of two rows is `covariance_of` the weighted sum of the blocks' dot products, and of the `closeness` of
+their weighted quantities.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from appraiser.engine.features.covariance import Hyperparameters, closeness, covariance_of
+from appraiser.engine.native import lapack
+from appraiser.engine.native.compiling import compiled, f32, i64
+from appraiser.runtime.threads import map_threads
+
+_STEPS, _RATE = 12, 0.45
+
+
+class Sample(NamedTuple):
+    #: Each block's dot products, as [block, row, row]; lower triangles only.
+    grams: np.ndarray
+    #: As [quantity, row].
+    positions: np.ndarray
+    #: As [row, output].
+    targets: np.ndarray
+
+
+class Weights(NamedTuple):
+    blocks: np.ndarray
+    quantities: np.ndarray
+    hyperparameters: Hyperparameters
+
+
+def fit_weights(samples: list[Sample], jobs: int | None) -> Weights:
+    """Adam on the logarithms of the weights. So few steps also keep them from fitting the samples' noise."""
+    blocks, quantities = len(samples[0].grams), len(samples[0].positions)
+    start = Hyperparameters(curvature=0.5, interaction=0.2, smoothness=0.2, noise=0.15)
+    logs = np.log([0.6 / blocks] * blocks + [min(0.14, 2 / max(quantities, 1))] * quantities + list(start[:4]))
+
+    def current() -> Weights:
+        block_weights, quantity_weights, hyperparameters = np.split(np.exp(logs).astype(np.float32), [blocks, -4])
+        return Weights(block_weights, quantity_weights, Hyperparameters(*map(float, hyperparameters)))
+
+    momentum = second_moment = np.zeros_like(logs)
+    for turn in range(1, _STEPS + 1):
+        gradient = np.sum(map_threads(lambda sample: likelihood_gradient(sample, current()), samples, jobs), axis=0)
+        momentum, second_moment = 0.6 * momentum + 0.4 * gradient, 0.9 * second_moment + 0.1 * gradient**2
+        logs += _RATE * momentum / (1 - 0.6**turn) / (np.sqrt(second_moment / (1 - 0.9**turn)) + 1e-6)
+    return current()
+
+
+def likelihood_gradient(sample: Sample, weights: Weights) -> np.ndarray:
+    """The log likelihood's gradient with respect to the logarithm of each weight, averaged over the outputs."""
+    positions = sample.positions * np.sqrt(weights.quantities)[:, None]
+    similarity, near, precision = np.zeros((3, *sample.grams.shape[1:]), np.float32)
+    _fill_covariance(sample.grams, positions, weights, similarity, near, precision)
+    lapack.invert(precision)
+    solved = precision @ sample.targets + precision.T @ sample.targets - precision.diagonal()[:, None] * sample.targets
+    by_covariance = solved @ solved.T / solved.shape[1] - precision
+    gradient = np.zeros(len(weights.blocks) + len(weights.quantities) + 4)
+    _accumulate(sample.grams, positions, weights.hyperparameters, similarity, near, by_covariance, gradient)
+    return gradient * np.concatenate([weights.blocks, np.ones(len(positions)), weights.hyperparameters[:4]])
+
+
+@compiled
+def _fill_covariance(
+    grams: np.ndarray,
+    positions: np.ndarray,
+    weights: Weights,
+    similarity: np.ndarray,
+    near: np.ndarray,
+    covariance: np.ndarray,
+) -> None:
+    for row in range(len(covariance)):
+        for block in range(len(grams)):
+            for other in range(row + 1):
+                similarity[row, other] += weights.blocks[block] * grams[block, row, other]
+        closeness(positions, row, positions, i64(0), near[row, : row + 1])
+        for other in range(row + 1):
+            covariance[row, other] = covariance_of(similarity[row, other], near[row, other], weights.hyperparameters)
+        covariance[row, row] += weights.hyperparameters.noise
+
+
+@compiled
+def _accumulate(
+    grams: np.ndarray,
+    positions: np.ndarray,
+    hyperparameters: Hyperparameters,
+    similarity: np.ndarray,
+    near: np.ndarray,
+    by_covariance: np.ndarray,
+    gradient: np.ndarray,
+) -> None:
+    """The chain rule, from `by_covariance`, the gradient with respect to each covariance."""
+    curvature, interaction, smoothness, _, _ = hyperparameters
+    by_similarity, by_distance = np.empty(len(by_covariance), np.float32), np.empty(len(by_covariance), np.float32)
+    for row in range(len(by_covariance)):
+        by_covariance[row, row] /= 2  # the lower triangle counts every other pair twice
+        by_curvature = by_interaction = by_smoothness = f32(0)
+        for other in range(row + 1):
+            product, close, outer = similarity[row, other], near[row, other], by_covariance[row, other]
+            text = product + curvature * product * product
+            by_similarity[other] = outer * (1 + 2 * curvature * product) * (1 + interaction * close)
+            by_distance[other] = outer * (interaction * text + smoothness) * -0.5 * close * np.sqrt(close)
+            by_curvature += outer * product * product * f32(1 + interaction * close)
+            by_interaction += outer * f32(text) * close
+            by_smoothness += outer * close
+        for block in range(len(grams)):
+            summed = f32(0)
+            for other in range(row + 1):
+                summed += by_similarity[other] * grams[block, row, other]
+            gradient[block] += summed
+        for quantity in range(len(positions)):
+            summed = f32(0)
+            for other in range(row + 1):
+                summed += by_distance[other] * (positions[quantity, row] - positions[quantity, other]) ** 2
+            gradient[len(grams) + quantity] += summed
+        gradient[-4] += by_curvature
+        gradient[-3] += by_interaction
+        gradient[-2] += by_smoothness
+        gradient[-1] += by_covariance[row, row]

@@ -1,0 +1,1 @@
+"""What numba needs: its cache, sparse rows, vectors and LAPACK."""

@@ -1,0 +1,68 @@
+"""The training listings as people see them, kept to be shown as comparables."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Annotated
+
+import numpy as np
+import polars as pl
+
+from appraiser.engine.features.cells import Columns
+from appraiser.engine.keys import Key
+from appraiser.engine.native.sparse import run_starts
+
+_TITLE_LENGTH = 140
+_WORD = re.compile(r"\w+")
+
+
+@dataclass(frozen=True)
+class Listings:
+    text: Annotated[np.ndarray, Key("titles", "uint8", "title_bytes")]
+    starts: Annotated[np.ndarray, Key("title_starts", "int64", "rows+1", bounds="title_bytes")]
+    #: Exact targets, or class numbers.
+    values: Annotated[np.ndarray, Key("targets", "float64", "rows", may_be_empty=False)]
+    groups: Annotated[np.ndarray, Key("groups", "int32", "rows")]
+
+    @classmethod
+    def of(cls, titles: pl.Series, values: np.ndarray, groups: np.ndarray) -> "Listings":
+        text = np.frombuffer(titles.str.join().item().encode(), np.uint8)
+        return cls(
+            text, run_starts(titles.str.len_bytes().to_numpy()), values.astype(np.float64), groups.astype(np.int32)
+        )
+
+    def title(self, row: int) -> str:
+        return self.text[self.starts[row] : self.starts[row + 1]].tobytes().decode(errors="replace")
+
+    def distinct(self, rows: Iterable[int], count: int) -> list[int]:
+        """The first few rows that are not variants of an earlier one."""
+        chosen: dict[int, list[str]] = {}
+        for row in rows:
+            words = _WORD.findall(self.title(row).lower())
+            if not any(
+                self.groups[row] == self.groups[other] or _are_variants(words, chosen[other]) for other in chosen
+            ):
+                chosen[row] = words
+                if len(chosen) == count:
+                    break
+        return list(chosen)
+
+
+def _are_variants(one: list[str], other: list[str]) -> bool:
+    """Titles that open alike and differ in at most one word, such as a colour, that is not a number."""
+    own, theirs = set(one) - set(other), set(other) - set(one)
+    is_slight = max(len(own), len(theirs)) <= 1 and all(word.isalpha() for word in own | theirs)
+    return is_slight and len(one) > 3 and one[:1] == other[:1]
+
+
+def titles_of(table: pl.DataFrame, columns: Columns) -> pl.Series:
+    """The first text column or, where that is only a category or there is none, the first few cells."""
+    cells = [table.get_column(name) for name in columns.texts[:3]]
+    if cells and not columns.is_category[0]:
+        cells = cells[:1]
+    else:
+        cells += [
+            f"{name} " + table.get_column(name).cast(pl.String).str.strip_suffix(".0") for name in columns.numbers[:2]
+        ]
+    joined = pl.concat_str([pl.lit(cell.str.head(_TITLE_LENGTH)) for cell in cells], separator=", ", ignore_nulls=True)
+    return pl.select(joined.str.head(_TITLE_LENGTH)).to_series()

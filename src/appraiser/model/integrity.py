@@ -1,0 +1,71 @@
+"""Checking a loaded engine. Compiled loops trust every index, so a wrong one must be caught here."""
+
+import numpy as np
+
+from appraiser.engine.features.tokens import LONGEST_GRAM, PREFIX
+from appraiser.engine.learners import LEARNERS
+from appraiser.engine.stack.engine import Engine
+from appraiser.model.schema import StoredArray
+
+
+def check_engine(engine: Engine, arrays: list[StoredArray]) -> None:
+    """Raise ValueError unless every array is as declared and the parts agree with each other."""
+    vectorizer, columns, labels = engine.corpus.vectorizer, engine.columns, engine.target.labels
+    lengths = {
+        "columns": len(columns.names),
+        "text_columns": len(columns.texts),
+        "quantities": len(columns.numbers) + len(vectorizer.quantities.keys),
+        "features": vectorizer.feature_count,
+        "rows": vectorizer.vocabulary.row_count,
+        "outputs": max(len(labels), 1),
+    }
+    for stored in arrays:
+        _check_shape(stored, lengths)
+    for stored in arrays:
+        _check_values(stored, lengths)
+    kind, first, last, shortest, longest = vectorizer.vocabulary.blocks.T
+    _require(((kind >= 0) & (kind <= PREFIX) & (first >= 0) & (last < len(columns.texts))).all(), "a block is astray")
+    _require(
+        ((first <= last + 1) & (shortest >= 1) & (shortest <= longest) & (longest <= LONGEST_GRAM)).all(),
+        "a block is malformed",
+    )
+    _require(lengths["quantiles"] and lengths["features"] < 2**24, "its features are malformed")
+    _require(engine.stackers and isinstance(engine.learners[0], LEARNERS[0]), "a part is missing")
+    _require(all(stacker.blend_weights and stacker.input_names for stacker in engine.stackers), "a stacker is empty")
+    _require(len(set(map(type, labels))) == engine.task.has_classes, "its labels are mixed or missing")
+    _require(not labels or np.isin(engine.listings.values, range(len(labels))).all(), "a class is unknown")
+
+
+def _require(condition: object, problem: str) -> None:
+    if not condition:
+        raise ValueError(problem)
+
+
+def _axis(stored: StoredArray, axis: str) -> str:
+    return stored.name.rpartition("/")[0] + axis if axis.startswith(".") else axis
+
+
+def _check_shape(stored: StoredArray, lengths: dict[str, int]) -> None:
+    axes = stored.declared.axes.split()
+    _require(
+        stored.array.dtype == stored.declared.dtype and stored.array.ndim == len(axes),
+        f"{stored.name} has the wrong type",
+    )
+    _require(stored.array.size or stored.declared.may_be_empty, f"{stored.name} is empty")
+    for axis, length in zip(axes, stored.array.shape, strict=True):
+        name, _, extra = axis.partition("+")
+        length -= int(extra or 0)
+        expected = int(name) if name.isdigit() else lengths.setdefault(_axis(stored, name), length)
+        _require(length == expected >= 0, f"{stored.name} has the wrong shape")
+
+
+def _check_values(stored: StoredArray, lengths: dict[str, int]) -> None:
+    name, array, declared = stored
+    if array.dtype.kind == "f":
+        _require(np.isfinite(array).all(), f"{name} is not finite")
+    if declared.indexes and array.size:
+        limit = lengths[_axis(stored, declared.indexes)]
+        _require(array.min() >= 0 and int(array.max()) >> declared.shift < limit, f"{name} points outside the model")
+    if declared.bounds:
+        is_ordered = array[0] == 0 and array[-1] == lengths[declared.bounds] and (array[1:] >= array[:-1]).all()
+        _require(is_ordered, f"{name} is out of order")
