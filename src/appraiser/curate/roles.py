@@ -40,13 +40,23 @@ def role_of(column: ColumnProfile, *, is_first: bool = False, is_kept: bool = Fa
         if names.words(column.name) & names.CODE or (not column.is_numeric and column.match_rate("^0[0-9]+$") > 0.02):
             return ColumnSpec("category", f"{column.distinct:,} codes")
         return _number(column, f"in {column.unit}" if column.unit else "")
-    if (
-        column.is_prose
-        or "description" in names.words(column.name)
-        or (column.distinct > 0.5 * len(column.present) and column.length > 12)
-    ):
+    if _is_free_text(column):
         return ColumnSpec("text", f"{column.length:,.0f} characters on average")
     return ColumnSpec("category", f"{column.distinct:,} values")
+
+
+def roles_of(features: pl.DataFrame) -> dict[str, str]:
+    """For String and Float64 columns that are all to be used as they are, as an estimator's are."""
+    sample = features.gather_every(len(features) // 6000 + 1)
+    roles = dict.fromkeys(features.columns, "number")
+    for column in sample.select(pl.col(pl.String)):
+        roles[column.name] = "text" if _is_free_text(ColumnProfile(column)) else "category"
+    return roles
+
+
+def _is_free_text(column: ColumnProfile) -> bool:
+    is_varied = column.distinct > 0.5 * len(column.present) and column.length > 12
+    return column.is_prose or "description" in names.words(column.name) or is_varied
 
 
 def _number(column: ColumnProfile, reason: str) -> ColumnSpec:

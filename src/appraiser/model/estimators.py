@@ -10,7 +10,7 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted
 
 from appraiser.curate.duplicates import find_groups
-from appraiser.curate.schema import roles_of
+from appraiser.curate.roles import roles_of
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
 from appraiser.engine.explanation import Explanation, explain
 from appraiser.engine.stack.engine import Engine

@@ -63,7 +63,10 @@ def _figure(text: np.ndarray, start: int, end: int, mark: int, gap: int) -> tupl
     """Where a figure's whole part and its decimals end, under the grammar of `tables.numbers` for this decimal mark."""
     whole_end = position = start + _digits_at(text, start, end)
     if 1 <= whole_end - start <= 3 and text[start] != _ZERO:
-        while 2 <= (size := _digits_after(text, position, end, gap)) <= 3:
+        while True:
+            size = _digits_after(text, position, end, gap)
+            if size != 2 and size != 3:
+                break
             position += 1 + size
             whole_end = position if size == 3 else whole_end
     decimals = _digits_after(text, whole_end, end, mark)
@@ -74,9 +77,11 @@ def _figure(text: np.ndarray, start: int, end: int, mark: int, gap: int) -> tupl
 def _figure_of_format_2(text: np.ndarray, start: int, end: int) -> tuple[int, int]:
     """As `_figure`, for models that learned any comma before three digits as a thousands separator."""
     whole_end = start + _digits_at(text, start, end)
-    while (size := _digits_after(text, whole_end, end, _COMMA)) == 3 or (
-        size == 2 and _digits_after(text, whole_end + 3, end, _COMMA) == 3
-    ):
+    while True:
+        size = _digits_after(text, whole_end, end, _COMMA)
+        is_lakh = size == 2 and _digits_after(text, whole_end + 3, end, _COMMA) == 3
+        if size != 3 and not is_lakh:
+            break
         whole_end += 1 + size
     decimals = max(size, _digits_after(text, whole_end, end, _POINT))
     return whole_end, whole_end + decimals + (decimals > 0)
