@@ -1,7 +1,7 @@
 """Fit appraiser and its peers on tables in one run, and print error, speed, memory and size with ratios.
 
-    python benchmarks/compare.py ../shared/data/suite
-    python benchmarks/compare.py ../shared/data/suite/wine --against sketch tfidf autogluon=/path/to/its/python
+    python benchmarks/compare.py TABLES
+    python benchmarks/compare.py TABLES/wine --against sketch tfidf autogluon=/path/to/its/python
 
 A table is a folder with train.parquet and test.parquet, whose target is `price` or `label`. Each contender runs in a
 process of its own. `pipeline` is built in; the other peers are read from the --peers folder, and those whose libraries

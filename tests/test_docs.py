@@ -15,8 +15,6 @@ from appraiser.jobs.catalogue import catalogue
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 OPTION = re.compile(r"(?<![\w-])(?:--[a-z][\w-]*|-[a-z]\b)")
-# Beside the demo's folder, an example may assume the reader's own data: listings.csv, and these two frames.
-READERS_FRAMES = "import pandas as _pandas; train = _pandas.read_csv('listings.csv'); test = train.head()"
 
 
 def tokens(page, *types):
@@ -39,7 +37,6 @@ def failed_examples(page, folder):
         else:
             script += [""] * (first_line - len(script)) + block.content.splitlines()
     if script:
-        script[0] = READERS_FRAMES
         (folder / "example.py").write_text("\n".join(script), encoding="utf-8")
         done = subprocess.run([sys.executable, "example.py"], cwd=folder, capture_output=True, encoding="utf-8")
         failures += [done.stderr] if done.returncode else []

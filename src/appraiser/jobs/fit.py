@@ -19,7 +19,6 @@ from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
 from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, note_dropped_rows, read_test_table, sample_rows
-from appraiser.jobs import files_behind
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
 from appraiser.runtime.errors import AppraiserError, check_count
@@ -27,6 +26,7 @@ from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.runtime.progress import log, progress
 from appraiser.tables import as_table
+from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
 from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.report import render_notebook, render_report

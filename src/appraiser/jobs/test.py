@@ -19,7 +19,6 @@ from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE
 from appraiser.evaluation.predictors import by_name, import_predictor, is_function, model_of, with_distinct_names
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
-from appraiser.jobs import files_behind
 from appraiser.jobs.finetune import finetuned_plan, finetuned_predictions, is_finetuned
 from appraiser.llm import Settings
 from appraiser.model import Model, load
@@ -28,6 +27,7 @@ from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
 from appraiser.tables import cells, read
 from appraiser.tables.money import decimal_mark
+from appraiser.tables.sources import files_behind
 from appraiser.views.leaderboard import print_leaderboard, print_scores
 from appraiser.views.results import OUTPUTS, Results
 from appraiser.views.scored_rows import line_printer

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path, PurePath
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from appraiser.runtime.errors import AppraiserError, import_extra
 
@@ -25,6 +25,12 @@ def paths(*sources: Source) -> list[Path]:
         for path in _expand(source):
             found.setdefault(path.resolve(), path)
     return list(found.values())
+
+
+def files_behind(*data: Any) -> list[Path]:
+    """The files among arguments that may also be frames or records."""
+    sources = [each for given in data for each in (given if isinstance(given, list | tuple) else [given])]
+    return [path for source in sources if isinstance(source, str | PathLike) for path in paths(source)]
 
 
 def tables_among(names: Iterable[Name]) -> list[Name]:
