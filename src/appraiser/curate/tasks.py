@@ -69,7 +69,7 @@ class Task(ABC):
 class NumberTask(Task):
     name = "number"
     noun = "value"
-    outputs = ("estimate", "low", "high", "unfamiliar")
+    outputs = ("estimate", "low", "high", "unfamiliar", "caution")
     dtype = float
     constant_name = "median"
     loss_name = "mean error"
@@ -115,7 +115,7 @@ class PriceTask(NumberTask):
 
 class LabelTask(Task):
     name = noun = "label"
-    outputs = ("estimate", "probability", "unfamiliar")
+    outputs = ("estimate", "probability", "unfamiliar", "caution")
     dtype = object
     constant_name = "majority"
     loss_name = "mistakes"

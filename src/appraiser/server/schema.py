@@ -83,6 +83,7 @@ def answer_type(plan: Plan) -> type[BaseModel]:
         "high": float | None,
         "probability": float,
         "unfamiliar": bool,
+        "caution": str | None,
     }
     fields: dict[str, Any] = {name: outputs[name] for name in plan.task.outputs}
     return create_model("Answer", **fields, reasons=(list[Reason], []), comparables=(list[Comparable], []))

@@ -31,7 +31,7 @@ class ClassificationStacker(Stacker):
             matrix = input_matrix(inputs, list(inputs))
             trees, out_of_fold = cross_fit(matrix, labels, logits, groups, _ROUNDS, settings, jobs)
             correction = trees if _log_loss(logits + out_of_fold, labels) < _log_loss(logits, labels) else correction
-        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.known), biases)
+        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded), biases)
 
     def predict(self, base: BaseOutputs, level: float) -> Prediction:
         logits = _blend(base, self.blend_weights) + self.biases
@@ -39,7 +39,7 @@ class ClassificationStacker(Stacker):
         if len(self.correction.roots):
             logits += self.correction.predict(input_matrix(inputs, self.input_names), len(self.biases))
         no_intervals = np.full(len(logits), np.nan)
-        return Prediction(np.exp(_log_softmax(logits)), no_intervals, self.novelty.is_novel(inputs, base.known))
+        return Prediction(np.exp(_log_softmax(logits)), no_intervals, self.novelty.causes(inputs, base.encoded))
 
 
 def _blend(base: BaseOutputs, weights: dict[str, float]) -> np.ndarray:

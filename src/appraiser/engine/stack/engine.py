@@ -15,6 +15,7 @@ from appraiser.engine.learners.protocol import Batch, Learner
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.intervals import rows_needed
 from appraiser.engine.stack.listings import Listings
+from appraiser.engine.stack.novelty import in_words
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker
 from appraiser.engine.stack.target import TargetScaler
 from appraiser.runtime.progress import log
@@ -57,14 +58,17 @@ class Engine:
     def appraise(self, features: pl.DataFrame, level: float = 0.8, jobs: int | None = None) -> pl.DataFrame:
         """The task's output columns. Where the training rows were too few for a range, its ends are null."""
         needed = rows_needed(level)
-        values, half_widths, is_novel = self.predict(self.columns.read(features), level, jobs=jobs)
+        values, half_widths, causes = self.predict(self.columns.read(features), level, jobs=jobs)
         if self.classes is not None:
             outputs = [self.classes[values.argmax(axis=1)], values.max(axis=1)]
         else:
             outputs = [self.target.in_units(values[:, 0] + offset) for offset in (0, -half_widths, half_widths)]
             if np.isnan(half_widths).any():
                 _explain_missing_range(level, needed, len(self.listings.values))
-        return pl.DataFrame(dict(zip(self.task.outputs, [*outputs, is_novel], strict=True)), nan_to_null=True)
+        cautions = pl.Series(in_words(causes, self.columns), dtype=pl.String)
+        return pl.DataFrame(
+            dict(zip(self.task.outputs, [*outputs, causes > 0, cautions], strict=True)), nan_to_null=True
+        )
 
     def is_partial(self, cells: Cells) -> np.ndarray:
         """Whether each row lacks much more than training rows did."""
@@ -76,7 +80,7 @@ class Engine:
         """No step looks at more than one row, so a row's prediction never depends on the rest of the batch."""
         partial = self.is_partial(cells) if is_partial is None else is_partial
         height, outputs = cells.height, max(len(self.target.labels), 1)
-        whole = Prediction(np.empty((height, outputs)), np.empty(height), np.empty(height, bool))
+        whole = Prediction(np.empty((height, outputs)), np.empty(height), np.empty(height, np.int64))
 
         def predict_rows(rows: np.ndarray) -> None:
             for column, part in zip(whole, self._predict(cells.take(rows), bool(partial[rows[0]]), level), strict=True):
@@ -89,8 +93,7 @@ class Engine:
     def _predict(self, cells: Cells, is_partial: bool, level: float) -> Prediction:
         encoded = self.corpus.vectorizer.encode(cells, is_partial)
         outputs = [learner.predict(Batch(encoded, is_partial, self.corpus)) for learner in self.learners]
-        base = BaseOutputs(outputs, encoded.ranks, encoded.filled, encoded.known)
-        return self.stackers[is_partial].predict(base, level)
+        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs), level)
 
 
 @cache

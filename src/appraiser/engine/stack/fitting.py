@@ -127,7 +127,6 @@ def _fit_stackers(data: TrainingSet, out_of_fold: list[OutOfFold], random: np.ra
     stackers: list[Stacker] = []
     for rows, most in zip(np.split(np.arange(len(data.targets)), [data.height]), limits, strict=True):
         if len(rows := np.sort(random.permutation(rows)[:most])):
-            outputs, encoded = [learner.output(rows) for learner in out_of_fold], data.encoded
-            base = BaseOutputs(outputs, encoded.ranks[rows], encoded.filled[rows], encoded.known[rows])
+            base = BaseOutputs(data.encoded.take(rows), [learner.output(rows) for learner in out_of_fold])
             stackers.append(kind.fit(base, data.targets[rows], data.groups[rows], data.jobs))
     return stackers

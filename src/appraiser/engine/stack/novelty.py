@@ -4,6 +4,8 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
+from appraiser.engine.features.cells import Columns
+from appraiser.engine.features.vectorizer import Encoded
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
 
@@ -20,15 +22,20 @@ class Novelty(NamedTuple):
     least_similarity: Annotated[float, Key("least_similarity")]
 
     @classmethod
-    def fit(cls, out_of_fold: NamedColumns, known: np.ndarray) -> Self:
-        """`known` is each row's share of known words, NaN if it has none."""
+    def fit(cls, out_of_fold: NamedColumns, encoded: Encoded) -> Self:
+        known = encoded.known
         similarities = _SIMILARITY_MARGIN * _similarity(out_of_fold)[out_of_fold["filled share"] > 0]
         ordinary = known[~np.isnan(known)], similarities
         return cls(*(float(np.quantile(seen, _FALSE_ALARMS)) if len(seen) else 0.0 for seen in ordinary))
 
-    def is_novel(self, inputs: NamedColumns, known: np.ndarray) -> np.ndarray:
+    def causes(self, inputs: NamedColumns, encoded: Encoded) -> np.ndarray:
+        known = encoded.known
         is_blank = (inputs["filled share"] == 0) | (known == 0)
         return is_blank | (known < self.least_known) | (_similarity(inputs) < self.least_similarity)
+
+
+def in_words(causes: np.ndarray, columns: Columns) -> list[str | None]:
+    return ["unlike any training listing" if cause else None for cause in causes.tolist()]
 
 
 def _similarity(inputs: NamedColumns) -> np.ndarray:

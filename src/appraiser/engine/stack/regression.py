@@ -32,7 +32,7 @@ class RegressionStacker(Stacker):
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(targets)) | _TREES
         correction, out_of_fold = cross_fit(matrix, targets, blend[:, None], groups, _ROUNDS, settings, jobs)
         intervals = fit_intervals(matrix, targets - blend - out_of_fold[:, 0], groups, jobs)
-        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.known), intervals)
+        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded), intervals)
 
     def predict(self, base: BaseOutputs, level: float) -> Prediction:
         blend = _blend(base, self.blend_weights)
@@ -40,14 +40,14 @@ class RegressionStacker(Stacker):
         matrix = input_matrix(inputs, self.input_names)
         half_widths = self.intervals.spreads(matrix) * self.intervals.multiple(level)
         estimates = blend[:, None] + self.correction.predict(matrix)
-        return Prediction(estimates, half_widths, self.novelty.is_novel(inputs, base.known))
+        return Prediction(estimates, half_widths, self.novelty.causes(inputs, base.encoded))
 
 
 def _blend_terms(base: BaseOutputs) -> NamedColumns:
     """Each prediction, and for all but the first a shift towards the first that grows with what is filled in."""
     terms = {name: values[:, 0] for name, values in base.predictions.items()}
     first, *others = terms
-    return terms | {f"{name} shift": (base.filled - 0.75) * (terms[first] - terms[name]) for name in others}
+    return terms | {f"{name} shift": (base.encoded.filled - 0.75) * (terms[first] - terms[name]) for name in others}
 
 
 def _blend(base: BaseOutputs, weights: dict[str, float]) -> np.ndarray:

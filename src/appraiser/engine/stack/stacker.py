@@ -5,6 +5,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 
+from appraiser.engine.features.vectorizer import Encoded
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns, Output
 from appraiser.engine.stack.novelty import Novelty
@@ -13,12 +14,10 @@ from appraiser.runtime.errors import AppraiserError
 
 
 class BaseOutputs(NamedTuple):
-    """The learners' outputs for some rows, and the rows' fields of `Encoded` that a stacker reads too."""
+    """Some rows, and each learner's output for them."""
 
+    encoded: Encoded
     outputs: list[Output]
-    ranks: np.ndarray
-    filled: np.ndarray
-    known: np.ndarray
 
     @property
     def predictions(self) -> NamedColumns:
@@ -27,17 +26,17 @@ class BaseOutputs(NamedTuple):
     def inputs(self, blend: np.ndarray, missing_ranks: np.ndarray) -> NamedColumns:
         """The learners' own columns, how well each row is known, and its quantities."""
         predictions = self.predictions | {"blend": blend}
-        ranks = np.where(np.isnan(self.ranks), missing_ranks, self.ranks)
+        ranks = np.where(np.isnan(self.encoded.ranks), missing_ranks, self.encoded.ranks)
         return {
             **{name: column for output in self.outputs for name, column in output.inputs(predictions).items()},
-            "filled share": self.filled,
-            "known share": np.fmax(self.known, 0),
+            "filled share": self.encoded.filled,
+            "known share": np.fmax(self.encoded.known, 0),
             **{f"quantity {number}": column for number, column in enumerate(ranks.T)},
         }
 
     def missing_ranks(self) -> np.ndarray:
         """What a missing quantity counts as: a value of its own if these rows often lack it, else the median."""
-        return np.where(np.isnan(self.ranks).mean(axis=0) > 0.01, -1, 0.5).astype(np.float32)
+        return np.where(np.isnan(self.encoded.ranks).mean(axis=0) > 0.01, -1, 0.5).astype(np.float32)
 
 
 class Prediction(NamedTuple):
@@ -45,7 +44,8 @@ class Prediction(NamedTuple):
     values: np.ndarray
     #: Half the width of the interval, standardised. NaN where there is none.
     half_widths: np.ndarray
-    is_novel: np.ndarray
+    #: Why each row is unlike the training rows, as a code of `novelty`; 0 if it is not.
+    novelty: np.ndarray
 
 
 @dataclass(frozen=True)
