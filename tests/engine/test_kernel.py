@@ -42,7 +42,8 @@ class Problem:
             return kernel.Kernel(HYPERPARAMETERS, self.positions[:, rows].copy())
 
         solutions = [
-            kernel_of(rows).solve(self.gram[rows, rows].copy(), self.targets[rows], groups[rows]) for rows in REGIONS
+            kernel_of(rows).solve(self.gram[rows, rows].copy(), self.targets[rows], groups[rows], np.ones(90))
+            for rows in REGIONS
         ]
         coefficients, held_out = map(np.vstack, zip(*solutions, strict=True))
         return kernel.KernelRidge(kernel_of(slice(90)), Regions(STARTS, None, None), coefficients.T.copy()), held_out

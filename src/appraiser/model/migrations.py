@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
+
 Keys = dict[str, Any]
 
 FORMAT_VERSION = 3
@@ -60,7 +62,14 @@ def _stacker_of_2(old: Keys, route: int) -> Keys:
         inputs = ["blend", f"{second} - network", *_NEIGHBOURS_OF_2]
         inputs += [f"block {block} {name}" for name in _STATISTICS_OF_2 for block in range(blocks)]
         new["intervals/log_error"] = stored["head"]["ranges"]["typical"]
-        new["intervals/scores"] = old[f"{path}.ranges.scores"]
+        scores = old[f"{path}.ranges.scores"]
+        new["intervals/new_products/absolute"] = scores
+        new["intervals/new_products/signed"] = np.concatenate([-scores[::-1], scores])
+        new |= {
+            "intervals/products": len(scores),
+            "intervals/fewest_products": 20,
+            "intervals/unfamiliar_deviation": 0.0,
+        }
         new |= {f"intervals/trees/{name}": old[f"{path}.ranges.spread.{name}"] for name in _TREES_OF_2}
     inputs += ["nearest similarity", "nearest lead", "total similarity", "filled share", "known share"]
     inputs += [f"quantity {number}" for number in range(len(new["missing_ranks"]))]

@@ -5,10 +5,12 @@ from typing import Annotated, NamedTuple
 import numpy as np
 
 from appraiser.engine.keys import Key
-from appraiser.engine.native.compiling import f32, step
+from appraiser.engine.native.compiling import compiled, f32, i64, step
 
 #: The prior variance of a region's mean, on a scale where the targets' is 1.
 MEAN_VARIANCE = f32(0.3)
+#: Less would not keep a float32 factorisation positive definite when rows repeat.
+_LEAST_NOISE = 0.01
 
 
 class Hyperparameters(NamedTuple):
@@ -41,3 +43,16 @@ def covariance_of(similarity: float, near: float, hyperparameters: Hyperparamete
         + f32(hyperparameters.smoothness) * near
         + MEAN_VARIANCE
     )
+
+
+@compiled
+def gram_to_covariance(
+    gram: np.ndarray, positions: np.ndarray, hyperparameters: Hyperparameters, weights: np.ndarray
+) -> None:
+    """Turn the lower triangle of some rows' dot products into their covariances. A heavier row has less noise."""
+    near = np.empty(len(gram), np.float32)
+    for row in range(len(gram)):
+        closeness(positions, row, positions, i64(0), near[: row + 1])
+        for other in range(row + 1):
+            gram[row, other] = covariance_of(gram[row, other], near[other], hyperparameters)
+        gram[row, row] += max(hyperparameters.noise / weights[row], _LEAST_NOISE)

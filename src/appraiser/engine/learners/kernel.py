@@ -10,13 +10,13 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from appraiser.engine.features.covariance import Hyperparameters, closeness, covariance_of
+from appraiser.engine.features.covariance import Hyperparameters, closeness, covariance_of, gram_to_covariance
 from appraiser.engine.features.index import Index, Terms, lower_gram, similarities
 from appraiser.engine.features.regions import Regions, sketch
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import Batch, OutOfFold, Output, TrainingSet
 from appraiser.engine.native import lapack
-from appraiser.engine.native.compiling import compiled, f32, i64
+from appraiser.engine.native.compiling import compiled, f32
 
 
 class Solution(NamedTuple):
@@ -35,9 +35,9 @@ class Kernel(NamedTuple):
     def of(cls, data: TrainingSet, rows: slice) -> Self:
         return cls(data.hyperparameters, data.corpus.vectorizer.positions(data.encoded.ranks[rows]))
 
-    def solve(self, gram: np.ndarray, targets: np.ndarray, groups: np.ndarray) -> Solution:
+    def solve(self, gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Solution:
         """From the lower triangle of these rows' dot products, which is overwritten."""
-        _gram_to_covariance(self, gram)
+        gram_to_covariance(gram, self.positions, self.hyperparameters, weights)
         lapack.invert_factor(factor := gram)
         coefficients = factor.T @ (factor @ targets)
         # With P the inverse covariance, a left-out group's errors are solve(P[group, group], coefficients[group]).
@@ -64,7 +64,7 @@ class KernelRidge:
     def fit_fold(data: TrainingSet, fold: slice) -> Solution:
         gram = np.zeros((fold.stop - fold.start,) * 2, np.float32)
         lower_gram(data.corpus.index, data.corpus.terms, fold.start, gram)
-        return Kernel.of(data, fold).solve(gram, data.outputs[fold], data.groups[fold])
+        return Kernel.of(data, fold).solve(gram, data.outputs[fold], data.groups[fold], data.weights[fold])
 
     @classmethod
     def from_folds(
@@ -93,16 +93,6 @@ def _shared_groups(groups: np.ndarray) -> list[np.ndarray]:
     order = np.argsort(groups, kind="stable")
     _, firsts, sizes = np.unique(groups[order], return_index=True, return_counts=True)
     return [order[first : first + size] for first, size in zip(firsts[sizes > 1], sizes[sizes > 1], strict=True)]
-
-
-@compiled
-def _gram_to_covariance(kernel: Kernel, gram: np.ndarray) -> None:
-    near = np.empty(len(gram), np.float32)
-    for row in range(len(gram)):
-        closeness(kernel.positions, row, kernel.positions, i64(0), near[: row + 1])
-        for other in range(row + 1):
-            gram[row, other] = covariance_of(gram[row, other], near[other], kernel.hyperparameters)
-        gram[row, row] += kernel.hyperparameters.noise
 
 
 @compiled

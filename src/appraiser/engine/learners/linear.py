@@ -40,10 +40,10 @@ class LinearSvm:
     @staticmethod
     def fit_fold(data: TrainingSet, fold: int) -> _Fold:
         rows, classes, features = data.encoded.rows, data.output_count, data.corpus.vectorizer.feature_count
-        seen, weights = np.flatnonzero(data.folds[: data.height] != fold), np.zeros((classes, features), np.float32)
+        seen, weights = data.seen(fold), np.zeros((classes, features), np.float32)
         # Of two classes, one's weights are the other's with the sign turned, so the first stay 0.
         for label in range(classes == 2, classes):
-            weights[label] = train_linear(rows, features, seen, data.targets == label, data.seed)
+            weights[label] = train_linear(rows, features, seen[seen < data.height], data.targets == label, data.seed)
         return _Fold(weights, margins(rows, np.flatnonzero(data.folds == fold), weights))
 
     @classmethod

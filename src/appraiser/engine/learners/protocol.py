@@ -24,6 +24,8 @@ class TrainingSet:
     #: For each row and copy: its standardised target or class number, and the group that is held out with it.
     targets: np.ndarray
     groups: np.ndarray
+    #: How much each one counts, with a mean of about 1.
+    weights: np.ndarray
     #: The rows' targets as [row, output]: one standardised value, or a standardised indicator of each class.
     outputs: np.ndarray
     corpus: Corpus
@@ -49,6 +51,11 @@ class TrainingSet:
     def folds(self) -> np.ndarray:
         return self.groups % self.fold_count
 
+    def seen(self, fold: int) -> np.ndarray:
+        """The rows and copies outside a fold, in order, each as many times as its weight says on average."""
+        ends = (self.weights.cumsum() + (fold + 0.5) / self.fold_count).astype(np.int64)
+        return np.repeat(np.arange(len(ends)), np.diff(ends, prepend=0) * (self.folds != fold))
+
 
 class Batch(NamedTuple):
     """Rows to predict. Partial rows lack much more than training rows did."""
@@ -65,6 +72,8 @@ class Output(NamedTuple):
     predictions: NamedColumns
     #: More columns for the stacker's trees, made from every learner's predictions and their "blend".
     inputs: Callable[[NamedColumns], NamedColumns] = lambda predictions: {}
+    #: From a learner that searches the training rows: each row's similarity to the nearest.
+    nearest: np.ndarray | None = None
 
 
 class OutOfFold(NamedTuple):

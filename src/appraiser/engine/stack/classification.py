@@ -7,6 +7,7 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
+from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker, input_matrix, select, tree_settings
 from appraiser.engine.stack.trees import Trees, cross_fit
@@ -21,39 +22,41 @@ class ClassificationStacker(Stacker):
     biases: Annotated[np.ndarray, Key("biases", "float64", "outputs")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, targets: np.ndarray, groups: np.ndarray, jobs: int | None) -> Self:
-        labels, missing_ranks = targets.astype(int), base.missing_ranks()
-        weights, biases = _fit_blend(base.predictions, labels)
+    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None) -> Self:
+        labels, missing_ranks = rows.targets.astype(int), base.missing_ranks()
+        weights, biases = _fit_blend(base.predictions, labels, rows.weights)
         logits = _blend(base, weights) + biases
         inputs, correction = _inputs(base, logits, missing_ranks), Trees.none()
         if len(biases) <= _MOST_BOOSTED_CLASSES:
             settings = tree_settings(len(labels)) | _TREES | {"num_class": len(biases)}
             matrix = input_matrix(inputs, list(inputs))
-            trees, out_of_fold = cross_fit(matrix, labels, logits, groups, _ROUNDS, settings, jobs)
-            correction = trees if _log_loss(logits + out_of_fold, labels) < _log_loss(logits, labels) else correction
+            trees, out_of_fold = cross_fit(matrix, labels, logits, rows, _ROUNDS, settings, jobs)
+            correction = trees if _log_loss(logits + out_of_fold, rows) < _log_loss(logits, rows) else correction
         return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded), biases)
 
-    def predict(self, base: BaseOutputs, level: float) -> Prediction:
+    def predict(self, base: BaseOutputs) -> Prediction:
         logits = _blend(base, self.blend_weights) + self.biases
         inputs = _inputs(base, logits, self.missing_ranks)
         if len(self.correction.roots):
             logits += self.correction.predict(input_matrix(inputs, self.input_names), len(self.biases))
-        no_intervals = np.full(len(logits), np.nan)
-        return Prediction(np.exp(_log_softmax(logits)), no_intervals, self.novelty.causes(inputs, base.encoded))
+        no_intervals = np.zeros(len(logits)), np.zeros(len(logits), bool)
+        return Prediction(np.exp(_log_softmax(logits)), *no_intervals, self.novelty.causes(inputs, base.encoded))
 
 
 def _blend(base: BaseOutputs, weights: dict[str, float]) -> np.ndarray:
     return (np.stack(select(base.predictions, weights), axis=2) * np.array([*weights.values()])).sum(axis=2)
 
 
-def _fit_blend(predictions: NamedColumns, labels: np.ndarray) -> tuple[dict[str, float], np.ndarray]:
+def _fit_blend(
+    predictions: NamedColumns, labels: np.ndarray, weights: np.ndarray
+) -> tuple[dict[str, float], np.ndarray]:
     """Logistic regression with one weight a learner and one bias a class, held near a plain guess on few rows."""
     from scipy.optimize import minimize
 
     scores = np.stack(list(predictions.values()), axis=2)
     _, classes, learners = scores.shape
     chosen = slice(None, None, 1 + scores.size // 20_000_000)
-    scores, labels = scores[chosen].astype(np.float64), labels[chosen]
+    scores, labels, weights = scores[chosen].astype(np.float64), labels[chosen], weights[chosen]
     prior = np.concatenate([np.full(learners, 0.3), np.zeros(classes)])
     # Many biases would fit the noise of these rows.
     penalty = np.concatenate([np.ones(learners), np.full(classes, float(classes))])
@@ -62,8 +65,9 @@ def _fit_blend(predictions: NamedColumns, labels: np.ndarray) -> tuple[dict[str,
         log_probabilities = _log_softmax(scores @ parameters[:learners] + parameters[learners:])
         errors, drift = np.exp(log_probabilities), parameters - prior
         errors[np.arange(len(labels)), labels] -= 1
+        errors *= weights[:, None]
         gradient = np.concatenate([errors.ravel() @ scores.reshape(-1, learners), errors.sum(axis=0)])
-        log_loss = -log_probabilities[np.arange(len(labels)), labels].sum()
+        log_loss = -log_probabilities[np.arange(len(labels)), labels] @ weights
         return log_loss + (penalty * drift**2).sum() / 2, gradient + penalty * drift
 
     bounds = [(0, None)] * learners + [(None, None)] * classes
@@ -81,5 +85,5 @@ def _log_softmax(logits: np.ndarray) -> np.ndarray:
     return shifted - np.log(np.exp(shifted).sum(axis=1, keepdims=True))
 
 
-def _log_loss(logits: np.ndarray, labels: np.ndarray) -> float:
-    return -_log_softmax(logits)[np.arange(len(labels)), labels].mean()
+def _log_loss(logits: np.ndarray, rows: HeldOutRows) -> float:
+    return -_log_softmax(logits)[np.arange(len(logits)), rows.targets.astype(int)] @ rows.weights

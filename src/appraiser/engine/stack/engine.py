@@ -1,7 +1,8 @@
 """A fitted engine: cells are encoded, each learner predicts, and a stacker makes one answer of their outputs."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Annotated, TypeVar
 
 import numpy as np
@@ -13,12 +14,14 @@ from appraiser.engine.features.vectorizer import Corpus
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import Batch, Learner
 from appraiser.engine.native.sparse import chunks
-from appraiser.engine.stack.intervals import rows_needed
+from appraiser.engine.stack.intervals import check_level
 from appraiser.engine.stack.listings import Listings
 from appraiser.engine.stack.novelty import in_words
+from appraiser.engine.stack.regression import RegressionStacker
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker
 from appraiser.engine.stack.target import TargetScaler
-from appraiser.runtime.progress import log
+from appraiser.engine.stack.uncertainty import Uncertainty
+from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import map_threads
 
 Kind = TypeVar("Kind", bound=Learner)
@@ -55,47 +58,63 @@ class Engine:
     def probabilities(self, features: pl.DataFrame, jobs: int | None = None) -> np.ndarray:
         return self.predict(self.columns.read(features), jobs=jobs).values
 
-    def appraise(self, features: pl.DataFrame, level: float = 0.8, jobs: int | None = None) -> pl.DataFrame:
-        """The task's output columns. Where the training rows were too few for a range, its ends are null."""
-        needed = rows_needed(level)
-        values, half_widths, causes = self.predict(self.columns.read(features), level, jobs=jobs)
+    def appraise(
+        self,
+        features: pl.DataFrame,
+        level: float = 0.8,
+        jobs: int | None = None,
+        *,
+        quantiles: Sequence[float] = (),
+        expected: bool = False,
+        cautions: pl.Series | None = None,
+    ) -> pl.DataFrame:
+        """The task's output columns, and then those asked for: `q10` for the quantile 0.1, and `expected` for the mean.
+
+        `cautions` has, for rows that the caller knows to be unfamiliar, the cause.
+        """
+        check_level(level)
+        if self.classes is not None and (len(quantiles) or expected):
+            raise AppraiserError("Labels have no quantiles or expected value.")
+        cells = self.columns.read(features)
+        is_partial = self.is_partial(cells)
+        values, errors, is_variant, novelty = self.predict(cells, is_partial, jobs)
+        causes = pl.Series(in_words(novelty, self.columns), dtype=pl.String)
+        causes = causes if cautions is None else cautions.cast(pl.String).fill_null(causes)
+        is_unfamiliar, asked = causes.is_not_null().to_numpy(), {}
         if self.classes is not None:
             outputs = [self.classes[values.argmax(axis=1)], values.max(axis=1)]
         else:
-            outputs = [self.target.in_units(values[:, 0] + offset) for offset in (0, -half_widths, half_widths)]
-            if np.isnan(half_widths).any():
-                _explain_missing_range(level, needed, len(self.listings.values))
-        cautions = pl.Series(in_words(causes, self.columns), dtype=pl.String)
-        return pl.DataFrame(
-            dict(zip(self.task.outputs, [*outputs, causes > 0, cautions], strict=True)), nan_to_null=True
-        )
+            intervals = [stacker.intervals for stacker in self.stackers if isinstance(stacker, RegressionStacker)]
+            uncertainty = Uncertainty(
+                intervals, self.target, values[:, 0], errors, is_partial, is_variant, is_unfamiliar
+            )
+            outputs = [self.target.in_units(values[:, 0]), *uncertainty.range(level)]
+            asked = {f"q{100 * share:g}": uncertainty.quantile(share) for share in quantiles}
+            asked |= {"expected": uncertainty.mean()} if expected else {}
+        columns = dict(zip(self.task.outputs, [*outputs, is_unfamiliar, causes], strict=True))
+        return pl.DataFrame(columns | asked, nan_to_null=True)
 
     def is_partial(self, cells: Cells) -> np.ndarray:
         """Whether each row lacks much more than training rows did."""
         return (cells.missing_share(self.column_weights) > self.most_missing) & (len(self.stackers) > 1)
 
-    def predict(
-        self, cells: Cells, level: float = 0.8, is_partial: np.ndarray | None = None, jobs: int | None = None
-    ) -> Prediction:
+    def predict(self, cells: Cells, is_partial: np.ndarray | None = None, jobs: int | None = None) -> Prediction:
         """No step looks at more than one row, so a row's prediction never depends on the rest of the batch."""
         partial = self.is_partial(cells) if is_partial is None else is_partial
         height, outputs = cells.height, max(len(self.target.labels), 1)
-        whole = Prediction(np.empty((height, outputs)), np.empty(height), np.empty(height, np.int64))
+        whole = Prediction(
+            np.empty((height, outputs)), np.empty(height), np.empty(height, bool), np.empty(height, np.int64)
+        )
 
         def predict_rows(rows: np.ndarray) -> None:
-            for column, part in zip(whole, self._predict(cells.take(rows), bool(partial[rows[0]]), level), strict=True):
+            for column, part in zip(whole, self._predict(cells.take(rows), bool(partial[rows[0]])), strict=True):
                 column[rows] = part
 
         kinds = np.flatnonzero(~partial), np.flatnonzero(partial)
         map_threads(predict_rows, [rows[part] for rows in kinds if len(rows) for part in chunks(len(rows))], jobs)
         return whole._replace(values=self.target.clip(whole.values))
 
-    def _predict(self, cells: Cells, is_partial: bool, level: float) -> Prediction:
+    def _predict(self, cells: Cells, is_partial: bool) -> Prediction:
         encoded = self.corpus.vectorizer.encode(cells, is_partial)
         outputs = [learner.predict(Batch(encoded, is_partial, self.corpus)) for learner in self.learners]
-        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs), level)
-
-
-@cache
-def _explain_missing_range(level: float, needed: int, had: int) -> None:
-    log.warning(f"There is no {100 * level:g}% range: it needs {needed:,} training rows, and this model had {had:,}.")
+        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs))

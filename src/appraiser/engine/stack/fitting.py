@@ -1,5 +1,7 @@
 """Fitting an engine, step by step."""
 
+from dataclasses import replace
+
 import numpy as np
 import polars as pl
 
@@ -13,7 +15,7 @@ from appraiser.engine.native.lapack import one_blas_thread
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.classification import ClassificationStacker
 from appraiser.engine.stack.engine import Engine
-from appraiser.engine.stack.folds import held_out_together, numbered, partial_copies
+from appraiser.engine.stack.folds import HeldOutRows, Holdout, holdouts, numbered, partial_copies
 from appraiser.engine.stack.listings import Listings, titles_of
 from appraiser.engine.stack.memory import check_memory
 from appraiser.engine.stack.regression import RegressionStacker
@@ -38,10 +40,11 @@ def fit_engine(
     seed: int = 0,
     jobs: int | None = None,
     pool: Executor | None = None,
+    weights: np.ndarray | None = None,
 ) -> Engine:
     """Learn from String and Float64 columns, with the roles and the groups of duplicates that `curate` found.
 
-    The learners' folds go to `pool`, if there is one. The rest runs here.
+    The learners' folds go to `pool`, if there is one. The rest runs here. `weights` are above zero.
     """
     _check(table, targets, task)
     random, columns = np.random.default_rng(seed), Columns.of(table, roles)
@@ -52,15 +55,17 @@ def fit_engine(
         encoded = _encode(vectorizer, cells.take(order), False, jobs)
         regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded.ranks)))
         order, encoded = order[by_region], encoded.take(by_region)
-        groups = numbered(_with_identical_rows(groups, table)[order])
+        products, twins = numbered(groups[order]), numbered(_with_identical_rows(groups, table)[order])
         cells, values, outputs = cells.take(order), values[order], outputs[order]
         copied, copies = partial_copies(cells, random)
         encoded = Encoded.joined([encoded, _encode(vectorizer, copies, True, jobs)])
         sources = np.concatenate([np.arange(cells.height), copied])
+        ways = holdouts(products, twins, random)
         data = TrainingSet(
             encoded=encoded,
             targets=(values if scaler.labels else outputs[:, 0])[sources].astype(np.float32),
-            groups=held_out_together(groups, random)[sources],
+            groups=ways[0].groups[sources],
+            weights=(np.ones(len(order)) if weights is None else weights[order] / weights.mean())[sources],
             outputs=outputs,
             corpus=Corpus(vectorizer, encoded.terms.head(cells.height)),
             regions=regions,
@@ -68,13 +73,16 @@ def fit_engine(
             seed=seed,
             jobs=jobs,
         )
-    learners, out_of_fold = _fit_learners(data, pool or Threads(jobs))
+    # The last fit is kept: in it, every network has seen a part of each product.
+    learners, out_of_fold = zip(
+        *(_fit_learners(replace(data, groups=way.groups[sources]), pool or Threads(jobs)) for way in ways), strict=True
+    )
     with progress("Correcting and calibrating"):
-        stackers = _fit_stackers(data, out_of_fold, random)
-    weights = vectorizer.column_weights(cells)
-    most_missing = float(np.quantile(cells.missing_share(weights), 0.995)) + 0.02
-    listings = Listings.of(titles_of(table, columns).gather(order), values, groups)
-    return Engine(columns, scaler, data.corpus, listings, weights, most_missing, learners, stackers)
+        stackers = _fit_stackers(data, list(zip(ways, out_of_fold, strict=True)), sources, products, random)
+    column_weights = vectorizer.column_weights(cells)
+    most_missing = float(np.quantile(cells.missing_share(column_weights), 0.995)) + 0.02
+    listings = Listings.of(titles_of(table, columns).gather(order), values, twins)
+    return Engine(columns, scaler, data.corpus, listings, column_weights, most_missing, learners[-1], stackers)
 
 
 def _check(table: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
@@ -120,13 +128,26 @@ def _fit_fold(data: TrainingSet, piece: tuple[type[Learner], object]) -> object:
     return kind.fit_fold(data, fold)
 
 
-def _fit_stackers(data: TrainingSet, out_of_fold: list[OutOfFold], random: np.random.Generator) -> list[Stacker]:
-    """One on the complete rows, and one on the partial copies."""
+def _fit_stackers(
+    data: TrainingSet,
+    fits: list[tuple[Holdout, list[OutOfFold]]],
+    sources: np.ndarray,
+    products: np.ndarray,
+    random: np.random.Generator,
+) -> list[Stacker]:
+    """One on the complete rows, and one on the partial copies. `sources` has the training row behind each of them."""
     kind = RegressionStacker if data.output_count == 1 else ClassificationStacker
     limits = np.minimum(_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS // data.output_count)
     stackers: list[Stacker] = []
-    for rows, most in zip(np.split(np.arange(len(data.targets)), [data.height]), limits, strict=True):
-        if len(rows := np.sort(random.permutation(rows)[:most])):
-            base = BaseOutputs(data.encoded.take(rows), [learner.output(rows) for learner in out_of_fold])
-            stackers.append(kind.fit(base, data.targets[rows], data.groups[rows], data.jobs))
+    for candidates, most in zip(np.split(np.arange(len(sources)), [data.height]), limits, strict=True):
+        bases, held_out = [], []
+        for way, learners in fits:
+            if len(rows := np.sort(random.permutation(candidates[way.is_used[sources[candidates]]])[:most])):
+                bases.append(BaseOutputs(data.encoded.take(rows), [learner.output(rows) for learner in learners]))
+                held_out.append(
+                    (data.targets[rows], data.weights[rows], products[sources[rows]], way.has_siblings[sources[rows]])
+                )
+        if bases:
+            base = BaseOutputs.joined(bases) if len(bases) > 1 else bases[0]
+            stackers.append(kind.fit(base, HeldOutRows(*map(np.concatenate, zip(*held_out, strict=True))), data.jobs))
     return stackers

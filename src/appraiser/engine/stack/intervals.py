@@ -1,55 +1,100 @@
-"""Conformal intervals: out-of-fold errors, measured in units of how large each was expected to be."""
+"""Conformal intervals: out-of-fold errors, measured in units of how large each was expected to be.
+
+New products and new variants of known ones are calibrated apart, and each product counts once.
+"""
 
 from dataclasses import dataclass
 from math import ceil
-from typing import Annotated
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
 from appraiser.engine.keys import Key
+from appraiser.engine.stack.folds import HeldOutRows, once_each
 from appraiser.engine.stack.trees import Trees, cross_fit
 from appraiser.runtime.errors import AppraiserError
 
-#: With fewer rows a range is valid on average, but any one model's is mostly luck.
-_FEWEST_ROWS = 20
+#: With fewer products a range is valid on average, but any one model's is mostly luck.
+FEWEST_PRODUCTS = 15
+#: New variants have scores of their own if this many products have variants. Otherwise they share the wider ones.
+_FEWEST_WITH_VARIANTS = 4
 _MOST_ROWS = 30_000
+_SCORES = 1999
 _SETTINGS = {"objective": "gamma", "learning_rate": 0.12, "num_leaves": 6, "max_depth": 4, "min_data_in_leaf": 60}
+#: An unfamiliar row's error has a further part, with this share of the targets' own deviation.
+_UNFAMILIAR_DEVIATION = 0.75
+
+
+class Scores(NamedTuple):
+    """Errors divided by their expected size, at the evenly spaced levels `k / (len + 1)`."""
+
+    absolute: Annotated[np.ndarray, Key("absolute", "float32", ".absolute", may_be_empty=False)]
+    signed: Annotated[np.ndarray, Key("signed", "float32", ".signed", may_be_empty=False)]
+
+    @classmethod
+    def of(cls, scores: np.ndarray, products: np.ndarray, weights: np.ndarray) -> Self:
+        weights = weights * once_each(products)
+        count = len(np.unique(products))
+        return cls(_conformal_quantiles(np.abs(scores), weights, count), _conformal_quantiles(scores, weights, count))
+
+
+def at_level(scores: np.ndarray, level: float) -> float:
+    return float(scores[min(ceil(round((len(scores) + 1) * level, 9)), len(scores)) - 1])
+
+
+def _conformal_quantiles(scores: np.ndarray, weights: np.ndarray, products: int) -> np.ndarray:
+    """A new product's score lies below the k-th of n with probability k / (n + 1). In between, interpolate."""
+    order = np.argsort(scores)
+    ranks = (weights[order].cumsum() - weights[order] / 2) / weights.sum() * products + 0.5
+    levels = np.arange(1, _SCORES + 1) / (_SCORES + 1)
+    return np.interp(levels, ranks / (products + 1), scores[order]).astype(np.float32)
 
 
 @dataclass(frozen=True)
 class Intervals:
     #: The logarithm of the expected error is this, plus what the trees add.
-    typical: Annotated[float, Key("log_error")]
+    log_error: Annotated[float, Key("log_error")]
     spread: Annotated[Trees, Key("trees")]
-    #: Each out-of-fold error divided by its expected size, in order.
-    scores: Annotated[np.ndarray, Key("scores", "float32", ".scores")]
+    new_products: Annotated[Scores, Key("new_products")]
+    new_variants: Annotated[Scores | None, Key("new_variants")]
+    product_count: Annotated[int, Key("products")]
+    fewest_products: Annotated[int, Key("fewest_products")] = FEWEST_PRODUCTS
+    unfamiliar_deviation: Annotated[float, Key("unfamiliar_deviation")] = _UNFAMILIAR_DEVIATION
 
-    def spreads(self, inputs: np.ndarray) -> np.ndarray:
-        return np.exp(self.typical + self.spread.predict(inputs)[:, 0])
+    @classmethod
+    def fit(
+        cls, inputs: np.ndarray, errors: np.ndarray, is_variant: np.ndarray, rows: HeldOutRows, jobs: int | None
+    ) -> Self:
+        chosen = slice(None, None, 1 + len(errors) // _MOST_ROWS)
+        product_count, (inputs, errors, is_variant) = (
+            len(np.unique(rows.products)),
+            (inputs[chosen], errors[chosen], is_variant[chosen]),
+        )
+        rows = rows.take(chosen)
+        softened = np.abs(errors) + 0.05 * np.abs(errors).mean() + 1e-6  # an exact hit must not make a range vanish
+        log_error = float(np.log(softened.mean()))
+        spread, out_of_fold = cross_fit(
+            inputs, softened, np.full((len(errors), 1), log_error), rows, 30, _SETTINGS, jobs
+        )
+        scores = errors / np.exp(log_error + out_of_fold[:, 0])
 
-    def multiple(self, level: float) -> float:
-        """How many expected errors a range reaches to either side; NaN if the rows are too few to tell."""
-        if len(self.scores) < rows_needed(level):
-            return np.nan
-        return float(self.scores[min(ceil(round((len(self.scores) + 1) * level, 9)), len(self.scores)) - 1])
+        def scores_of(is_counted: np.ndarray, fewest_products: int) -> Scores | None:
+            products = rows.products[is_counted]
+            if len(np.unique(products)) < fewest_products:
+                return None
+            return Scores.of(scores[is_counted], products, rows.weights[is_counted])
+
+        new_products = scores_of(~is_variant, _FEWEST_WITH_VARIANTS) or Scores.of(scores, rows.products, rows.weights)
+        return cls(log_error, spread, new_products, scores_of(is_variant, _FEWEST_WITH_VARIANTS), product_count)
+
+    def expected_errors(self, inputs: np.ndarray) -> np.ndarray:
+        return np.exp(self.log_error + self.spread.predict(inputs)[:, 0])
+
+    def products_needed(self, level: float) -> int:
+        """For an interval that holds this share of the truths."""
+        return max(self.fewest_products, ceil(round(level / (1 - level), 6)))
 
 
-def rows_needed(level: float) -> int:
-    """The fewest training rows that support a range at this level.
-
-    >>> rows_needed(0.8), rows_needed(0.99)
-    (20, 99)
-    """
+def check_level(level: float, name: str = "level") -> None:
     if not 0 < level < 1:
-        raise AppraiserError(f"The level must lie between 0 and 1, such as 0.8 for an 80% range, not {level}.")
-    return max(_FEWEST_ROWS, ceil(round(level / (1 - level), 6)))
-
-
-def fit_intervals(inputs: np.ndarray, errors: np.ndarray, groups: np.ndarray, jobs: int | None) -> Intervals:
-    chosen = slice(None, None, 1 + len(errors) // _MOST_ROWS)
-    sizes = np.abs(errors[chosen])
-    softened = sizes + 0.05 * sizes.mean() + 1e-6  # an exact hit must not make a range vanish
-    typical = float(np.log(softened.mean()))
-    start = np.full((len(sizes), 1), typical)
-    spread, out_of_fold = cross_fit(inputs[chosen], softened, start, groups[chosen], 30, _SETTINGS, jobs)
-    return Intervals(typical, spread, np.sort(sizes / np.exp(typical + out_of_fold[:, 0])).astype(np.float32))
+        raise AppraiserError(f"The {name} must lie between 0 and 1, such as 0.8 for 80%, not {level}.")

@@ -7,7 +7,8 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
-from appraiser.engine.stack.intervals import Intervals, fit_intervals
+from appraiser.engine.stack.folds import HeldOutRows, once_each
+from appraiser.engine.stack.intervals import Intervals
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker, input_matrix, select, tree_settings
 from appraiser.engine.stack.trees import cross_fit
@@ -16,52 +17,80 @@ _ROUNDS = 170
 _TREES = {"objective": "huber", "alpha": 0.5, "learning_rate": 0.09}
 #: The first prediction's weight before any row is seen. The others share the rest.
 _PRIOR_WEIGHT = 0.7
-#: How hard the weights of predictions, and of shifts, are held at their priors.
-_PENALTY, _SHIFT_PENALTY = 0.02, 2e-4
+#: How hard each kind of term's weight is held at its prior.
+_PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY = 0.02, 2e-4, 2e-3
+_BLEND_FOLDS = 15
 
 
 @dataclass(frozen=True)
 class RegressionStacker(Stacker):
     intervals: Annotated[Intervals, Key("intervals")]
+    #: A row at least this near to a training row is a variant of its product. None if no product had variants.
+    variant_similarity: Annotated[float | None, Key("variant_similarity")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, targets: np.ndarray, groups: np.ndarray, jobs: int | None) -> Self:
-        weights, missing_ranks = _fit_blend(base, targets), base.missing_ranks()
-        blend = _blend(base, weights)
+    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None) -> Self:
+        similarity, missing_ranks = _variant_similarity(base.nearest, rows), base.missing_ranks()
+        is_variant = _is_variant(base, similarity)
+        weights, blend = _fit_blend(_blend_terms(base, is_variant), rows)
         inputs = _inputs(base, blend, missing_ranks)
-        matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(targets)) | _TREES
-        correction, out_of_fold = cross_fit(matrix, targets, blend[:, None], groups, _ROUNDS, settings, jobs)
-        intervals = fit_intervals(matrix, targets - blend - out_of_fold[:, 0], groups, jobs)
-        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded), intervals)
+        matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
+        correction, out_of_fold = cross_fit(matrix, rows.targets, blend[:, None], rows, _ROUNDS, settings, jobs)
+        intervals = Intervals.fit(matrix, rows.targets - blend - out_of_fold[:, 0], is_variant, rows, jobs)
+        novelty = Novelty.fit(inputs, base.encoded)
+        return cls(weights, list(inputs), missing_ranks, correction, novelty, intervals, similarity)
 
-    def predict(self, base: BaseOutputs, level: float) -> Prediction:
-        blend = _blend(base, self.blend_weights)
+    def predict(self, base: BaseOutputs) -> Prediction:
+        is_variant, weights = _is_variant(base, self.variant_similarity), self.blend_weights
+        terms = np.column_stack(select(_blend_terms(base, is_variant), weights))
+        blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
         matrix = input_matrix(inputs, self.input_names)
-        half_widths = self.intervals.spreads(matrix) * self.intervals.multiple(level)
-        estimates = blend[:, None] + self.correction.predict(matrix)
-        return Prediction(estimates, half_widths, self.novelty.causes(inputs, base.encoded))
+        estimates, errors = blend[:, None] + self.correction.predict(matrix), self.intervals.expected_errors(matrix)
+        return Prediction(estimates, errors, is_variant, self.novelty.causes(inputs, base.encoded))
 
 
-def _blend_terms(base: BaseOutputs) -> NamedColumns:
-    """Each prediction, and for all but the first a shift towards the first that grows with what is filled in."""
+def _variant_similarity(nearest: np.ndarray, rows: HeldOutRows) -> float | None:
+    """The similarity that best tells the rows whose siblings were in the fit from the others."""
+    order = np.argsort(nearest)
+    weights = once_each(2 * rows.products + rows.has_siblings) * np.where(rows.has_siblings, 1, -1)
+    below = np.argmin(
+        np.append(0, weights[order].cumsum())
+    )  # a sibling below the bar is a mistake, and another row is none
+    return None if below == len(order) else float(nearest[order[max(below - 1, 0) : below + 1]].mean())
+
+
+def _is_variant(base: BaseOutputs, similarity: float | None) -> np.ndarray:
+    return base.nearest >= (np.inf if similarity is None else similarity)
+
+
+def _blend_terms(base: BaseOutputs, is_variant: np.ndarray) -> NamedColumns:
+    """Each prediction, and what adjusts its weight: whether the row is a variant, and how much of it is filled in."""
     terms = {name: values[:, 0] for name, values in base.predictions.items()}
     first, *others = terms
-    return terms | {f"{name} shift": (base.encoded.filled - 0.75) * (terms[first] - terms[name]) for name in others}
+    shifts = {f"{name} shift": (base.encoded.filled - 0.75) * (terms[first] - terms[name]) for name in others}
+    return terms | shifts | {f"{name} for variants": values * is_variant for name, values in terms.items()}
 
 
-def _blend(base: BaseOutputs, weights: dict[str, float]) -> np.ndarray:
-    return (np.column_stack(select(_blend_terms(base), weights)) * np.array([*weights.values()])).sum(axis=1)
+def _fit_blend(terms: NamedColumns, rows: HeldOutRows) -> tuple[dict[str, float], np.ndarray]:
+    """The weights, and each row's blend under those that were fitted without its product.
 
+    Least squares, held near a prior: one network's predictions are noisier than the mean of all will be.
+    """
+    matrix, predictions = np.column_stack(list(terms.values())).astype(np.float64), (len(terms) + 1) // 3
+    others = predictions - 1
+    prior = np.repeat([_PRIOR_WEIGHT, (1 - _PRIOR_WEIGHT) / max(others, 1), 0], [1, others, others + predictions])
+    penalty = np.diag(
+        np.repeat([_PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY], [predictions, others, predictions]) * len(matrix)
+    )
 
-def _fit_blend(base: BaseOutputs, targets: np.ndarray) -> dict[str, float]:
-    """Least squares, held near a prior: one network's predictions are noisier than the mean of all will be."""
-    terms, others = _blend_terms(base), len(base.predictions) - 1
-    matrix = np.column_stack(list(terms.values())).astype(np.float64)
-    prior = np.repeat([_PRIOR_WEIGHT, (1 - _PRIOR_WEIGHT) / max(others, 1), 0], [1, others, others])
-    penalty = np.diag(np.repeat([_PENALTY, _SHIFT_PENALTY], [1 + others, others]) * len(targets))
-    weights = np.linalg.solve(matrix.T @ matrix + penalty, matrix.T @ targets + penalty @ prior)
-    return dict(zip(terms, weights.tolist(), strict=True))
+    def solve(is_seen: np.ndarray) -> np.ndarray:
+        weighted = matrix.T * (rows.weights * is_seen)
+        return np.linalg.solve(weighted @ matrix + penalty, weighted @ rows.targets + penalty @ prior)
+
+    folds = rows.products % _BLEND_FOLDS
+    by_fold = np.array([solve(folds != fold) for fold in range(_BLEND_FOLDS)])
+    return dict(zip(terms, by_fold.mean(axis=0).tolist(), strict=True)), (matrix * by_fold[folds]).sum(axis=1)
 
 
 def _inputs(base: BaseOutputs, blend: np.ndarray, missing_ranks: np.ndarray) -> NamedColumns:

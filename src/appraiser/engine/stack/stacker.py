@@ -19,6 +19,29 @@ class BaseOutputs(NamedTuple):
     encoded: Encoded
     outputs: list[Output]
 
+    @classmethod
+    def joined(cls, parts: list["BaseOutputs"]) -> "BaseOutputs":
+        ends = np.cumsum([part.encoded.rows.height for part in parts])[:-1]
+
+        def joined_output(outputs: tuple[Output, ...]) -> Output:
+            def inputs(predictions: NamedColumns) -> NamedColumns:
+                split = zip(*(np.split(values, ends) for values in predictions.values()), strict=True)
+                own = [dict(zip(predictions, values, strict=True)) for values in split]
+                return _concatenated([output.inputs(each) for output, each in zip(outputs, own, strict=True)])
+
+            nearest = [output.nearest for output in outputs if output.nearest is not None]
+            predictions = _concatenated([output.predictions for output in outputs])
+            return Output(predictions, inputs, np.concatenate(nearest) if nearest else None)
+
+        by_learner = zip(*(part.outputs for part in parts), strict=True)
+        return cls(Encoded.joined([part.encoded for part in parts]), list(map(joined_output, by_learner)))
+
+    @property
+    def nearest(self) -> np.ndarray:
+        """Each row's similarity to the nearest training row, as a share of the most that its filled cells allow."""
+        nearest = next(output.nearest for output in self.outputs if output.nearest is not None)
+        return nearest / np.maximum(self.encoded.filled, 1e-6)
+
     @property
     def predictions(self) -> NamedColumns:
         return {name: values for output in self.outputs for name, values in output.predictions.items()}
@@ -39,11 +62,16 @@ class BaseOutputs(NamedTuple):
         return np.where(np.isnan(self.encoded.ranks).mean(axis=0) > 0.01, -1, 0.5).astype(np.float32)
 
 
+def _concatenated(parts: list[NamedColumns]) -> NamedColumns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 class Prediction(NamedTuple):
     #: As [row, output]: a standardised estimate, or each class's probability.
     values: np.ndarray
-    #: Half the width of the interval, standardised. NaN where there is none.
-    half_widths: np.ndarray
+    #: For numbers: how large the error is expected to be, and whether the row is a variant of a training product.
+    expected_errors: np.ndarray
+    is_variant: np.ndarray
     #: Why each row is unlike the training rows, as a code of `novelty`; 0 if it is not.
     novelty: np.ndarray
 
@@ -59,7 +87,7 @@ class Stacker:
     correction: Annotated[Trees, Key("trees")]
     novelty: Annotated[Novelty, Key("novelty")]
 
-    def predict(self, base: BaseOutputs, level: float) -> Prediction:
+    def predict(self, base: BaseOutputs) -> Prediction:
         raise NotImplementedError
 
 

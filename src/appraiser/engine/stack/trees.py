@@ -6,6 +6,7 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.native.compiling import compiled
+from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.runtime.threads import map_threads
 
 #: One model learns from all rows, and beside it, in the same time, one from each half. This is what each counts for.
@@ -46,15 +47,16 @@ def cross_fit(
     inputs: np.ndarray,
     targets: np.ndarray,
     start: np.ndarray,
-    groups: np.ndarray,
+    rows: HeldOutRows,
     rounds: int,
     settings: dict[str, Any],
     jobs: int | None,
 ) -> tuple[Trees, np.ndarray]:
-    """Trees boosted from `start`, and each row's correction from those of them that never saw its group."""
+    """Trees boosted from `start`, and each row's correction from those of them that never saw its product."""
     import lightgbm
 
     settings = settings | {
+        "min_data_in_leaf": round(settings["min_data_in_leaf"] * rows.redundancy),
         "verbose": -1,
         "num_threads": 1,
         "deterministic": True,
@@ -62,13 +64,15 @@ def cross_fit(
         "max_bin": 127,
         "bin_construct_sample_cnt": 3000,
     }
-    is_odd, out_of_fold = groups % 2 == 1, np.zeros(start.shape)
+    is_odd, out_of_fold = rows.products % 2 == 1, np.zeros(start.shape)
     if min(is_odd.sum(), (~is_odd).sum()) <= settings["min_data_in_leaf"]:
         return Trees.none(), out_of_fold
 
     def fit(model: int) -> list[_Grown]:
         seen = (np.ones_like(is_odd), is_odd, ~is_odd)[model]
-        data = lightgbm.Dataset(inputs[seen], targets[seen], init_score=start[seen].squeeze())
+        data = lightgbm.Dataset(
+            inputs[seen], targets[seen], weight=rows.weights[seen], init_score=start[seen].squeeze()
+        )
         trees = lightgbm.train(settings | {"seed": model}, data, rounds).dump_model()["tree_info"]
         grown = [_Grown(t["tree_structure"], turn % start.shape[1], _SHARES[model]) for turn, t in enumerate(trees)]
         if not seen.all():

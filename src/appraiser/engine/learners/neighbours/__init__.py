@@ -26,7 +26,11 @@ class _Neighbourhoods(NamedTuple):
     residuals: np.ndarray
     block_statistics: np.ndarray
 
-    def inputs(self, predictions: NamedColumns) -> NamedColumns:
+    @property
+    def output(self) -> Output:
+        return Output({}, self._inputs, self.similarities[:, 0])
+
+    def _inputs(self, predictions: NamedColumns) -> NamedColumns:
         blend, similarities = predictions["blend"], self.similarities
         # For labels they have no vote: neighbours share a subject more often than an opinion of it.
         corrections = self._corrections(blend[:, 0], predictions["network"]) if blend.shape[1] == 1 else {}
@@ -92,13 +96,13 @@ class Neighbours:
 
         def out_of_fold(rows: np.ndarray) -> Output:
             parts = map_threads(search, [rows[part] for part in chunks(len(rows))], data.jobs)
-            return Output({}, _Neighbourhoods(*map(np.concatenate, zip(*parts, strict=True))).inputs)
+            return _Neighbourhoods(*map(np.concatenate, zip(*parts, strict=True))).output
 
         return learner, OutOfFold(out_of_fold)
 
     def predict(self, batch: Batch) -> Output:
         terms = batch.encoded.terms
-        return Output({}, self._search(batch.corpus, terms, HeldOut.nothing(terms.height, self.residuals)).inputs)
+        return self._search(batch.corpus, terms, HeldOut.nothing(terms.height, self.residuals)).output
 
     def _search(self, corpus: Corpus, terms: Terms, held_out: HeldOut) -> _Neighbourhoods:
         rows, similarities = find_neighbours(corpus.index, corpus.terms, terms, _NEIGHBOURS, held_out)

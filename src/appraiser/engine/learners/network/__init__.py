@@ -51,7 +51,7 @@ class Networks:
         """
         random, (epochs, dropout) = np.random.default_rng([data.seed, fold]), _schedule(data)
         rows, targets, height = data.encoded.rows, data.targets, data.height
-        seen, unseen = np.flatnonzero(data.folds != fold), np.flatnonzero(data.folds == fold)
+        seen, unseen = data.seen(fold), np.flatnonzero(data.folds == fold)
         seen_rows, seen_copies = np.split(seen, [seen.searchsorted(height)])
         unseen_rows, unseen_copies = np.split(unseen, [unseen.searchsorted(height)])
         network = Network.new(fold % 2 == 1, _affordable_features(data), data.output_count, random)
