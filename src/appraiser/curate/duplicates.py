@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from appraiser.curate import names
+from appraiser.curate import names, variants
 from appraiser.runtime.threads import map_threads
 
 SLOTS = 32
@@ -24,6 +24,9 @@ FINGERPRINT = np.dtype(
         ("product", np.uint64),  # the title's words without colours and sizes
         ("body", np.uint64),  # the text after the title
         ("title", np.uint8, SLOTS),  # weighted MinHash: two titles agree in a slot as often as their words overlap
+        ("outline", variants.OUTLINE),
+        ("target", np.float32),  # NaN unless it is a number
+        ("names_variant", np.uint32),  # whether a specific title has a colour or a size; as wide as fills 64 bits
     ]
 )
 #: The key of a listing that has nothing to be matched by.
@@ -73,15 +76,16 @@ class Fingerprinter:
         particulars = [name for name in inputs if names.words(name) & names.PARTICULAR]
         counts = np.zeros(_WORD_BUCKETS)
         if texts:
-            hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
+            hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)).list.unique())
             counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
         is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
         idf = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
         return cls(texts, categories, particulars, is_detailed, idf)
 
-    def __call__(self, features: pl.DataFrame, declared: pl.Series) -> np.ndarray:
+    def __call__(self, features: pl.DataFrame, declared: pl.Series, targets: pl.Series | None = None) -> np.ndarray:
         fingerprints = np.zeros(len(declared), FINGERPRINT)
         fingerprints["declared"] = _keys(declared)
+        fingerprints["target"] = np.nan if targets is None else targets.cast(pl.Float32).to_numpy()
         if self.is_detailed:
             fingerprints["row"] = features.hash_rows().to_numpy()
         if self.particulars:
@@ -94,14 +98,18 @@ class Fingerprinter:
         fingerprints["row"][_keys(title + body) == NO_KEY] = NO_KEY
         fingerprints["body"] = _keys(body)
 
-        words = _words(title.str.head(_TITLE_CHARACTERS))
+        in_order = _words(title.str.head(_TITLE_CHARACTERS))
+        fingerprints["outline"] = variants.outlines(in_order)
+        words = in_order.list.unique()
         vague = (words.list.len() < _SPECIFIC_WORDS).to_numpy()
         fingerprints["product"] = _bag_keys(words)
         rest = body if len(self.texts) > 1 else _joined(features, self.categories)
         fingerprints["product"][vague] = _bag_keys(
-            _words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague))
+            _words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague)).list.unique()
         )
         fingerprints["title"][~vague] = self._minhash(words.filter(~vague))
+        is_shortened = in_order.list.len() < title.str.head(_TITLE_CHARACTERS).str.count_matches(_WORD)
+        fingerprints["names_variant"] = is_shortened.to_numpy() & ~vague
         return fingerprints
 
     def _minhash(self, words: pl.Series) -> np.ndarray:
@@ -114,12 +122,18 @@ class Fingerprinter:
         return slots
 
 
-def find_groups(inputs: dict[str, str], features: pl.DataFrame, declared: pl.Series | None = None) -> np.ndarray:
-    """The group of each row of a table in memory. Rows with the same `declared` value are always in one."""
+def find_groups(
+    inputs: dict[str, str], features: pl.DataFrame, declared: pl.Series | None = None, targets: pl.Series | None = None
+) -> np.ndarray:
+    """The group of each row of a table in memory. Rows with the same `declared` value are always in one.
+
+    `targets` are prices or other amounts, never labels. They show which look-alikes are variants.
+    """
     fingerprint = Fingerprinter.learn(inputs, features)
     declared = pl.Series(dtype=pl.String).clear(len(features)) if declared is None else declared
+    targets = pl.Series(dtype=pl.Float32).clear(len(features)) if targets is None else targets
     chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(features), _CHUNK_ROWS)]
-    return group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at]), chunks)))
+    return group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at], targets[at]), chunks)))
 
 
 def group(fingerprints: np.ndarray) -> np.ndarray:
@@ -128,10 +142,24 @@ def group(fingerprints: np.ndarray) -> np.ndarray:
     groups = _merge(np.arange(rows), np.hstack([_equal(fingerprints["declared"]), _equal(fingerprints["row"])]), rows)
     # Weaker evidence may build only small groups: a chain of look-alikes across a catalogue is not one product.
     limit = min(int(np.clip(rows // 20, 30, 100)), rows // 2)
-    for pairs in (_equal(fingerprints["product"], then_by=fingerprints["particulars"]), _similar(fingerprints)):
-        left, right = fingerprints["particulars"][pairs]
-        groups = _merge(groups, pairs[:, left == right], limit)
+    particulars = fingerprints["particulars"]
+    # Similar titles come last, so that they cannot join two products with many variants each.
+    for pairs, most in (
+        (_equal(fingerprints["product"], then_by=particulars), limit),
+        (_variants(fingerprints), int(variants.MOST_TABLE_SHARE * rows)),
+        (_similar(fingerprints), limit),
+    ):
+        groups = _merge(groups, pairs[:, np.equal(*particulars[pairs])], most)
     return groups
+
+
+def _variants(fingerprints: np.ndarray) -> np.ndarray:
+    """Pairs of rows that are variants of one product, on evidence that holds for any number of them."""
+    particulars = fingerprints["particulars"]
+    pairs = [_equal(np.where(fingerprints["names_variant"], fingerprints["product"] + particulars, NO_KEY))]
+    for rows, stems in variants.variant_keys(fingerprints["outline"], particulars, fingerprints["target"]):
+        pairs.append(rows[_equal(stems)])
+    return np.hstack(pairs)
 
 
 def _joined(features: pl.DataFrame, columns: list[str]) -> pl.Series:
@@ -141,10 +169,10 @@ def _joined(features: pl.DataFrame, columns: list[str]) -> pl.Series:
 
 
 def _words(text: pl.Series) -> pl.Series:
-    """Each text's distinct words as hashes, leaving out those that tell variants apart."""
+    """Each text's words as hashes, leaving out those that tell variants apart."""
     found = text.str.to_lowercase().str.replace_all(_SIZE, " ").str.extract_all(_WORD)
     word = pl.element()
-    return found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash()).list.unique()
+    return found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash())
 
 
 def _flatten(words: pl.Series) -> tuple[np.ndarray, np.ndarray]:

@@ -33,7 +33,7 @@ class _Appraiser(ListingsMixin, BaseEstimator):
             seed = check_random_state(seed).randint(2**31 - 1)
         roles = roles_of(features)
         if groups is None:  # a product's variants share its price, but reviews that open alike need not share a label
-            groups = np.arange(len(y)) if task.has_classes else find_groups(roles, features)
+            groups = np.arange(len(y)) if task.has_classes else find_groups(roles, features, targets=pl.Series(y))
         self.engine_ = fit_engine(features, y, task, roles, np.asarray(groups), seed, self.n_jobs)
 
     def _features(self, X: Any) -> pl.DataFrame:
