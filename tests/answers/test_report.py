@@ -29,7 +29,8 @@ def with_guesses(findings, **guesses):
 def test_a_price_report_has_the_verdict_and_every_section(page, fitted, folder, hostile):
     page.goto((folder / "report.html").as_uri())
     board = fitted.leaderboard
-    typical = np.median(abs(board[ENGINE].guesses / board.truth - 1))
+    misses = abs(board[ENGINE].guesses / board.truth - 1)
+    typical = np.median([np.median(misses[board.groups == product]) for product in set(board.groups)])
     assert page.inner_text("h1") == f"A typical estimate is within {typical:.0%} of the real price."
     assert "more than noise" in page.inner_text(".lead")
     assert page.locator("#ladder td.name").all_inner_texts() == [entry.name for entry in board.entries]
@@ -83,7 +84,7 @@ def test_a_number_that_is_no_price_is_reported_in_its_own_units(rows):
     listings = catalogue(rows).with_columns(margin=pl.col("price").log() - 5).drop("price")
     report = render_report(appraiser.fit(listings, target="margin", ladder="none").findings)
     assert "A typical estimate of “margin” is off by" in report
-    assert "test rows, every figure here is rough" in report
+    assert "test products, every figure here is rough" in report
 
 
 def test_size_is_bounded_with_many_rows_many_models_and_long_titles(fitted):

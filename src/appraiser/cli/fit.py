@@ -32,7 +32,7 @@ def fit(
     settings = llm_options.settings()
 
     from appraiser.jobs.fit import fit
-    from appraiser.views.leaderboard import as_json, print_findings
+    from appraiser.views.leaderboard import findings_as_json, print_findings
 
     result = fit(
         files,
@@ -48,7 +48,7 @@ def fit(
         output=output,
     )
     if json:
-        print(as_json(result.leaderboard))
+        print(findings_as_json(result.findings))
     else:
         print_findings(result.findings)
     log.info(f"Wrote model.safetensors, leaderboard.json and report.html to {output}.")

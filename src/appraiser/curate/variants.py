@@ -21,7 +21,7 @@ OUTLINE = np.dtype(
 
 _LEAST_STEM_SHARE = 0.4  # of the title's words; less is a brand or a kind of thing
 _FEWEST_VARIANTS = 5  # fewer prices agree by chance
-MOST_TABLE_SHARE = 0.8  # a stem that nearly every title has is a template
+MOST_TABLE_SHARE = 0.95  # a stem that nearly every title has is a template
 #: How far the middle 80% of variants' prices may spread, in standard deviations of the table's. The table's own is 2.6.
 _SAME_PRICE, _SIMILAR_PRICE = 0.05, 1.0
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)

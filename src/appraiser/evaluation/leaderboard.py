@@ -9,11 +9,13 @@ from typing import Any
 import numpy as np
 
 from appraiser.curate.tasks import Task
-from appraiser.evaluation.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names, ratio
-from appraiser.evaluation.noise import Resampler, Verdict
+from appraiser.evaluation.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names
+from appraiser.evaluation.noise import Resampler, Verdict, judge
+from appraiser.evaluation.products import product_weights
 from appraiser.runtime.errors import AppraiserError
 
 ENGINE = "appraiser"
+_OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "tied": "tied", "worse": "better"}
 
 
 @dataclass(eq=False)
@@ -43,6 +45,8 @@ class Entry(Predictions):
     intervals: dict[str, tuple[float, float]] = field(default_factory=dict, repr=False)
     versus_next: Verdict | None = None
     versus_constant: Verdict | None = None
+    #: How far the gain's interval reaches to either side. `versus_constant` says whether that leaves out zero.
+    gain_reach: float = np.inf
     resampled_loss: np.ndarray = field(default_factory=lambda: np.array([np.inf]), repr=False)
 
     @property
@@ -58,7 +62,8 @@ class Entry(Predictions):
 class Leaderboard:
     """Scores `predictions` against `truth` and ranks them by mean loss, best first.
 
-    `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together.
+    `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together,
+    and count as one row if `by_product`.
     """
 
     def __init__(
@@ -73,6 +78,7 @@ class Leaderboard:
         groups: np.ndarray | None = None,
         currency: str | None = None,
         hit: Margin = GREEN,
+        by_product: bool = False,
         seed: int = 0,
     ) -> None:
         if not len(truth):
@@ -83,13 +89,13 @@ class Leaderboard:
         self.truth: np.ndarray = np.asarray(truth).astype(task.dtype)
         self.titles = [""] * len(truth) if titles is None else list(titles)
         self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
-        self._resampler = Resampler(self.groups, seed)
+        self.by_product = by_product
+        self._resampler = Resampler(self.groups, seed, product_weights(self.groups) if by_product else None)
         # The constant comes first among equals: a model that only matches it has not earned the higher place.
         self.entries = sorted(map(self._score, predictions), key=lambda entry: (entry.loss, entry.name != constant))
         self.constant = self[constant]
         for entry in self.scored:
-            self._record(entry, "gain", 1 - ratio(entry.resampled_loss, self.constant.resampled_loss, np.nan))
-            entry.versus_constant = None if entry is self.constant else self.verdict(entry.name, constant)
+            self._compare_with_constant(entry)
         for entry, following in pairwise(self.scored):
             entry.versus_next = self.verdict(entry.name, following.name)
 
@@ -102,15 +108,12 @@ class Leaderboard:
         return [entry for entry in self.entries if entry.problem is None]
 
     def verdict(self, name: str, rival: str) -> Verdict:
-        """Whether one predictor is better than another by more than noise.
-
-        Every predictor is tried against the constant, so there they share one chance in twenty of a lucky pass. The
-        engine gets half of that chance, so that its verdict does not depend on the length of the ladder.
-        """
-        pair, tries = {name, rival}, 1
-        if self.constant.name in pair and len(self.scored) > 2:
-            tries = 2 if ENGINE in pair else 2 * (len(self.scored) - 2)
-        return self._resampler.verdict(self[name].resampled_loss, self[rival].resampled_loss, tries)
+        """Whether one predictor is better than another by more than noise."""
+        if rival == self.constant.name:
+            return self[name].versus_constant or "tied"
+        if name == self.constant.name:
+            return _OPPOSITE[self.verdict(rival, name)]
+        return self._resampler.verdict(self[name].resampled_loss, self[rival].resampled_loss)
 
     def confusion(self, name: str) -> tuple[list[Any], np.ndarray]:
         """The labels, and the count of rows for each true label (down) and guess (across). None is a failure."""
@@ -125,6 +128,7 @@ class Leaderboard:
             "target": self.target,
             "task": self.task.name,
             "rows": len(self.truth),
+            "unit": "product" if self.by_product else "row",
             "constant": self.constant.name,
             "models": [self._entry_json(entry) for entry in self.entries],
         }
@@ -159,6 +163,26 @@ class Leaderboard:
         for metric, values in measured.formula(self._resampler.means(measured.terms)).items():
             self._record(entry, metric, values)
         return entry
+
+    def _compare_with_constant(self, entry: Entry) -> None:
+        """The gain, its interval, and the verdict that the interval gives.
+
+        Every predictor is tried against the constant, so they share one chance in twenty of a lucky pass. The engine
+        gets half of that chance, so that its verdict does not depend on the length of the ladder.
+        """
+        if not self.constant.loss:
+            if entry is not self.constant:
+                entry.versus_constant = self._resampler.verdict(entry.resampled_loss, self.constant.resampled_loss)
+            return
+        gain = entry.scores["gain"] = 1 - entry.loss / self.constant.loss
+        if entry is self.constant or entry.losses is None or self.constant.losses is None:
+            entry.intervals["gain"] = 0.0, 0.0
+            return
+        tries = 1 if len(self.scored) <= 2 else 2 if entry.name == ENGINE else 2 * (len(self.scored) - 2)
+        reach = entry.gain_reach = self._resampler.gain_reach(entry.losses, self.constant.losses, tries)
+        entry.versus_constant = judge(gain, reach)
+        if np.isfinite(reach):
+            entry.intervals["gain"] = gain - reach, min(gain + reach, 1.0)
 
     def _record(self, entry: Entry, metric: str, values: np.ndarray) -> None:
         if np.isfinite(values[0]):

@@ -2,8 +2,12 @@
 
 from functools import partial
 
-from appraiser.curate import Dataset, split
+import numpy as np
+
+from appraiser.curate import split
+from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.metrics import measure
+from appraiser.evaluation.products import is_lopsided, product_weights
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected
@@ -12,17 +16,23 @@ from appraiser.runtime.threads import Executor
 _SHARES = (1 / 8, 1 / 4, 1 / 2)
 
 
-def learning_curve(pool: Executor, train: Dataset, test: Dataset, seed: int) -> list[tuple[int, float]]:
-    """Counts of training rows, each with its loss. A count too small for a model is left out."""
-    points = pool.map(partial(_point, seed=seed), _SHARES, (train, test))
+def learning_curve(pool: Executor, folds: list[Fold], seed: int) -> list[tuple[int, float]]:
+    """Counts of training rows, each with its loss over all folds. A count too small for a model is left out."""
+    points = pool.map(partial(_point, seed=seed), _SHARES, folds)
     return list(filter(None, collected(points, "Learning curve", len(_SHARES))))
 
 
-def _point(datasets: tuple[Dataset, Dataset], share: float, seed: int) -> tuple[int, float] | None:
-    train, test = datasets
+def _point(folds: list[Fold], share: float, seed: int) -> tuple[int, float] | None:
     try:
-        _, part = split(train, test_share=share, seed=seed)
-        estimates = Model.train(part, seed=seed).engine.estimates(test.features)
+        parts = [split(fold.train, test_share=share, seed=seed)[1] for fold in folds]
+        estimates = [
+            Model.train(part, seed=seed).engine.estimates(fold.test.features)
+            for part, fold in zip(parts, folds, strict=True)
+        ]
     except AppraiserError:
         return None
-    return len(part), float(measure(part.plan.task, test.targets.to_numpy(), estimates).losses.mean())
+    truth = np.concatenate([fold.test.targets.to_numpy() for fold in folds])
+    groups = np.concatenate([fold.test.groups for fold in folds])
+    losses = measure(parts[0].plan.task, truth, np.concatenate(estimates)).losses
+    loss = np.average(losses, weights=product_weights(groups) if is_lopsided(groups) else None)
+    return sum(map(len, parts)) // len(parts), float(loss)

@@ -1,6 +1,5 @@
 """From listings to a model, and an account of how good it is."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
@@ -14,25 +13,26 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import Explanation, summarise
 from appraiser.engine.stack.fitting import FEWEST_ROWS
+from appraiser.evaluation.folds import FEWEST_ROWS_TO_TEST, Fold, cross_validation, hold_out, testing_only
 from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
 from appraiser.evaluation.learning_curve import learning_curve
-from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, note_dropped_rows, read_test_table, sample_rows
+from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
+from appraiser.evaluation.trials import pooled, pooled_rows, rank, score_variants, try_engine
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
-from appraiser.runtime.progress import log, progress
+from appraiser.runtime.progress import log, progress, tracked
 from appraiser.tables import as_table
 from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
-from appraiser.views.leaderboard import as_json, as_plain_text
+from appraiser.views.leaderboard import findings_as_json, findings_as_text
 from appraiser.views.report import render_notebook, render_report
 
 _OUTPUTS = (FILE_NAME, LEADERBOARD, "report.html")
-_TEST_SHARE = 0.2
 
 
 @dataclass(frozen=True, repr=False)
@@ -58,11 +58,11 @@ class FitResult:
         """Write model.safetensors, leaderboard.json and report.html."""
         with replacing(make_folder(folder, _OUTPUTS, self.inputs), _OUTPUTS) as stage:
             self.model.save(stage)
-            (stage / LEADERBOARD).write_text(as_json(self.leaderboard) + "\n", encoding="utf-8")
+            (stage / LEADERBOARD).write_text(findings_as_json(self.findings) + "\n", encoding="utf-8")
             (stage / "report.html").write_text(render_report(self.findings), encoding="utf-8")
 
     def __repr__(self) -> str:
-        return as_plain_text(self.leaderboard)
+        return findings_as_text(self.findings)
 
     def _repr_html_(self) -> str:
         return render_notebook(self.findings)
@@ -90,17 +90,22 @@ def fit(
 ) -> FitResult:
     """Learn a target from `data` (files, a frame or dicts), and score the model beside a `ladder` of baselines.
 
-    A fifth of the rows is held out for scoring, and the model is then trained again on all of them. With `test`, it is
-    trained once and scored there. `size` caps the rows scored; with `llm` it defaults to 250. `time_limit` is each
-    baseline's, in seconds. `synthetic` labels the report as made from generated data.
+    A fifth of the rows is held out for scoring, or each fifth in turn if there are few products, and the model is then
+    trained again on all of them. With `test`, it is trained once and scored there. `size` caps the rows scored; with
+    `llm` it defaults to 250. `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from
+    generated data.
     """
     _check_options(ladder, time_limit, size)
     inputs = files_behind(data, test)
     dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))
     _announce(dataset)
-    train, held_out = _hold_out(dataset, split, seed) if test is None else _with_test_file(dataset, test)
+    # Each fold would ask a language model about validation rows of its own, and each question may cost money.
+    folds = _folds(dataset, test, split, seed, may_cross_validate=not llm)
+    held_out = pooled_rows(dataset, [fold.test for fold in folds])
     held_out = sample_rows(held_out, size or (SLOW_PREDICTOR_ROWS if llm else None), seed)
-    overlap = curate.overlap(train, held_out) if test is not None or split == "random" else None
+    train, split = (dataset, "folds") if len(folds) > 1 else (folds[0].train, split if test is None else "file")
+    folds = testing_only(folds, held_out)
+    overlap = curate.overlap(train, held_out) if split in ("file", "random") else None
     if overlap:
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
     if output is not None:
@@ -109,34 +114,37 @@ def fit(
     # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:
         learn = partial(Model.train, seed=seed, pool=pool if scheduler else None)
-        start = perf_counter()
-        with progress("Training"):
-            model = learn(train)
-            fitted = perf_counter()
-            appraisal = model.engine.appraise(held_out.features)
-        predictions = [Predictions(ENGINE, appraisal["estimate"].to_numpy(), fitted - start, perf_counter() - fitted)]
-        if llm:
-            predictions += llm_predictions(llm, held_out, model=model, train=train)
-        predictions += run_ladder(pool, train, held_out, ladder, time_limit, seed)
-        curve = learning_curve(pool, train, held_out, seed) if ladder == "full" else []
-        summary = summarise(model.engine)
+        trials = []
+        for fold in tracked(folds, "Training", len(folds)):
+            start = perf_counter()
+            model = learn(fold.train)
+            trial = try_engine(model, fold, perf_counter() - start)
+            if llm:
+                trial.predictions.extend(llm_predictions(llm, fold.test, model=model, train=fold.train))
+            trial.predictions.extend(run_ladder(pool, fold.train, fold.test, ladder, time_limit, seed))
+            trials.append(trial)
+        curve = learning_curve(pool, folds, seed) if ladder == "full" else []
         if test is None:
-            del model  # or two models would be in memory at once
+            del model  # or two large models would be in memory at once
             with progress("Training on all rows"):
                 model = learn(dataset)
 
-    board = TestSet.of_dataset(held_out).rank(predictions, constant=dataset.plan.task.constant_name, seed=seed)
+    trial = pooled(trials)
+    board = rank(trial.predictions, train, held_out, is_cross_validated=split == "folds", seed=seed)
     findings = Findings(
         board,
         train,
         held_out,
-        appraisal,
-        summary,
+        trial.appraisal,
+        summarise(model.engine),
         dataset.rows_read,
         dataset.dropped_rows,
-        split if test is None else "file",
+        split,
         overlap,
-        learning_curve=[*curve, (len(train), board[ENGINE].loss)] if curve else [],
+        new_variants=score_variants(dataset, folds, trial),
+        learning_curve=[*curve, (sum(len(fold.train) for fold in folds) // len(folds), board[ENGINE].loss)]
+        if curve
+        else [],
         synthetic=synthetic,
     )
     result = FitResult(model, findings, inputs)
@@ -164,20 +172,13 @@ def _announce(dataset: Dataset) -> None:
             log.warning(f"Left out the column {name!r}, a leak: {plan.reasons[name]}. Use it anyway with --keep.")
 
 
-def _hold_out(dataset: Dataset, how: str, seed: int) -> tuple[Dataset, Dataset]:
-    _require_rows(dataset, math.ceil(FEWEST_ROWS / (1 - _TEST_SHARE)), "to train a model and test it on a fifth")
-    train, test = curate.split(dataset, how, _TEST_SHARE, seed)
-    if len(train) < FEWEST_ROWS:
-        raise AppraiserError(
-            f"With duplicates kept together, only {len(train)} rows are left to train on, and a model needs "
-            f"{FEWEST_ROWS}. Add rows, or use --split random if the rows are not copies of each other."
-        )
-    return train, test
-
-
-def _with_test_file(dataset: Dataset, test: Any) -> tuple[Dataset, Dataset]:
-    _require_rows(dataset, FEWEST_ROWS, "to train a model")
-    return dataset, read_test_table(as_table(test), dataset.plan)
+def _folds(dataset: Dataset, test: Any, split: str, seed: int, may_cross_validate: bool) -> list[Fold]:
+    if test is not None:
+        _require_rows(dataset, FEWEST_ROWS, "to train a model")
+        return [Fold(dataset, read_test_table(as_table(test), dataset.plan))]
+    _require_rows(dataset, FEWEST_ROWS_TO_TEST, "to train a model and test it on a fifth")
+    folds = cross_validation(dataset, seed) if may_cross_validate and split == "group" else []
+    return folds or [hold_out(dataset, split, seed)]
 
 
 def _require_rows(dataset: Dataset, needed: int, purpose: str) -> None:

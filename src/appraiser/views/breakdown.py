@@ -5,6 +5,7 @@ from typing import Any
 import polars as pl
 
 from appraiser.curate import names
+from appraiser.evaluation.products import coverages, typical
 from appraiser.views.findings import Findings
 
 Rows = list[dict[str, Any]]
@@ -30,21 +31,28 @@ def misses(findings: Findings) -> pl.DataFrame:
     )
 
 
-def slice_scores() -> list[pl.Expr]:
-    """How a set of numeric `misses` did. `covered` is null if the model gives no ranges."""
-    return [
-        pl.len().alias("rows"),
-        pl.col("miss").median().alias("typical"),
-        pl.col("truth").is_between(pl.col("low"), pl.col("high")).mean().alias("covered"),
-    ]
+def _slices(rows: pl.DataFrame, name: pl.Series) -> Rows:
+    """How the numeric `misses` of each `name` did, by product. `covered` is null if the model gives no ranges."""
+    slices = []
+    for (value,), part in rows.with_columns(name=name).group_by("name"):
+        shares, estimates = coverages(part), part["estimate"]
+        slices.append(
+            {
+                "name": value,
+                "rows": len(part),
+                "typical": typical(part["miss"].to_numpy(), part["group"].to_numpy()),
+                "covered": shares.mean() if len(shares) else None,
+                "least": estimates.min(),
+                "most": estimates.max(),
+            }
+        )
+    return slices
 
 
 def by_band(rows: pl.DataFrame) -> Rows:
     """Bands of the estimate, which a user knows. In bands of the truth even a perfect range would seem to fail."""
-    estimate = pl.col("estimate")
-    band = (estimate.rank("min") - 1) * _BANDS // pl.len()
-    bands = rows.group_by(band.alias("band")).agg(*slice_scores(), least=estimate.min(), most=estimate.max())
-    return bands.sort("band").to_dicts()
+    bands = (rows["estimate"].rank("min") - 1) * _BANDS // len(rows)
+    return sorted(_slices(rows, bands), key=lambda band: band["name"])
 
 
 def category_column(findings: Findings) -> str | None:
@@ -57,8 +65,10 @@ def category_column(findings: Findings) -> str | None:
 
 
 def by_category(rows: pl.DataFrame, categories: pl.Series) -> Rows:
-    scores = rows.group_by(categories.cast(pl.String).fill_null("(empty)").alias("name")).agg(slice_scores())
-    return scores.sort("rows", "name", descending=[True, False]).head(_LONGEST_LIST).to_dicts()
+    named = categories.cast(pl.String).fill_null("(empty)").alias("name")
+    largest = named.value_counts().sort("count", "name", descending=[True, False])["name"].head(_LONGEST_LIST).to_list()
+    is_shown = named.is_in(largest)
+    return sorted(_slices(rows.filter(is_shown), named.filter(is_shown)), key=lambda row: largest.index(row["name"]))
 
 
 def worst(rows: pl.DataFrame) -> Rows:

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
+
+from appraiser.evaluation.products import ProductScores, product_scores
 
 if TYPE_CHECKING:
     import polars as pl
@@ -23,10 +26,18 @@ class Findings:
     summary: Summary
     rows_read: int
     dropped_rows: dict[str, int]
-    #: How the test rows were chosen: "group", "random", "time", or "file" when the user gave them.
+    #: How the test rows were chosen: "group", "random", "time", "file" when the user gave them, or "folds" when
+    #: each row had its turn. Then `train` is the whole table.
     split: str
     #: Test rows that duplicate a training row.
     overlap: int | None = None
+    #: How the engine did on further variants of products that it had learned, where variants are common.
+    new_variants: ProductScores | None = None
     #: Training rows, and the leaderboard's ranking score with that many.
     learning_curve: list[tuple[int, float]] = field(default_factory=list)
     synthetic: bool = False
+
+    @cached_property
+    def scores(self) -> ProductScores:
+        """How the engine did on the test rows."""
+        return product_scores(self.test, self.appraisal)

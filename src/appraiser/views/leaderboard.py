@@ -15,7 +15,7 @@ from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
 from appraiser.evaluation.metrics import SHARES_OF_ROWS, metric_names
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views.findings import Findings
-from appraiser.views.verdict import verdict
+from appraiser.views.verdict import gain_with_reach, verdict
 
 _NAMES = {
     "gain": "Gain",
@@ -68,9 +68,9 @@ def _score(board: Leaderboard, metric: str, value: float) -> str:
 def print_findings(findings: Findings) -> None:
     """The verdict of a fit, then its leaderboard."""
     said = verdict(findings)
-    console().print(
-        Text(said.headline, "bold"), Text(said.explanation), "", sep="\n", soft_wrap=not sys.stdout.isatty()
-    )
+    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, said.variants]))]
+    lines += [Text(warning, "yellow") for warning in said.warnings]
+    console().print(*lines, "", sep="\n", soft_wrap=not sys.stdout.isatty())
     print_leaderboard(findings.leaderboard)
 
 
@@ -84,6 +84,20 @@ def print_leaderboard(board: Leaderboard) -> None:
 
 def as_json(board: Leaderboard) -> str:
     return json.dumps(board.to_json(), indent=2, allow_nan=False)
+
+
+def findings_as_json(findings: Findings) -> str:
+    """The leaderboard, with how it was tested and the engine's scores by product."""
+    variants = findings.new_variants
+    by_product = {"test": findings.scores._asdict(), "new_variants": variants._asdict() if variants else None}
+    return json.dumps(
+        findings.leaderboard.to_json() | {"split": findings.split} | by_product, indent=2, allow_nan=False
+    )
+
+
+def findings_as_text(findings: Findings) -> str:
+    said = verdict(findings)
+    return "\n".join(filter(None, [said.headline, said.variants, as_plain_text(findings.leaderboard)]))
 
 
 def as_plain_text(board: Leaderboard) -> str:
@@ -154,12 +168,7 @@ def _headline(board: Leaderboard, entry: Entry, metric: str) -> str:
         return "no result" if metric == "gain" and entry.problem else ""
     if metric != "gain":
         return _score(board, metric, entry.scores[metric])
-    gain = entry.scores[metric]
-    # Behind the constant by more than its whole loss, an interval would only widen the table.
-    if metric not in entry.intervals or entry is board.constant or gain < -1:
-        return f"{figure(100 * gain, typical=1000)}%"
-    low, high = entry.intervals[metric]
-    return f"{gain:z.0%} ±{math.ceil(100 * (high - low) / 2)}{'*' * (entry.versus_constant == 'better')}"
+    return gain_with_reach(entry) + "*" * (entry.versus_constant == "better")
 
 
 def _seconds(entry: Entry) -> str:
@@ -169,7 +178,9 @@ def _seconds(entry: Entry) -> str:
 
 def _notes(board: Leaderboard) -> Iterator[Text]:
     loss = board.task.loss_name
-    yield Text(f"Gain: cut in the {board.constant.name}'s {loss}, ± its 95% interval, * if beyond noise.", "dim")
+    yield Text(f"Gain: cut in the {board.constant.name}'s {loss}, ± its interval, * if that is above zero.", "dim")
+    if board.by_product:
+        yield Text("A few products have many of the rows, so in these scores each product counts once.", "dim")
     if "hit_rate" in _shown(board):
         yield Text(f"Hits: an error under {format_number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
     for entry in board.entries:

@@ -13,7 +13,7 @@ from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
 from appraiser.views import breakdown, charts
 from appraiser.views.findings import Findings
 from appraiser.views.pages import render
-from appraiser.views.verdict import more_data, verdict
+from appraiser.views.verdict import gain_with_reach, more_data, verdict
 
 _MOST_LABELS_DRAWN = 30
 
@@ -43,6 +43,7 @@ def _summary(findings: Findings) -> dict[str, Any]:
         "plan": findings.test.plan,
         "verdict": verdict(findings),
         "engine": ENGINE,
+        "gain": gain_with_reach,
     }
 
 

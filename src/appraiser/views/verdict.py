@@ -4,12 +4,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
+from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
+from appraiser.evaluation.products import LEVEL, ProductScores
 from appraiser.tables.formatting import clip, format_share
-from appraiser.views.breakdown import misses, slice_scores
 from appraiser.views.findings import Findings
 
-_FEW_TEST_ROWS = 100
+_FEW_PRODUCTS = 100
 # A smaller fall in error for each doubling of the data is not worth the collecting.
 _WORTHWHILE_FALL = 0.02
 
@@ -21,19 +22,29 @@ class Verdict:
     #: A figure and its caption.
     tiles: list[tuple[str, str]]
     warnings: list[str]
+    #: The score for new variants of known products, where there is one.
+    variants: str | None
 
 
 def verdict(findings: Findings) -> Verdict:
-    """Bad news comes first: a model that a baseline beats says so in its headline."""
-    board = findings.leaderboard
-    describe = _describe_labels if board.task.has_classes else _describe_numbers
+    """Bad news comes first: a model that a baseline beats, or whose ranges miss, says so in its headline."""
+    describe = _describe_labels if findings.leaderboard.task.has_classes else _describe_numbers
     headline, comparison, tiles = describe(findings)
-    best = board.scored[0]
-    if board[ENGINE].versus_constant != "better":
-        headline, comparison = f"The model does not beat {_constant(board)}.", f"{headline} {comparison}"
-    elif board.verdict(best.name, ENGINE) == "better":
-        headline, comparison = f"A baseline, {clip(best.name)}, beats the model.", f"{headline} {comparison}"
-    return Verdict(headline, f"{comparison} {_noise(board)}", tiles, _warnings(findings))
+    if bad_news := _bad_news(findings):
+        headline, comparison = " ".join(bad_news), f"{headline} {comparison}"
+    variants, variant_tiles = _describe_variants(findings)
+    return Verdict(headline, f"{comparison} {_noise(findings)}", tiles + variant_tiles, _warnings(findings), variants)
+
+
+def gain_with_reach(entry: Entry) -> str:
+    """Such as "69% ±28", with as many decimals as it takes to see whether the interval leaves out zero."""
+    gain, reach = 100 * entry.scores["gain"], 100 * entry.gain_reach
+    # Behind the constant by more than its whole loss, an interval would only widen the table.
+    if not np.isfinite(reach) or gain < -100:
+        return f"{gain:z,.0f}%" if gain > -1e15 else f"{gain:.2e}%"
+    is_clear = entry.versus_constant != "tied"
+    decimals = next((n for n in range(4) if (round(abs(gain), n) > round(reach, n)) == is_clear), 4)
+    return f"{gain:z.{decimals}f}% ±{reach:,.{decimals}f}"
 
 
 def more_data(curve: list[tuple[int, float]]) -> str:
@@ -49,34 +60,79 @@ def more_data(curve: list[tuple[int, float]]) -> str:
     return f"More data would help: each doubling of the rows has lately cut the error by {fall:.0%}."
 
 
+def _bad_news(findings: Findings) -> list[str]:
+    board, scores = findings.leaderboard, findings.scores
+    engine, best, news = board[ENGINE], board.scored[0], []
+    if scores.products < FEWEST_FOR_A_VERDICT:
+        news.append(f"The test has too few products to tell whether the model beats {_constant(board)}.")
+    elif engine.versus_constant != "better":
+        is_ahead = engine.scores.get("gain", 0) >= 0.005
+        news.append(f"The model does not beat {_constant(board)}{' by more than noise' * is_ahead}.")
+    elif board.verdict(best.name, ENGINE) == "better":
+        news.append(f"A baseline, {clip(best.name)}, beats the model.")
+    if scores.misses_level:
+        news.append(f"The {LEVEL:.0%} ranges are {_range_fault(scores)}.")
+    return news
+
+
+def _range_fault(scores: ProductScores) -> str:
+    fault = "too narrow: they hold only" if (scores.coverage or 0) < LEVEL else "wider than they need be: they hold"
+    return f"{fault} {scores.coverage:.0%} of real values"
+
+
+def _typical(findings: Findings, scores: ProductScores) -> str:
+    plan = findings.test.plan
+    return (format_share if plan.task.is_positive else plan.format_value)(scores.typical_error)
+
+
+def _tested(findings: Findings) -> str:
+    rows, products = findings.scores.rows, findings.scores.products
+    tested = f"{rows:,} rows"
+    if findings.split in ("group", "folds") and products < rows:
+        tested += f" of {products:,} product{'s' * (products > 1)}"
+    return f"{tested} that it had not seen{' (by cross-validation)' * (findings.split == 'folds')}"
+
+
 def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str]]]:
-    board, plan = findings.leaderboard, findings.test.plan
-    engine = board[ENGINE]
-    scores = misses(findings).select(slice_scores()).row(0, named=True)
+    board, plan, scores = findings.leaderboard, findings.test.plan, findings.scores
+    engine, typical = board[ENGINE], _typical(findings, scores)
+    estimate = "For a new product, a typical estimate" if findings.new_variants else "A typical estimate"
     if board.task.is_positive:
-        typical = format_share(scores["typical"])
-        headline = f"A typical estimate is within {typical} of the real price."
+        headline = f"{estimate} is within {typical} of the real price."
     else:
-        typical = plan.format_value(scores["typical"])
-        headline = f"A typical estimate of “{clip(board.target, 40)}” is off by {typical}."
+        headline = f"{estimate} of “{clip(board.target, 40)}” is off by {typical}."
     comparison = (
-        f"On {len(board.truth):,} rows that it had not seen, the model's mean error was "
+        f"On {_tested(findings)}, the model's mean error was "
         f"{plan.format_value(engine.loss)}, against {plan.format_value(board.constant.loss)} for {_constant(board)}."
     )
-    tiles = [(typical, "typical error: half of the estimates are closer"), *_gain_tile(board)]
+    tiles = [(typical, "typical error: half of the products are closer"), *_gain_tile(board)]
     if board.task.is_positive:
         tiles.append((f"{engine.scores['within_20']:.0%}", "of estimates are within 20% of the real price"))
-    if scores["covered"] is not None:
-        tiles.append((f"{scores['covered']:.0%}", "of real values fall inside their 80% range"))
+    if scores.coverage is not None:
+        tiles.append((f"{scores.coverage:.0%}", f"of real values fall inside their {LEVEL:.0%} range"))
     return headline, comparison, tiles
+
+
+def _describe_variants(findings: Findings) -> tuple[str | None, list[tuple[str, str]]]:
+    if (scores := findings.new_variants) is None:
+        return None, []
+    opening = f"For a new variant of a known product ({scores.rows:,} tested, of {scores.products:,} products)"
+    if findings.leaderboard.task.has_classes:
+        right = f"{1 - scores.typical_error:.1%}"
+        return f"{opening}, the label is right {right} of the time.", [(right, "right for new variants")]
+    typical, ranges = _typical(findings, scores), ""
+    if scores.coverage is not None:
+        held = f"hold {scores.coverage:.0%} of real values"
+        ranges = f", and the {LEVEL:.0%} ranges {f'are {_range_fault(scores)}' if scores.misses_level else held}"
+    tile = typical, "typical error for a new variant of a known product"
+    return f"{opening}, the typical error is {typical}{ranges}.", [tile]
 
 
 def _describe_labels(findings: Findings) -> tuple[str, str, list[tuple[str, str]]]:
     board = findings.leaderboard
     scores = board[ENGINE].scores
     comparison = (
-        f"That is on {len(board.truth):,} rows that it had not seen, "
-        f"against {board.constant.scores['accuracy']:.1%} for {_constant(board)}."
+        f"That is on {_tested(findings)}, against {board.constant.scores['accuracy']:.1%} for {_constant(board)}."
     )
     tiles = [
         (f"{scores['accuracy']:.1%}", "of labels are right"),
@@ -91,13 +147,18 @@ def _constant(board: Leaderboard) -> str:
 
 
 def _gain_tile(board: Leaderboard) -> list[tuple[str, str]]:
-    gain = board[ENGINE].scores.get("gain")
-    if gain is None:
+    engine = board[ENGINE]
+    if "gain" not in engine.scores:
         return []
-    return [(f"{abs(gain):.0%}", f"{'less' if gain >= 0 else 'more'} error than {_constant(board)}")]
+    caption = f"{'less' if engine.scores['gain'] >= 0 else 'more'} error than {_constant(board)}"
+    noise = ", which could be noise" * (engine.versus_constant == "tied")
+    return [(gain_with_reach(engine).removeprefix("-"), caption + noise)]
 
 
-def _noise(board: Leaderboard) -> str:
+def _noise(findings: Findings) -> str:
+    board = findings.leaderboard
+    if findings.scores.products < FEWEST_FOR_A_VERDICT:
+        return f"A verdict takes {FEWEST_FOR_A_VERDICT} products."
     if board[ENGINE].versus_constant != "better":
         return f"The difference is {'within' if board[ENGINE].versus_constant == 'tied' else 'more than'} noise."
     rival = next(entry for entry in board.scored if entry.name != ENGINE)
@@ -115,6 +176,10 @@ def _warnings(findings: Findings) -> list[str]:
     warnings = []
     if findings.overlap:
         warnings.append(f"{findings.overlap:,} test rows duplicate a training row, which flatters these scores.")
-    if len(findings.test) < _FEW_TEST_ROWS:
-        warnings.append(f"With only {len(findings.test):,} test rows, every figure here is rough.")
+    rows, products = findings.scores.rows, findings.scores.products
+    if products < _FEW_PRODUCTS:
+        tested = "rows" if products == rows else "products" if products > 1 else "product"
+        warnings.append(f"With only {products:,} test {tested}, every figure here is rough.")
+    if findings.scores.coverage is None and not findings.leaderboard.task.has_classes:
+        warnings.append("The ranges are untested: too few products were left for them once test rows were held out.")
     return warnings

@@ -1,0 +1,95 @@
+"""The engine and the baselines, trained and tested on one fold, and several folds' results as one."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from time import perf_counter
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from appraiser.curate import Dataset
+from appraiser.evaluation.folds import Fold
+from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
+from appraiser.evaluation.products import LEVEL, ProductScores, best_constant, is_lopsided, product_scores
+from appraiser.evaluation.test_set import TestSet
+from appraiser.model import Model
+from appraiser.runtime.progress import log
+
+
+class Trial(NamedTuple):
+    """Each of these follows the fold's test rows, or its variants."""
+
+    predictions: list[Predictions]
+    appraisal: pl.DataFrame
+    variants_appraisal: pl.DataFrame | None
+
+
+def try_engine(model: Model, fold: Fold, fit_seconds: float) -> Trial:
+    start = perf_counter()
+    appraisal = _appraise(model, fold.test)
+    predictions = Predictions(ENGINE, appraisal["estimate"].to_numpy(), fit_seconds, perf_counter() - start)
+    return Trial([predictions], appraisal, _appraise(model, fold.variants) if fold.variants else None)
+
+
+def _appraise(model: Model, rows: Dataset) -> pl.DataFrame:
+    """Without notes: that a fold's model has too few products for a range says nothing about the saved one."""
+
+    def drop(record: object) -> bool:
+        return False
+
+    log.addFilter(drop)
+    try:
+        return model.engine.appraise(rows.features, LEVEL)
+    finally:
+        log.removeFilter(drop)
+
+
+def pooled(trials: Sequence[Trial]) -> Trial:
+    """The rows of one fold after another."""
+    variants = [trial.variants_appraisal for trial in trials if trial.variants_appraisal is not None]
+    return Trial(
+        [_pooled_predictions(parts) for parts in zip(*(trial.predictions for trial in trials), strict=True)],
+        pl.concat(trial.appraisal for trial in trials),
+        pl.concat(variants) if variants else None,
+    )
+
+
+def pooled_rows(dataset: Dataset, parts: Sequence[Dataset]) -> Dataset:
+    """Parts of `dataset`, one after another."""
+    if len(parts) == 1:
+        return parts[0]
+    return dataset.take(np.searchsorted(dataset.rows, np.concatenate([part.rows for part in parts])))
+
+
+def rank(
+    predictions: list[Predictions], train: Dataset, test: Dataset, is_cross_validated: bool, seed: int
+) -> Leaderboard:
+    """Under cross-validation `train` is the whole table, and the constant is taken from it.
+
+    A fold's own median moves away from the rows that it is tested on, so that even noise would beat it.
+    """
+    name, by_product = test.plan.task.constant_name, is_lopsided(test.groups)
+    if is_cross_validated or by_product or is_lopsided(train.groups):
+        answers = [best_constant(train, by_product or not is_cross_validated)] * len(test)
+        predictions = [replace(each, answers=answers) if each.name == name else each for each in predictions]
+    return TestSet.of_dataset(test).rank(predictions, constant=name, by_product=by_product, seed=seed)
+
+
+def score_variants(dataset: Dataset, folds: Sequence[Fold], trial: Trial) -> ProductScores | None:
+    if trial.variants_appraisal is None:
+        return None
+    rows = pooled_rows(dataset, [fold.variants for fold in folds if fold.variants])
+    return product_scores(rows, trial.variants_appraisal)
+
+
+def _pooled_predictions(parts: Sequence[Predictions]) -> Predictions:
+    """The seconds are those of one fit, and of predicting every row. A rule that is shown is the first fold's."""
+    if len(parts) == 1 or any(part.problem for part in parts):
+        return max(parts, key=lambda part: bool(part.problem))
+    return replace(
+        parts[0],
+        answers=np.concatenate([part.answers for part in parts]),
+        fit_seconds=sum(part.fit_seconds or 0 for part in parts) / len(parts),
+        predict_seconds=sum(part.predict_seconds or 0 for part in parts),
+    )
