@@ -22,7 +22,7 @@ def test_one_listing_a_batch_and_a_crowd_get_the_command_s_answers(client, cli, 
     rows = listings.head(64)
     rows.write_parquet(tmp_path / "rows.parquet")
     printed = pl.read_csv(io.StringIO(cli("predict", folder, tmp_path / "rows.parquet").stdout))
-    expected = [pytest.approx(row, rel=1e-5) for row in printed.select(printed.columns[-4:]).to_dicts()]
+    expected = [pytest.approx(row, rel=1e-5) for row in printed.select(printed.columns[-5:]).to_dicts()]
     assert client.post("/predict", json=rows.to_dicts()).json() == expected
     with ThreadPoolExecutor(32) as pool:
         assert list(pool.map(lambda row: client.post("/predict", json=row).json(), rows.to_dicts())) == expected
@@ -93,7 +93,7 @@ def test_an_upload_keeps_its_format_and_its_name_reaches_no_header(client, listi
     response = client.post("/predict/file", files={"file": (f'../a";b{suffix}', path.read_bytes())})
     assert response.headers["Content-Disposition"] == f'attachment; filename="appraised{suffix}"'
     path.write_bytes(response.content)
-    assert appraiser.read(path).columns == [*listings.columns, "estimate", "low", "high", "unfamiliar"]
+    assert appraiser.read(path).columns == [*listings.columns, "estimate", "low", "high", "unfamiliar", "caution"]
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_token_guards_everything_that_describes_the_model(locked_address):
             assert client.get(path).status_code == 401
         assert client.post("/predict", json=LAMP, headers={"Authorization": "Bearer open"}).status_code == 401
         answer = client.post("/predict", json=LAMP, headers={"Authorization": "Bearer open-sesame"}).json()
-    assert list(answer) == ["estimate", "probability", "unfamiliar"]
+    assert list(answer) == ["estimate", "probability", "unfamiliar", "caution", "missing"]
 
 
 def test_a_public_address_without_a_token_and_a_busy_port_are_refused(cli, folder, address, tmp_path):
@@ -137,3 +137,25 @@ def test_a_unit_is_read_and_an_unreadable_cell_is_named(client):
     assert answers[0] == answers[1]
     response = client.post("/predict/file", files={"file": ("a.csv", b"title,weight_kg\nLamp,2 stone\n")})
     assert "'2 stone'" in response.headers["Doubtful-Cells"]
+
+
+def test_text_fills_the_fields_that_are_not_given_and_the_answer_says_what_is_missing(client):
+    answer = client.post("/predict", json={"text": "used Desk Lamp, 500 g", "condition": "new"}).json()
+    assert answer["understood"] == {"weight_kg": 0.5}
+    assert "description" in answer["missing"] and not {"weight_kg", "condition"} & set(answer["missing"])
+
+
+def test_quantiles_the_mean_and_another_currency(client):
+    answer = client.post("/predict?quantiles=0.25,0.75&expected=true", json=LAMP | {"price": "12 €"}).json()
+    assert answer["low"] < answer["q25"] < answer["estimate"] < answer["expected"] < answer["high"]
+    assert "another currency" in answer["caution"]
+    assert client.post("/predict?quantiles=half", json=LAMP).status_code == 422
+
+
+def test_an_upload_s_columns_can_be_mapped_and_set(client):
+    files = {"file": ("a.csv", b"Article,weight_kg\nDesk Lamp,2\n")}
+    assert "'Article'" in client.post("/predict/file", files=files).json()["detail"]
+    response = client.post("/predict/file", params={"map": "Article=title", "set": "condition=used"}, files=files)
+    (row,) = pl.read_csv(response.content).to_dicts()
+    same = client.post("/predict", json={"title": "Desk Lamp", "weight_kg": 2, "condition": "used"}).json()
+    assert (row["Article"], row["condition"], row["estimate"]) == ("Desk Lamp", "used", same["estimate"])

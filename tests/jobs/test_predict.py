@@ -13,7 +13,7 @@ from polars.testing import assert_frame_equal
 import appraiser
 from appraiser.tables import write
 
-ADDED = ["estimate", "low", "high", "unfamiliar"]
+ADDED = ["estimate", "low", "high", "unfamiliar", "caution"]
 
 
 def test_shards_give_what_the_whole_table_gives(model, large, priced_locally):
@@ -103,3 +103,12 @@ def test_pricing_a_title_imports_no_library_that_only_training_needs(cli, model)
     said = cli("predict", model, "--text", "lamp", env=os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     imported = {line.rpartition("|")[2].strip() for line in said.splitlines()}
     assert "numba" in imported and not imported & {"scipy.linalg", "sklearn", "lightgbm", "plotly", "pandas", "joblib"}
+
+
+def test_a_file_of_bare_titles_is_mapped_understood_and_given_values(cli, model, tmp_path):
+    (tmp_path / "new.csv").write_text("Article\nOak Bookcase 12 kg\nTurntable\n")
+    assert '--map "Article=title"' in cli("predict", model, tmp_path / "new.csv", status=2).stderr
+    options = "--map", "Article=title", "--set", "condition=used", "--quantiles", "0.25", "--expected"
+    table = pl.read_csv(io.StringIO(cli("predict", model, tmp_path / "new.csv", *options).stdout))
+    assert table.columns == ["Article", "condition", "weight_kg", *ADDED, "q25", "expected"]
+    assert table.select("condition", "weight_kg").rows() == [("used", 12), ("used", None)]

@@ -21,6 +21,15 @@ def predict(
     round_to: Annotated[
         float | None, typer.Option("--round", metavar="ENDING", help="Shop prices with this ending, such as .99.")
     ] = None,
+    values: Annotated[
+        list[str] | None, typer.Option("--set", metavar="COL=VALUE", help="Give every row this value. Repeat for more.")
+    ] = None,
+    rename: Annotated[
+        list[str] | None,
+        typer.Option("--map", metavar="FILE_COL=MODEL_COL", help="Read a file's column as this one. Repeat for more."),
+    ] = None,
+    quantiles: Annotated[str, option("Add these quantiles, such as 0.1,0.9.", "SHARES")] = "",
+    expected: Annotated[bool, typer.Option("--expected", help="Add the mean, which adds up over a stock.")] = False,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -30,11 +39,23 @@ def predict(
     pipe gets CSV.
     """
     from appraiser.jobs.predict import Request, predict_to_file, predict_to_pipe, predict_to_terminal
+    from appraiser.model.options import pairs, shares
 
     share = level / 100 if level > 1 else level
     if not 0 < share < 1:
         raise AppraiserError(f"--level takes a share such as 0.9 or a percentage such as 90, not {level:g}.")
-    request = Request(model, files or (), text or (), share, round_to, explain)
+    request = Request(
+        model,
+        files or (),
+        text or (),
+        share,
+        round_to,
+        explain,
+        shares(quantiles, "--quantiles"),
+        expected,
+        pairs(values or (), "--set"),
+        pairs(rename or (), "--map"),
+    )
     if output:
         rows = predict_to_file(request, output, scheduler)
         log.info(f"Wrote {rows:,} row{'s' * (rows != 1)} to {output}.")

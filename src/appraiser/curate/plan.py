@@ -10,14 +10,18 @@ import polars as pl
 from msgspec import Struct, field
 
 from appraiser.curate import misreadings, names
+from appraiser.curate.masking import Amounts
+from appraiser.curate.roles import likely_title
 from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.target import TargetSpec
 from appraiser.curate.tasks import PRICE, Task
+from appraiser.curate.typed import Cues, TextReader
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import cells, dates, layouts, money
+from appraiser.tables import booleans, cells, dates, layouts, money
 from appraiser.tables.columns import match_columns
 from appraiser.tables.details import MEASURES
+from appraiser.tables.formatting import format_money
 from appraiser.tables.text import as_text
 
 
@@ -33,6 +37,12 @@ class Plan(Struct, frozen=True, dict=True):
     title: str | None = field(name="title", default=None)
     group: str | None = field(name="group", default=None)
     where: str | None = field(name="where", default=None)
+    #: How text writes money. Without it, everything that may be part of an amount is masked.
+    amounts: Amounts | None = field(name="amounts", default=None)
+    #: How typed text names each column. Only a model's plan has them.
+    cues: dict[str, Cues] = field(name="cues", default_factory=dict)
+    #: A row without a title is flagged unless its filled columns have this share of the model's weight.
+    least_weight: float = field(name="least_weight", default=0.0)
 
     @property
     def target(self) -> str:
@@ -60,17 +70,41 @@ class Plan(Struct, frozen=True, dict=True):
         read = {name: spec.role for name, spec in self.columns.items() if spec.is_input}
         return dict(sorted(read.items(), key=lambda column: column[0] != self.title))
 
+    @cached_property
+    def text_reader(self) -> TextReader:
+        return TextReader(self.cues, self.inputs)
+
+    def format_exact(self, value: Any) -> str:
+        """As `format_value`, with a listing's price written in full, as the training prices were."""
+        if value is None or self.target_spec.decimals is None:
+            return self.format_value(value)
+        return format_money(value, self.currency, self.target_spec.decimals)
+
     def format_value(self, value: Any) -> str:
         """A value of the target: a price in its currency, another number, or a label."""
         return "" if value is None else self.task.format_value(value, self.currency)
 
+    def format_cell(self, name: str, value: str | float) -> str:
+        """A value that was read out of typed text, with its unit."""
+        if isinstance(value, str):
+            return value
+        cues = self.cues[name]
+        return f"{value:.0f}" if "year" in cues.signs else f"{value:,.10g} {cues.unit}".rstrip()
+
     def missing(self, table: pl.DataFrame, source: str = "The table") -> list[str]:
-        """The inputs that a table lacks. One that lacks them all is refused."""
-        present = set(match_columns(table, self.columns).columns)
+        """The inputs that a table lacks. One that lacks them all, or has its title under another name, is refused."""
+        table = match_columns(table, self.columns)
+        present = set(table.columns)
         missing = [name for name in self.inputs if name not in present]
+        stray = likely_title(table.drop(self.columns, strict=False)) if self.title in missing else None
         if len(missing) == len(self.inputs):
-            raise AppraiserError(f"{source} has none of the columns that the model reads: {names.listed(missing)}.")
-        return missing
+            fault = f"{source} has none of the columns that the model reads: {names.listed(missing)}."
+        elif stray:
+            fault = f"{source} lacks {self.title!r}, which says what a listing is."
+        else:
+            return missing
+        remedy = f' If {stray!r} is the title, rename it or predict with --map "{stray}={self.title}".'
+        raise AppraiserError(fault + remedy * bool(stray))
 
     def note_missing(self, table: pl.DataFrame, source: str) -> None:
         if missing := self.missing(table, source):
@@ -86,7 +120,9 @@ class Plan(Struct, frozen=True, dict=True):
 
         A filled cell that gives no number or date, or perhaps a wrong one, is named in a warning.
         """
-        table = self.align(table)
+        return self.aligned_features(self.align(table))
+
+    def aligned_features(self, table: pl.DataFrame) -> pl.DataFrame:
         features = self._features(table)
         for name, doubt in self._doubts(table, features).items():
             log.warning(doubt, extra={"topic": f"cells of {name}"})
@@ -112,7 +148,8 @@ class Plan(Struct, frozen=True, dict=True):
             elif role == "number":
                 columns[name] = self.columns[name].parse(table.get_column(name))
             else:
-                columns[name] = as_text(table.get_column(name))
+                text, truths = as_text(table.get_column(name)), self.columns[name].truths
+                columns[name] = booleans.respelled(text, truths) if truths else text
         if not columns:
             return pl.DataFrame(height=len(table))
         return pl.DataFrame(columns).select(self._cleaning)
@@ -120,7 +157,7 @@ class Plan(Struct, frozen=True, dict=True):
     @cached_property
     def _cleaning(self) -> list[pl.Expr]:
         """Built once, since that takes longer than running it on a row."""
-        cleaning = {}
+        cleaning, amounts = {}, self.amounts.pattern if self.amounts else money.MONEY
         for name, role in self.inputs.items():
             cell, spec = pl.col(name), self.columns[name]
             if role == "number":
@@ -128,7 +165,7 @@ class Plan(Struct, frozen=True, dict=True):
             elif role == "date":
                 cleaning[name] = dates.years(cell, spec.date_format)
             else:
-                cleaning[name] = cells.tidy(money.mask(cell) if self.task == PRICE else cell)
+                cleaning[name] = cells.tidy(money.mask(cell, amounts) if self.task == PRICE else cell)
             cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in spec.measures}
         return [rule.alias(name) for name, rule in cleaning.items()]
 

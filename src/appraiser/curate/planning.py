@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from appraiser.curate import names, target
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.leaks import find_leaks
+from appraiser.curate.masking import learn_amounts
 from appraiser.curate.plan import Plan
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.roles import choose_title, product_key, role_of
@@ -19,6 +20,7 @@ from appraiser.tables import cells, layouts
 _SAMPLE_ROWS = 6000
 _SAMPLE_CELLS = 1_000_000
 _SAMPLE_BYTES = 20_000_000
+_LEAST_WEIGHT = 1 / 3
 
 
 def decide(table: pl.DataFrame, choices: Choices) -> Plan:
@@ -51,7 +53,17 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     for dropped in drop:
         specs[dropped] = replace(specs[dropped], reason="dropped with --drop", is_dropped=True)
     specs[name] = ColumnSpec("target", why)
-    return Plan(target_spec, {column: specs[column] for column in table.columns}, title, group, choices.where)
+    in_order = {column: specs[column] for column in table.columns}
+    plan = Plan(target_spec, in_order, title, group, choices.where, least_weight=_LEAST_WEIGHT)
+    return _with_money(plan, sample) if plan.task == PRICE else plan
+
+
+def _with_money(plan: Plan, sample: pl.DataFrame) -> Plan:
+    """The plan with how the table writes its prices, and amounts in its text."""
+    prices = plan.targets(sample)
+    texts = [sample[name] for name, role in plan.inputs.items() if role in ("text", "category")]
+    amounts = learn_amounts(pl.DataFrame([text for text in texts if text.dtype == pl.String]), prices)
+    return replace(plan, target_spec=replace(plan.target_spec, decimals=target.decimals_of(prices)), amounts=amounts)
 
 
 def _assign_roles(

@@ -2,13 +2,14 @@
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from appraiser.curate import names
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.tasks import Task
 from appraiser.runtime.progress import log
-from appraiser.tables import cells, dates
+from appraiser.tables import booleans, cells, dates
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
 from appraiser.tables.text import is_map
@@ -21,6 +22,12 @@ def role_of(column: ColumnProfile, *, is_first: bool = False, is_kept: bool = Fa
     """A column's role. One that the user keeps gets a role that the model reads."""
     if not is_kept and (unused := _unused(column, is_first)):
         return unused
+    spec = _input(column)
+    may_be_boolean = spec.role == "category" or (spec.role == "number" and spec.largest <= 1 and spec.is_whole)
+    return replace(spec, truths=booleans.spellings(column.text)) if may_be_boolean else spec
+
+
+def _input(column: ColumnProfile) -> ColumnSpec:
     if is_map(column.raw):
         found = column.text.to_frame("map").select(**{name: read(pl.col("map")) for name, read in MEASURES.items()})
         measures = tuple(name for name in MEASURES if found[name].count() > 0.01 * len(found))
@@ -127,3 +134,15 @@ def choose_title(columns: list[ColumnProfile], specs: dict[str, ColumnSpec], tas
         or next((column.name for column in texts), None)
         or names.best_named(own, ("text", "description", "review"))
     )
+
+
+def likely_title(table: pl.DataFrame) -> str | None:
+    """The column that most looks as if it says what a listing is, if any holds words and not codes or links."""
+    worded = [
+        column
+        for column in map(ColumnProfile, table.head(200).select(pl.col(pl.String, pl.Categorical, pl.Enum)))
+        if column.match_rate(r"\p{L}{2}") > 0.5 > column.match_rate(rf"^[!-~]*[0-9][!-~]*$|{_URL}")
+        and not (names.words(column.name) & (names.IDENTIFIER | names.CURRENCY) or column.is_money)
+    ]
+    longest = max(worded, key=lambda column: column.length).name if worded else None
+    return names.best_named([column.name for column in worded], names.TITLE) or longest

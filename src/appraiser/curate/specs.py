@@ -3,7 +3,7 @@
 import polars as pl
 from msgspec import Struct, field
 
-from appraiser.tables import cells, dates
+from appraiser.tables import booleans, cells, dates
 
 
 class ColumnSpec(Struct, frozen=True):
@@ -24,6 +24,8 @@ class ColumnSpec(Struct, frozen=True):
     #: The numbers taken out of a detail map.
     measures: tuple[str, ...] = field(name="measures", default=())
     is_dropped: bool = field(name="is_dropped", default=False)
+    #: How training spelled false and true, in a column of nothing else. Every other spelling is read as these.
+    truths: tuple[str, ...] = field(name="truths", default=())
 
     @property
     def is_input(self) -> bool:
@@ -33,4 +35,6 @@ class ColumnSpec(Struct, frozen=True):
         """A number column's values, or a date column's years."""
         if self.role == "date":
             return dates.parse(column, self.date_format)
+        if self.truths and column.dtype == pl.String:
+            column = booleans.respelled(column)
         return cells.quantities(column, self.decimal_mark, self.unit)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from typing import Any
 
+import numpy as np
 import polars as pl
 from msgspec import Struct, field
 
@@ -16,6 +17,7 @@ from appraiser.tables import cells, money
 from appraiser.tables.nested import lossless_text
 
 _SAMPLE_CELLS = 20_000
+_MOST_DECIMALS = 8
 _CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}
 
 
@@ -30,6 +32,8 @@ class TargetSpec(Struct, frozen=True):
     currency_column: str | None = field(name="currency_column", default=None)
     #: Each label as the training file gave it, by its tidy spelling.
     labels: dict[str, Any] = field(name="labels", default_factory=dict)
+    #: How many decimals the training prices had, and so estimates get.
+    decimals: int | None = field(name="decimals", default=None)
 
     @property
     def task(self) -> Task:
@@ -120,8 +124,19 @@ def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: b
         return TargetSpec(name, task.name, labels=_labels(table[name]))
     if notation.doubt:
         log.warning("In %r, %s", name, notation.doubt)
-    named = [other for other in table.columns if other != name and _names_currency(other)]
+    named = [other for other in table.columns if other != name and names_currency(other)]
     return TargetSpec(name, task.name, notation.mark, currency_column=min(named, key=len, default=None))
+
+
+def decimals_of(prices: pl.Series) -> int | None:
+    """The fewest decimals that spell all but a stray price. Prices that were computed have no such number.
+
+    >>> decimals_of(pl.Series([19.99, 5.0])), decimals_of(pl.Series([9950.0])), decimals_of(pl.Series([1 / 3]))
+    (2, 0, None)
+    """
+    values = prices.to_numpy()
+    spelled = (np.isclose(values.round(places), values, rtol=1e-12, atol=0) for places in range(_MOST_DECIMALS + 1))
+    return next((places for places, is_exact in enumerate(spelled) if is_exact.mean() >= 0.99), None)
 
 
 def holds_money(text: pl.Series) -> bool:
@@ -131,7 +146,7 @@ def holds_money(text: pl.Series) -> bool:
     return 2 * short.str.contains(f"^(?:{money.MONEY}|SR [0-9.,]+)$").sum() > len(figures) > 0
 
 
-def _names_currency(name: str) -> bool:
+def names_currency(name: str) -> bool:
     rest = names.words(name) - names.CURRENCY
     return rest < names.words(name) and rest <= names.PRICE | {"code", "iso", "symbol", "name", "id"}
 

@@ -1,23 +1,28 @@
 """Pricing files of any size, a shard at a time."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from appraiser.model import FILE_NAME, Model, load
+from appraiser.model.listings import Listings
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import LEADERBOARD, refuse_overwrite
 from appraiser.runtime.progress import collected, log, progress
-from appraiser.tables import Shard, Source, concat, layouts, paths, shards, write
+from appraiser.tables import Shard, Source, append_columns, concat, paths, shards, write
 from appraiser.tables.writing import Parts, check_output, print_csv
 
 _ROWS_SHOWN, _ROWS_EXPLAINED = 40, 5
+#: So many of a file's rows show what its columns hold.
+_PROBE_ROWS = 200
 
-Piece = Shard | pl.DataFrame
+Piece = Shard | pl.DataFrame | list[str]
+Shared = tuple[Model, "Request", Collection[str]]
 
 
 @dataclass(frozen=True)
@@ -30,10 +35,25 @@ class Request:
     level: float = 0.8
     round_to: float | None = None
     explain: bool = False
+    quantiles: Sequence[float] = ()
+    expected: bool = False
+    values: Mapping[str, str] = field(default_factory=dict)
+    rename: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         if bool(self.sources) == bool(self.texts):
             raise AppraiserError('Give either files to price or --text "a listing\'s title".')
+        if self.texts and self.rename:
+            raise AppraiserError("--map renames the columns of files. Beside --text, use --set COL=VALUE.")
+
+    def read(self, model: Model, piece: Piece) -> Listings:
+        listings = piece.read() if isinstance(piece, Shard) else piece
+        return model.read(listings, values=self.values, rename=self.rename, source=None)
+
+    def appraise(self, model: Model, listings: Listings, explain: bool) -> pl.DataFrame:
+        return model.appraise(
+            listings, self.level, self.round_to, explain, quantiles=self.quantiles, expected=self.expected
+        )
 
 
 def predict_to_file(request: Request, output: Path, scheduler: str | None = None) -> int:
@@ -44,7 +64,7 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
     inputs += paths(*request.sources) if request.sources else []
     refuse_overwrite(output, [*inputs, request.model / LEADERBOARD])
     with executor(scheduler) as pool, checkpoints(output, inputs, request) as kept:
-        files = collected(kept.map(pool, _price, _pieces(request, model), shared=(model, request)), "Pricing")
+        files = collected(kept.map(pool, _price, *_work(request, model)), "Pricing")
         with progress(f"Writing {output}"):
             write(Parts(files), output)
         return sum(pl.scan_ipc(file, glob=False).select(pl.len()).collect().item() for file in files)
@@ -54,51 +74,62 @@ def predict_to_pipe(request: Request, scheduler: str | None = None) -> None:
     """Print every row with its estimate as CSV."""
     model = load(request.model)
     with executor(scheduler) as pool:
-        print_csv(pool.map(_price, _pieces(request, model), shared=(model, request)))
+        print_csv(pool.map(_price, *_work(request, model)))
 
 
 def predict_to_terminal(request: Request) -> None:
     """Show the first rows with their estimates. The rest are not priced, since nobody would see them."""
-    from appraiser.views.rows import print_explanation, print_rows
+    from appraiser.views.rows import print_explanation, print_rows, print_understood
 
     model = load(request.model)
     limit = _ROWS_EXPLAINED if request.explain else _ROWS_SHOWN
-    table = pl.DataFrame()
-    for piece in _pieces(request, model):
-        table = concat([table, _read(piece).head(limit + 1)])
-        if table.height > limit:
-            break
-    shown = layouts.inherit(table.head(limit))
-    priced = model.predict(shown, level=request.level, round_to=request.round_to)
+    rows = list(request.texts[: limit + 1]) or _first_rows(request, model, limit + 1)
+    listings = request.read(model, rows[:limit])
+    appraisal = request.appraise(model, listings, explain=False)
+    priced, asked = append_columns(listings.aligned, appraisal), appraisal.columns[len(model.plan.task.outputs) :]
     if request.explain:
-        for row, explanation in zip(priced.iter_slices(1), model.explain(shown), strict=True):
-            print_rows(row, model.plan)
+        for row, explanation in enumerate(model.explain(listings)):
+            print_rows(priced[row], model.plan, asked=asked)
+            print_understood([listings.understood.get(row, {})], model.plan)
             print_explanation(explanation, model.plan)
     else:
-        print_rows(priced, model.plan, limit=limit)
-    if table.height > limit:
+        print_rows(priced, model.plan, limit=limit, asked=asked)
+        print_understood([listings.understood.get(row, {}) for row in range(len(priced))], model.plan)
+    if len(rows) > limit:
         log.info(f"These are the first {limit} rows. Use -o to write them all to a file.")
 
 
-def _pieces(request: Request, model: Model) -> Iterator[Piece]:
-    """The shards to price. Each file's first is read here, to name its missing columns before the work starts."""
-    if request.texts:
-        yield model.table(list(request.texts))
-        return
+def _first_rows(request: Request, model: Model, count: int) -> pl.DataFrame:
+    table = pl.DataFrame()
+    for piece in _shards(request, model):
+        table = concat([table, (piece.read() if isinstance(piece, Shard) else piece).head(count)])
+        if table.height >= count:
+            break
+    return table
+
+
+def _work(request: Request, model: Model) -> tuple[Iterator[Piece], Shared]:
+    """The pieces, and what they share. All get the same columns out of their titles: those that the first gives."""
+    pieces: Iterator[Piece] = iter([list(request.texts)]) if request.texts else _shards(request, model)
+    first = next(pieces)
+    has_bare_titles = not isinstance(first, pl.DataFrame) or request.read(model, first[:_PROBE_ROWS]).understood
+    filled = request.read(model, first).understood_columns if has_bare_titles else set()
+    return chain([first], pieces), (model, request, filled)
+
+
+def _shards(request: Request, model: Model) -> Iterator[Shard | pl.DataFrame]:
+    """Each file's first shard is read here, to name its missing columns before the work starts."""
     file = None
     for shard in shards(*request.sources):
         if shard.file == file:
             yield shard
             continue
         file, table = shard.file, shard.read()
-        model.plan.note_missing(table, str(file))
+        model.plan.note_missing(request.read(model, table.head(_PROBE_ROWS)).aligned, str(file))
         yield table
 
 
-def _read(piece: Piece) -> pl.DataFrame:
-    return piece.read() if isinstance(piece, Shard) else piece
-
-
-def _price(shared: tuple[Model, Request], piece: Piece) -> pl.DataFrame:
-    model, request = shared
-    return model.predict(_read(piece), level=request.level, round_to=request.round_to, explain=request.explain)
+def _price(shared: Shared, piece: Piece) -> pl.DataFrame:
+    model, request, filled = shared
+    listings = request.read(model, piece)
+    return append_columns(listings.filled(filled), request.appraise(model, listings, request.explain))

@@ -1,5 +1,6 @@
 """What scikit-learn estimators accept as listings, turned into a frame of String and Float64 columns."""
 
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -7,9 +8,11 @@ import polars as pl
 from scipy.sparse import issparse
 from sklearn.utils import Tags, check_array, column_or_1d
 
+from appraiser.curate import names
+from appraiser.curate.roles import likely_title
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import as_table
+from appraiser.tables import as_table, booleans
 from appraiser.tables.columns import match_columns
 from appraiser.tables.text import as_text
 
@@ -21,12 +24,14 @@ def as_frame(X: Any) -> pl.DataFrame:
     return pl.DataFrame([_typed(column) for column in _table(X)[0].get_columns()])
 
 
-def _table(X: Any) -> tuple[pl.DataFrame, bool]:
-    """A table, and whether its names are the user's."""
+def _table(X: Any, fitted: Collection[str] = ()) -> tuple[pl.DataFrame, bool]:
+    """A table, and whether its names are the user's. A pandas index is no feature unless it names a `fitted` one."""
     if issparse(X):
         raise TypeError("Sparse matrices are not supported. Give the listings themselves, as a frame or as strings.")
     if isinstance(X, str):
         raise AppraiserError("Give a list of strings, not one string.")
+    if hasattr(X, "iloc") and X.ndim == 2 and any(X.index.names):
+        X = X.rename_axis(index=[name if name in fitted else None for name in X.index.names])
     if hasattr(X, "columns") or (isinstance(X, list) and X and isinstance(X[0], dict)):
         return as_table(X), not hasattr(X, "columns") or all(isinstance(name, str) for name in X.columns)
     X = X.to_list() if isinstance(X, pl.Series) else X
@@ -41,12 +46,19 @@ def _table(X: Any) -> tuple[pl.DataFrame, bool]:
     return pl.DataFrame(numbers, [f"x{place}" for place in range(numbers.shape[1])], orient="row"), False
 
 
+def _text(column: pl.Series) -> pl.Series:
+    return column if column.dtype == pl.String else as_text(column).cast(pl.String)
+
+
 def _typed(column: pl.Series, is_text: bool | None = None) -> pl.Series:
     dtype = column.dtype
     if is_text is None:
         is_text = not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
+        is_text = is_text and not booleans.spellings(_text(column))
     if is_text:
-        return column if dtype == pl.String else as_text(column).cast(pl.String)
+        return _text(column).str.replace(r"^(-?[0-9]+)\.0$", "${1}")  # the code 205.0 is the code 205
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        column = booleans.respelled(_text(column))
     if dtype in (pl.Date, pl.Datetime):
         return 1970 + column.cast(pl.Datetime("ms")).cast(pl.Int64) / (1000 * _SECONDS_A_YEAR)
     try:
@@ -65,7 +77,7 @@ class ListingsMixin:
     _is_text: dict[str, bool]
 
     def _read(self, X: Any, *, reset: bool) -> pl.DataFrame:
-        table, has_names = _table(X)
+        table, has_names = _table(X, () if reset else self._is_text)
         if reset:
             frame = as_frame(table)
             self._is_text = {name: dtype == pl.String for name, dtype in frame.schema.items()}
@@ -80,11 +92,13 @@ class ListingsMixin:
         return pl.DataFrame({name: _typed(found[name], is_text) for name, is_text in self._is_text.items()})
 
     def _by_name(self, table: pl.DataFrame) -> dict[str, pl.Series]:
-        found = {
-            column.name: column
-            for column in match_columns(table, self._is_text).get_columns()
-            if column.name in self._is_text
-        }
+        table = match_columns(table, self._is_text)
+        found = {column.name: column for column in table.get_columns() if column.name in self._is_text}
+        texts = [name for name, is_text in self._is_text.items() if is_text]
+        if len(found) < len(self._is_text) and texts:
+            title = names.best_named(texts, names.TITLE) or texts[0]
+            if title not in found and (stray := likely_title(table.drop(found))):
+                raise AppraiserError(f"X lacks {title!r}, which was seen at fit. If {stray!r} is that, rename it.")
         missing = ", ".join(repr(name) for name in self._is_text if name not in found)
         if not found:
             raise AppraiserError(f"X has none of the columns that were seen at fit: {missing}.")

@@ -6,18 +6,19 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 from anyio import CapacityLimiter, to_thread
-from fastapi import Body, FastAPI, Query, Request, UploadFile
+from fastapi import Body, Depends, FastAPI, Query, Request, UploadFile
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import BaseModel
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from appraiser.model import Model
+from appraiser.model.options import pairs, shares
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import thread_count
 from appraiser.server import schema, uploads
 from appraiser.server.guards import Guard
-from appraiser.server.listings import table_of
+from appraiser.server.listings import lacking, table_of, typed_rows
 from appraiser.tables.writing import SUFFIXES
 from appraiser.views.pages import render
 
@@ -33,6 +34,19 @@ _PAGE_FILES = {
 Level = Annotated[float, Query(gt=0, lt=1, description="The share of real values that ranges should hold.")]
 Ending = Annotated[float | None, Query(alias="round", ge=0, description="A shop price's ending, such as 0.99.")]
 Explain = Annotated[bool, Query(description="Add the reasons and the most comparable training listings.")]
+Quantiles = Annotated[str, Query(description="Shares such as 0.1,0.9, which add q10 and q90.")]
+Expected = Annotated[bool, Query(description="Add the mean, which adds up over a stock.")]
+Values = Annotated[tuple[str, ...], Query(alias="set", description="COL=VALUE, for every row.")]
+Rename = Annotated[tuple[str, ...], Query(alias="map", description="FILE_COL=MODEL_COL.")]
+
+
+async def _options(
+    level: Level = 0.8, ending: Ending = None, quantiles: Quantiles = "", expected: Expected = False
+) -> dict[str, Any]:
+    return {"level": level, "round_to": ending, "quantiles": shares(quantiles, "quantiles"), "expected": expected}
+
+
+Options = Annotated[dict[str, Any], Depends(_options)]
 
 
 def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] = LOOPBACK_NAMES) -> FastAPI:
@@ -57,28 +71,31 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     # Requests queue for a few threads, so memory does not grow with the crowd. A file never holds up a listing.
     listing_threads, file_threads = CapacityLimiter(thread_count()), CapacityLimiter(1)
 
-    async def answer(body: Any, explain: bool, **options: Any) -> list[dict[str, Any]]:
-        return await to_thread.run_sync(lambda: _answers(model, body, explain, **options), limiter=listing_threads)
+    async def answer(body: Any, typed: list[int], explain: bool, options: dict[str, Any]) -> list[dict[str, Any]]:
+        return await to_thread.run_sync(_answers, model, body, typed, explain, options, limiter=listing_threads)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
     @app.post("/predict", response_model=Answer | list[Answer], response_model_exclude_unset=True)
-    async def predict(body: Listings, explain: Explain = False, level: Level = 0.8, ending: Ending = None) -> Any:
+    async def predict(body: Listings, request: Request, options: Options, explain: Explain = False) -> Any:
         """Appraise one listing, or an array of them."""
+        typed = typed_rows(plan, await request.json())
         if isinstance(body, list):
-            return await answer(body, explain, level=level, round_to=ending) if body else []
-        return (await answer(body, explain, level=level, round_to=ending))[0]
+            return await answer(body, typed, explain, options) if body else []
+        return (await answer(body, typed, explain, options))[0]
 
     @app.post("/predict/file", max_body_size=uploads.MOST_BYTES, response_class=Response)
-    async def predict_file(file: UploadFile, level: Level = 0.8, ending: Ending = None) -> Response:
+    async def predict_file(file: UploadFile, options: Options, values: Values = (), rename: Rename = ()) -> Response:
         """Return the file in its own format, with the estimates added."""
-        return await to_thread.run_sync(uploads.appraised, model, file, level, ending, limiter=file_threads)
+        reading = {"values": pairs(values, "set"), "rename": pairs(rename, "map")}
+        return await to_thread.run_sync(uploads.appraised, model, file, reading, options, limiter=file_threads)
 
     @app.post("/page/answer", include_in_schema=False)
     async def page_answer(listing: Listing) -> HTMLResponse:
-        return HTMLResponse(render("page/answer.html", plan=plan, answer=(await answer(listing, explain=True))[0]))
+        (reply,) = await answer(listing, typed=[0], explain=True, options={})
+        return HTMLResponse(render("page/answer.html", plan=plan, answer=reply))
 
     for path, (template, media_type) in _PAGE_FILES.items():
         text = render(template, plan=plan, suffixes=SUFFIXES, megabytes=uploads.MOST_BYTES // 10**6)
@@ -86,11 +103,17 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     return app
 
 
-def _answers(model: Model, body: BaseModel | list[BaseModel], explain: bool, **options: Any) -> list[dict[str, Any]]:
-    table = table_of(model.plan, body)
-    answers = model.appraise(table, **options).to_dicts()
+def _answers(
+    model: Model, body: BaseModel | list[BaseModel], typed: list[int], explain: bool, options: dict[str, Any]
+) -> list[dict[str, Any]]:
+    listings = model.read(table_of(model.plan, body), typed_rows=typed, source=None)
+    answers = model.appraise(listings, **options).to_dicts()
+    for row, listing in enumerate(body if isinstance(body, list) else [body]):
+        understood = listings.understood.get(row, {})
+        missing = [name for name in lacking(model.plan, listing) if name not in understood]
+        answers[row] |= {key: value for key, value in [("understood", understood), ("missing", missing)] if value}
     if explain:
-        for answer, explanation in zip(answers, model.explain(table), strict=True):
+        for answer, explanation in zip(answers, model.explain(listings), strict=True):
             answer.update(reasons=explanation.reasons, comparables=explanation.comparables)
     return answers
 

@@ -10,6 +10,8 @@ from appraiser.curate import Plan, misreadings
 from appraiser.curate.specs import ColumnSpec
 from appraiser.tables import as_table
 
+_LONGEST_AMOUNT = 100
+
 
 def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     """A cell that gives no number or date, or perhaps a wrong one, is refused with its place in the request."""
@@ -22,7 +24,25 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
                 problems.append({"loc": ("body", *place, name), "msg": problem, "type": "value_error"})
     if problems:
         raise RequestValidationError(problems)
+    for name in set(rows[0]).difference(plan.inputs):
+        # The price and its currency may be anything, and only a text can name a currency.
+        for listing in rows:
+            cell = listing[name]
+            listing[name] = cell[:_LONGEST_AMOUNT].encode(errors="replace").decode() if isinstance(cell, str) else None
     return as_table(rows)
+
+
+def typed_rows(plan: Plan, sent: Any) -> list[int]:
+    """The listings of a valid request whose title came as `text`."""
+    listings = sent if isinstance(sent, list) else [sent]
+    is_free = "text" not in plan.columns
+    return [row for row, listing in enumerate(listings) if is_free and "text" in listing]
+
+
+def lacking(plan: Plan, listing: BaseModel) -> list[str]:
+    """The inputs that a listing does not name. A null is no oversight."""
+    given = listing.model_dump(by_alias=True, exclude_unset=True)
+    return [name for name in plan.inputs if name not in given]
 
 
 def _parse_texts(rows: list[dict[str, Any]], name: str, spec: ColumnSpec) -> dict[int, str]:

@@ -17,6 +17,7 @@ from pydantic import (
 )
 
 from appraiser.curate import Plan
+from appraiser.curate.target import names_currency
 from appraiser.engine.explanation import Comparable, Reason
 from appraiser.tables.limits import CELL_BYTES
 
@@ -35,7 +36,7 @@ def listing_type(plan: Plan) -> type[BaseModel]:
                 None,
                 validation_alias=AliasChoices(column, *also),
                 serialization_alias=column,
-                exclude=not spec.is_input,
+                exclude=not (spec.is_input or column == plan.target or names_currency(column)),
                 title=column,
                 description=f"Read as {spec.role}." if spec.is_input else "Ignored.",
             ),
@@ -47,7 +48,7 @@ def listing_type(plan: Plan) -> type[BaseModel]:
 def _cell_type(column: str, plan: Plan) -> Any:
     spec = plan.columns[column]
     if spec.role == "number":
-        return _either(float | str, "a finite number")
+        return _either(float | bool | str, "true or false") if spec.truths else _either(float | str, "a finite number")
     if spec.role == "date":
         return str
     if spec.is_map:
@@ -86,4 +87,11 @@ def answer_type(plan: Plan) -> type[BaseModel]:
         "caution": str | None,
     }
     fields: dict[str, Any] = {name: outputs[name] for name in plan.task.outputs}
-    return create_model("Answer", **fields, reasons=(list[Reason], []), comparables=(list[Comparable], []))
+    optional: dict[str, Any] = {
+        "understood": (dict[str, str | float], Field({}, description="The values that were read out of the text.")),
+        "missing": (list[str], Field([], description="The columns that the model reads and the listing lacks.")),
+        "reasons": (list[Reason], []),
+        "comparables": (list[Comparable], []),
+    }
+    # The further keys are those asked for with `quantiles` and `expected`.
+    return create_model("Answer", __config__=ConfigDict(extra="allow"), **fields, **optional)

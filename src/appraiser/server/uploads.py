@@ -4,6 +4,7 @@ import json
 import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import Any
 
 import polars as pl
 from fastapi import HTTPException, UploadFile
@@ -11,16 +12,17 @@ from fastapi.responses import Response
 
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import batches, concat, write
+from appraiser.tables import append_columns, batches, concat, write
 from appraiser.tables.writing import SUFFIXES
 
 MOST_BYTES = 50_000_000
 # A small file can unpack to a large table.
 MOST_ROWS, MOST_UNPACKED_BYTES = 200_000, 500_000_000
 _MOST_NAMES, _MOST_DOUBTS = 20, 5
+_PROBE_ROWS = 20
 
 
-def appraised(model: Model, upload: UploadFile, level: float, round_to: float | None) -> Response:
+def appraised(model: Model, upload: UploadFile, reading: dict[str, Any], options: dict[str, Any]) -> Response:
     """Only the extension of the sender's file name is used, so that name reaches no path and no header."""
     suffix = Path(upload.filename or "").suffix.lower()
     if suffix not in SUFFIXES:
@@ -33,9 +35,11 @@ def appraised(model: Model, upload: UploadFile, level: float, round_to: float | 
             parts = _read(received)
         except AppraiserError as error:
             raise AppraiserError(str(error).replace(str(received), "The file")) from error
-        missing = model.plan.missing(concat(part.clear() for part in parts), "The file")
-        write((model.predict(part, level=level, round_to=round_to) for part in parts), result)
-        doubts = {name: doubt for part in parts for name, doubt in model.plan.doubts(part).items()}
+        read = [model.read(part, source=None, **reading) for part in parts]
+        missing = model.plan.missing(concat(part.aligned.head(_PROBE_ROWS) for part in read), "The file")
+        filled = {name for part in read for name in part.understood_columns}
+        write((append_columns(part.filled(filled), model.appraise(part, **options)) for part in read), result)
+        doubts = {name: doubt for part in read for name, doubt in model.plan.doubts(part.aligned).items()}
         headers = {
             "Content-Disposition": f'attachment; filename="{result.name}"',
             "Missing-Columns": json.dumps(missing[:_MOST_NAMES]),

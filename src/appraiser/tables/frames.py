@@ -43,14 +43,23 @@ def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
 
 
 def from_pandas(frame: Any) -> pl.DataFrame:
-    """Convert a pandas frame without pyarrow. Categories become their values, and the index is left behind."""
-    columns = []
-    for name, (_, column) in zip(distinct_names(map(str, frame.columns)), frame.items(), strict=True):
-        if getattr(column.dtype, "char", "O") != "O":  # a plain NumPy array
-            columns.append(pl.Series(name, column.to_numpy(), nan_to_null=True))
-        else:
-            columns.append(_column(name, column.array.to_numpy(object, na_value=None).tolist()))
-    return pl.DataFrame(columns)
+    """Convert a pandas frame without pyarrow. Categories become their values, and a named index comes first."""
+    names = distinct_names(map(str, frame.columns))
+    columns = [_from_pandas(name, column) for name, (_, column) in zip(names, frame.items(), strict=True)]
+    return pl.DataFrame([*index_columns(frame, taken=names), *columns])
+
+
+def index_columns(data: Any, taken: Sequence[str | None]) -> list[pl.Series]:
+    """The named levels of a pandas index, other than those that are columns as well."""
+    levels = {str(name): level for level, name in enumerate(data.index.names) if name not in (None, "")}
+    named = zip(distinct_names(levels), levels.values(), strict=True)
+    return [_from_pandas(name, data.index.get_level_values(level)) for name, level in named if name not in taken]
+
+
+def _from_pandas(name: str, column: Any) -> pl.Series:
+    if getattr(column.dtype, "char", "O") != "O":  # a plain NumPy array
+        return pl.Series(name, column.to_numpy(), nan_to_null=True)
+    return _column(name, column.array.to_numpy(object, na_value=None).tolist())
 
 
 def _column(name: str, values: list[Any]) -> pl.Series:

@@ -1,6 +1,7 @@
 """Money as people type it: reading amounts, naming currencies, masking prices in text, and writing them back."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import polars as pl
@@ -8,14 +9,14 @@ import polars as pl
 from appraiser.tables.numbers import GRAMMARS, OTHER_MARK, computed, number
 
 _SIGN = r"(?:(?-u:\b)(?:(?:US|CA|AU|NZ|HK|MX|NT) ?|[ACRS]))?\p{Sc}"
-_CODES = (
+CODES = (
     "USD|EUR|GBP|INR|JPY|CNY|RMB|CAD|AUD|NZD|CHF|SEK|NOK|DKK|PLN|CZK|HUF|RON|BGN|RUB|UAH|TRY|ILS|AED|SAR|QAR|KWD|EGP"
     "|ZAR|NGN|KES|MAD|PKR|BDT|LKR|NPR|SGD|HKD|TWD|KRW|THB|VND|IDR|MYR|PHP|BRL|MXN|ARS|CLP|COP|PEN|ISK"
 )
 _SHORT_NAMES = "rs|rp|rm|sr|kr|fr|ft|tl|dh|ksh|lei|zł|kč|đ|руб|грн|元|円|원"
 _NAMES = "dollars?|euros?|rupees?|bucks|quid|yen|yuan|pesos?"
 #: A currency in a cell that holds nothing but an amount.
-CURRENCY = rf"(?i:{_SIGN}|{_NAMES}|{_CODES}|(?:{_SHORT_NAMES})\.?)"
+CURRENCY = rf"(?i:{_SIGN}|{_NAMES}|{CODES}|(?:{_SHORT_NAMES})\.?)"
 
 # In running text "RS 3", "PHP 7" and "try 2" are no prices, so fewer spellings count.
 _SURE_CODES = "(?i:usd|eur|gbp|inr|jpy|cny|rmb|aud|nzd|chf|pln|czk|aed|sgd|hkd|krw|vnd|idr|myr|brl|mxn)"
@@ -25,7 +26,7 @@ _FIGURE = r"[0-9]+(?:[.,'’][0-9]+|[\xa0\u202f][0-9]{3})*"
 _SPACED_FIGURE = r"[0-9]+(?:[.,'’][0-9]+|\s[0-9]{3})*"
 _BEFORE = rf"(?:{_SIGN}|(?-u:\b)(?:{_SURE_CODES}|Rs\.?|(?i:rs\.)|Rp\.?|SAR))"
 _AFTER = rf"(?:\p{{Sc}}|元|円|원|zł|Kč|руб|đồng|(?:{CURRENCY_WORDS})(?-u:\b))"
-#: An amount in running text. Group 1 is a number that only stands beside it, as in "size 8 $20".
+#: Anything that may be an amount in running text. Group 1 is a number that only stands beside it, as in "size 8 $20".
 MONEY = "|".join(
     [
         rf"({_FIGURE} )?{_BEFORE}\.?{_FIGURE}(?:[kK](?-u:\b))?(?:[-–]\p{{Sc}}?{_FIGURE})?",
@@ -34,6 +35,12 @@ MONEY = "|".join(
         rf"(?-u:\b)(?i:price|msrp|rrp|mrp)(?: is)?[:=]? ?{_SPACED_FIGURE}(?:\s?{_AFTER})?",
         rf"{_FIGURE}(?:/-|đ(?:\s|$))",
     ]
+)
+#: A currency and the nearest digit of its amount.
+NAMED = rf"{_BEFORE}\.?\s?[0-9]|[0-9][kK]?\s?{_AFTER}"
+#: "iPhone 13 450€" or "only 1 299 €": one amount with a space in it, or a number and then an amount.
+SPACED = (
+    rf"(?:(?<word>\p{{L}}+) )?(?-u:\b)(?<thousands>[0-9]{{1,3}}) (?<rest>[1-9][0-9]{{2}})(?:[.,][0-9]+)?\s?{_AFTER}"
 )
 
 _AMOUNT = (
@@ -105,10 +112,34 @@ def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
 def currency_of(cells: pl.Expr) -> pl.Expr:
     """Each amount's currency: its code in capitals where it has one, else its sign or name as written, else null."""
     cells = pl.when(_figures(cells).is_not_null()).then(cells.str.normalize("NFKC"))
-    code = cells.str.extract(f"(?i)({_CODES})(?:[^a-z]|$)").str.to_uppercase()
+    code = cells.str.extract(f"(?i)({CODES})(?:[^a-z]|$)").str.to_uppercase()
     return pl.coalesce(code, cells.str.extract(f"({CURRENCY})").str.strip_chars_end("."))
 
 
-def mask(text: pl.Expr) -> pl.Expr:
+def in_text(most_thousands: int, numbered_words: Sequence[str] = ()) -> str:
+    """The pattern of an amount in running text. Groups 1 and 2 are numbers that only stand beside it.
+
+    A space groups digits after a number up to `most_thousands`, unless that follows one of `numbered_words`.
+    """
+    thousands = "[0-9]{1,3}" if most_thousands >= 100 else "|".join(map(str, range(1, most_thousands + 1)))
+    grouped = rf"(?:{thousands})(?: [0-9]{{3}})+|[0-9]{{1,3}}(?: [0-9]{{3}})* 0[0-9]{{2}}"
+    before_currency = rf"(?:(?-u:\b)(?:{grouped})(?:[.,][0-9]+)?|{_FIGURE})"
+    after_currency = rf"(?:(?:{grouped})(?:[.,][0-9]+)?(?-u:\b)|{_FIGURE})"
+    numbered = "".join(rf"|(?i:{re.escape(word)}) [0-9]+ " for word in numbered_words)
+    return "|".join(
+        [
+            rf"({_FIGURE} )?(?:{_BEFORE}\.?|(?:[£₹]|(?-u:\b)Rs\.?) ){after_currency}"
+            rf"(?:[kK](?-u:\b))?(?:[-–]\p{{Sc}}?{_FIGURE})?",
+            # In "13 € 450" either figure may be the amount.
+            rf"{before_currency}\s{_AFTER}\s{after_currency}(?-u:\b)",
+            rf"([0-9]+[.,][0-9]+ {numbered})?{before_currency}[kK]?\s?{_AFTER}",
+            rf"{_BEFORE}\s{{1,2}}{after_currency}",
+            rf"(?-u:\b)(?i:price|msrp|rrp|mrp)(?: is)?[:=]? ?(?:{before_currency}\s?{_AFTER}|{after_currency})",
+            rf"{_FIGURE}(?:/-|đ(?:\s|$))",
+        ]
+    )
+
+
+def mask(text: pl.Expr, pattern: str = MONEY) -> pl.Expr:
     """Text with a space in place of each amount of money."""
-    return text.str.replace_all(MONEY, "${1} ")
+    return text.str.replace_all(pattern, "${1}${2} ")

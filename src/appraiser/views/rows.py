@@ -22,10 +22,12 @@ if TYPE_CHECKING:
 _VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "doubtful": "red"}
 
 
-def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Sequence[int] | None = None) -> None:
+def print_rows(
+    table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Sequence[int] | None = None, asked: Sequence[str] = ()
+) -> None:
     """Show the first rows of a priced or audited table: what each is, its own value if it has one, and the estimate.
 
-    `numbers` gives each row's number in the user's file.
+    `numbers` gives each row's number in the user's file, and `asked` names further estimates, such as quantiles.
     """
     shown = plan.align(table).head(limit)
     rows = shown.to_dicts()
@@ -36,18 +38,37 @@ def print_rows(table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Seq
     # A target that is named like an added column has been moved out of its way.
     moved = f"input_{plan.target}"
     if (own := moved if moved in shown or plan.target in plan.task.outputs else plan.target) in shown:
-        columns.append(_figures(clip(plan.target, 16), map(plan.format_value, plan.target_spec.values(shown[own]))))
-    columns.append(_figures("Estimate", (plan.format_value(row["estimate"]) for row in rows), style="bold"))
+        columns.append(_figures(clip(plan.target, 16), map(plan.format_exact, plan.target_spec.values(shown[own]))))
+    columns.append(_figures("Estimate", (plan.format_exact(row["estimate"]) for row in rows), style="bold"))
     if plan.task.has_classes:
         columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))
     else:
         columns.append(_figures("Range", (_range(row, plan) for row in rows)))
+    columns += [_figures(name, (plan.format_exact(row[name]) for row in rows)) for name in asked]
     remarks = [_remark(row) for row in rows]
     if any(remarks):
         columns.append((Column(no_wrap=True), remarks))
     _print_table(columns)
+    _print_notes("Unfamiliar", [row["caution"] for row in rows], [_name(row, plan) for row in rows], "magenta")
     if table.height > limit:
         Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
+
+
+def print_understood(understood: Sequence[dict[str, Any]], plan: Plan) -> None:
+    """Show, for each row of the table above, the values that were read out of its text."""
+    notes = [", ".join(f"{name} = {plan.format_cell(name, cell)}" for name, cell in row.items()) for row in understood]
+    _print_notes("Understood", notes, [f"listing {place}" for place in range(1, len(notes) + 1)], "cyan")
+
+
+def _print_notes(heading: str, notes: Sequence[str | None], listings: Sequence[str], style: str) -> None:
+    """Each distinct note once, with the first listing that it is about."""
+    about: dict[str, list[str]] = {}
+    for note, listing in zip(notes, listings, strict=True):
+        if note:
+            about.setdefault(note, []).append(listing)
+    for note, (first, *others) in about.items():
+        which = f" ({clip(first, 30)}{f' and {len(others)} more' * bool(others)})" if len(notes) > 1 else ""
+        Console().print(Text.assemble((f"{heading}{which}: ", style), clip(note, 400)))
 
 
 def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int = 20) -> None:
@@ -79,7 +100,7 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
             [
                 _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
                 _words("Comparable listing", (comparable.title for comparable in comparables)),
-                _figures(clip(plan.target, 16), (plan.format_value(comparable.value) for comparable in comparables)),
+                _figures(clip(plan.target, 16), (plan.format_exact(comparable.value) for comparable in comparables)),
             ]
         )
 
@@ -90,7 +111,7 @@ def _name(row: dict[str, Any], plan: Plan) -> str:
 
 
 def _range(row: dict[str, Any], plan: Plan) -> str:
-    return "" if row["low"] is None else f"{plan.format_value(row['low'])} – {plan.format_value(row['high'])}"
+    return "" if row["low"] is None else f"{plan.format_exact(row['low'])} – {plan.format_exact(row['high'])}"
 
 
 def _effect(effect: float, plan: Plan) -> Text:
