@@ -22,7 +22,7 @@ def test_one_listing_a_batch_and_a_crowd_get_the_command_s_answers(client, cli, 
     rows = listings.head(64)
     rows.write_parquet(tmp_path / "rows.parquet")
     printed = pl.read_csv(io.StringIO(cli("predict", folder, tmp_path / "rows.parquet").stdout))
-    expected = [pytest.approx(row, rel=1e-5) for row in printed.select(printed.columns[-5:]).to_dicts()]
+    expected = printed.select(printed.columns[-5:]).to_dicts()
     assert client.post("/predict", json=rows.to_dicts()).json() == expected
     with ThreadPoolExecutor(32) as pool:
         assert list(pool.map(lambda row: client.post("/predict", json=row).json(), rows.to_dicts())) == expected

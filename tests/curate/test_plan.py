@@ -137,7 +137,10 @@ def test_a_plan_is_stored_under_the_released_keys():
     table = pl.DataFrame({"Name": ["Rank: 7"], "Gewicht": ["1.500,5 g"], "Preis": ["1.299"]})
     assert plan.features(table).row(0) == ("Rank: 7", 7, 1.5005)
     assert (plan.targets(table).item(), plan.format_value(5), plan.group) == (1299, "EUR 5.00", "Serie")
-    assert json.loads(json.dumps(plan.to_json())) == json.loads(STORED)
+    stored = json.loads(STORED) | {"amounts": None, "cues": {}, "least_weight": 0}
+    stored["goal"]["decimals"] = None
+    stored["uses"] = {name: spec | {"truths": []} for name, spec in stored["uses"].items()}
+    assert json.loads(json.dumps(plan.to_json())) == stored
 
 
 def test_a_stored_plan_may_lack_the_fields_that_have_a_default():
