@@ -2,7 +2,7 @@ import numpy as np
 import polars as pl
 import pytest
 
-from appraiser.curate import overlap, prepare, split
+from appraiser.curate import Choices, overlap, prepare, split
 from appraiser.jobs.catalogue import catalogue
 
 PHONES = [f"{make} {n}{end}" for make in ("iPhone", "Galaxy S", "Pixel") for n in range(9) for end in ("", " Pro Max")]
@@ -62,3 +62,9 @@ def test_model_numbers_with_their_own_prices_are_products():
 
 def test_a_templated_catalogue_keeps_its_products():
     assert np.bincount(prepare(catalogue(3000)).groups).max() <= 6
+
+
+def test_variants_share_a_label_too():
+    table = listings("{} phone case for model {}", range(150), [150] * 8, 0)
+    dataset = prepare(table.select("title", sells=pl.col("product") % 2 == 0), Choices(target="sells"))
+    assert dataset.groups.tolist() == table["product"].to_list()

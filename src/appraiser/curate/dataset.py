@@ -101,13 +101,13 @@ def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
-    groups = duplicates.find_groups(plan.inputs, features, plan.declared_groups(table), amounts(plan, targets))
+    groups = duplicates.find_groups(plan.inputs, features, plan.declared_groups(table), for_grouping(plan, targets))
     return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dict(tally.dropped.most_common()))
 
 
-def amounts(plan: Plan, targets: pl.Series) -> pl.Series | None:
-    """The targets, if they can tell variants from look-alikes. Labels cannot: unrelated rows share them."""
-    return None if plan.task.has_classes else targets
+def for_grouping(plan: Plan, targets: pl.Series) -> pl.Series:
+    """The targets as `duplicates` takes them: labels as text, even if they look like amounts."""
+    return targets.cast(pl.String) if plan.task.has_classes else targets
 
 
 def screen(table: pl.DataFrame, plan: Plan) -> pl.DataFrame:

@@ -16,6 +16,7 @@ from appraiser.curate import names, variants
 from appraiser.runtime.threads import map_threads
 
 SLOTS = 32
+#: A whole number of 64-bit words, which is how shards store it.
 FINGERPRINT = np.dtype(
     [
         ("declared", np.uint64),  # the --group or Handle value
@@ -25,8 +26,9 @@ FINGERPRINT = np.dtype(
         ("body", np.uint64),  # the text after the title
         ("title", np.uint8, SLOTS),  # weighted MinHash: two titles agree in a slot as often as their words overlap
         ("outline", variants.OUTLINE),
-        ("target", np.float32),  # NaN unless it is a number
-        ("names_variant", np.uint32),  # whether a specific title has a colour or a size; as wide as fills 64 bits
+        ("target", np.float32),  # a label is hashed; NaN if it is not known
+        ("is_label", np.uint16),
+        ("names_variant", np.uint16),  # whether a specific title has a colour or a size
     ]
 )
 #: The key of a listing that has nothing to be matched by.
@@ -40,6 +42,7 @@ _BODY_CHARACTERS = 200
 _SAMPLE_ROWS = 20_000
 _CHUNK_ROWS = 50_000
 _WORD_BUCKETS = 1 << 18
+_LABEL_BUCKETS = 1 << 24  # the whole numbers that a float32 holds
 _PERMUTATIONS = np.random.default_rng(0).integers(1 << 31, size=SLOTS, dtype=np.uint32) * 2 + 1
 
 _WORD = r"\p{Han}|[\w&&\P{Han}]+"
@@ -76,16 +79,17 @@ class Fingerprinter:
         particulars = [name for name in inputs if names.words(name) & names.PARTICULAR]
         counts = np.zeros(_WORD_BUCKETS)
         if texts:
-            hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)).list.unique())
+            hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
             counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
         is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
         idf = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
         return cls(texts, categories, particulars, is_detailed, idf)
 
-    def __call__(self, features: pl.DataFrame, declared: pl.Series, targets: pl.Series | None = None) -> np.ndarray:
+    def __call__(self, features: pl.DataFrame, declared: pl.Series, targets: pl.Series) -> np.ndarray:
         fingerprints = np.zeros(len(declared), FINGERPRINT)
         fingerprints["declared"] = _keys(declared)
-        fingerprints["target"] = np.nan if targets is None else targets.cast(pl.Float32).to_numpy()
+        fingerprints["is_label"] = is_label = targets.dtype == pl.String
+        fingerprints["target"] = (targets.hash() % _LABEL_BUCKETS if is_label else targets).cast(pl.Float32).to_numpy()
         if self.is_detailed:
             fingerprints["row"] = features.hash_rows().to_numpy()
         if self.particulars:
@@ -98,18 +102,17 @@ class Fingerprinter:
         fingerprints["row"][_keys(title + body) == NO_KEY] = NO_KEY
         fingerprints["body"] = _keys(body)
 
-        in_order = _words(title.str.head(_TITLE_CHARACTERS))
+        in_order, is_shortened = _words_in_order(title.str.head(_TITLE_CHARACTERS))
         fingerprints["outline"] = variants.outlines(in_order)
         words = in_order.list.unique()
         vague = (words.list.len() < _SPECIFIC_WORDS).to_numpy()
         fingerprints["product"] = _bag_keys(words)
         rest = body if len(self.texts) > 1 else _joined(features, self.categories)
         fingerprints["product"][vague] = _bag_keys(
-            _words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague)).list.unique()
+            _words((title + " " + rest.str.head(_BODY_CHARACTERS)).filter(vague))
         )
         fingerprints["title"][~vague] = self._minhash(words.filter(~vague))
-        is_shortened = in_order.list.len() < title.str.head(_TITLE_CHARACTERS).str.count_matches(_WORD)
-        fingerprints["names_variant"] = is_shortened.to_numpy() & ~vague
+        fingerprints["names_variant"] = is_shortened & ~vague
         return fingerprints
 
     def _minhash(self, words: pl.Series) -> np.ndarray:
@@ -127,7 +130,7 @@ def find_groups(
 ) -> np.ndarray:
     """The group of each row of a table in memory. Rows with the same `declared` value are always in one.
 
-    `targets` are prices or other amounts, never labels. They show which look-alikes are variants.
+    `targets` are amounts, or labels as text. They show which look-alikes are variants.
     """
     fingerprint = Fingerprinter.learn(inputs, features)
     declared = pl.Series(dtype=pl.String).clear(len(features)) if declared is None else declared
@@ -150,14 +153,15 @@ def group(fingerprints: np.ndarray) -> np.ndarray:
         (_similar(fingerprints), limit),
     ):
         groups = _merge(groups, pairs[:, np.equal(*particulars[pairs])], most)
-    return groups
+    return (np.cumsum(groups == np.arange(rows)) - 1)[groups]
 
 
 def _variants(fingerprints: np.ndarray) -> np.ndarray:
     """Pairs of rows that are variants of one product, on evidence that holds for any number of them."""
     particulars = fingerprints["particulars"]
     pairs = [_equal(np.where(fingerprints["names_variant"], fingerprints["product"] + particulars, NO_KEY))]
-    for rows, stems in variants.variant_keys(fingerprints["outline"], particulars, fingerprints["target"]):
+    are_labels = bool(fingerprints["is_label"].any())
+    for rows, stems in variants.variant_keys(fingerprints["outline"], particulars, fingerprints["target"], are_labels):
         pairs.append(rows[_equal(stems)])
     return np.hstack(pairs)
 
@@ -169,10 +173,16 @@ def _joined(features: pl.DataFrame, columns: list[str]) -> pl.Series:
 
 
 def _words(text: pl.Series) -> pl.Series:
-    """Each text's words as hashes, leaving out those that tell variants apart."""
-    found = text.str.to_lowercase().str.replace_all(_SIZE, " ").str.extract_all(_WORD)
-    word = pl.element()
-    return found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash())
+    return _words_in_order(text)[0].list.unique()
+
+
+def _words_in_order(text: pl.Series) -> tuple[pl.Series, np.ndarray]:
+    """Each text's words as hashes, leaving out those that tell variants apart, and whether it had any of those."""
+    lower = text.str.to_lowercase()
+    without_sizes = lower.str.replace_all(_SIZE, " ")
+    found, word = without_sizes.str.extract_all(_WORD), pl.element()
+    kept = found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash())
+    return kept, ((without_sizes != lower) | (kept.list.len() < found.list.len())).to_numpy()
 
 
 def _flatten(words: pl.Series) -> tuple[np.ndarray, np.ndarray]:
@@ -218,13 +228,16 @@ def _similar(fingerprints: np.ndarray) -> np.ndarray:
 
 
 def _merge(groups: np.ndarray, pairs: np.ndarray, limit: int) -> np.ndarray:
-    """Join the groups that `pairs` link, except where that would put more than `limit` rows together."""
+    """Join the groups that `pairs` link, except where that would put more than `limit` rows together.
+
+    A group goes by the number of its first row.
+    """
     from scipy.sparse import coo_array
     from scipy.sparse.csgraph import connected_components
 
     rows = len(groups)
     links = coo_array((np.ones(pairs.shape[1], bool), tuple(groups[pairs])), shape=(rows, rows))
     joined = connected_components(links, directed=False)[1][groups]
-    joined = np.where(np.bincount(joined)[joined] <= limit, joined, groups + rows)
-    _, firsts, numbers = np.unique(joined, return_index=True, return_inverse=True)
-    return np.argsort(np.argsort(firsts))[numbers]
+    firsts = np.full(rows, rows)
+    np.minimum.at(firsts, joined, groups)
+    return np.where(np.bincount(joined)[joined] <= limit, firsts[joined], groups)

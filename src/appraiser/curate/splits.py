@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.curate.dataset import Dataset, amounts
+from appraiser.curate.dataset import Dataset, for_grouping
 from appraiser.curate.duplicates import find_groups
 from appraiser.curate.plan import Plan
 from appraiser.runtime.errors import AppraiserError
@@ -76,6 +76,6 @@ def folds(dataset: Dataset, count: int, seed: int = 0) -> np.ndarray:
 def overlap(train: Dataset, test: Dataset) -> int:
     """How many test rows are a copy, variant or relisting of a training row."""
     declared = [part.plan.declared_groups(part.table) for part in (train, test)]
-    targets = amounts(train.plan, pl.concat([train.targets, test.targets]))
+    targets = pl.concat([for_grouping(train.plan, part.targets) for part in (train, test)])
     groups = find_groups(train.plan.inputs, pl.concat([train.features, test.features]), pl.concat(declared), targets)
     return int(np.isin(groups[len(train) :], groups[: len(train)]).sum())

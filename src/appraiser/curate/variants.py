@@ -23,7 +23,10 @@ _LEAST_STEM_SHARE = 0.4  # of the title's words; less is a brand or a kind of th
 _FEWEST_VARIANTS = 5  # fewer prices agree by chance
 MOST_TABLE_SHARE = 0.95  # a stem that nearly every title has is a template
 #: How far the middle 80% of variants' prices may spread, in standard deviations of the table's. The table's own is 2.6.
-_SAME_PRICE, _SIMILAR_PRICE = 0.05, 1.0
+#: The first figure holds if the rest of the title is an option, and the second if it is not. A shared closing is
+#: usually the kind of thing, and unrelated rows share a label, so those always need options.
+_PRICE_SPREADS = {"opening": (1.0, 0.05), "closing": (0.5, 0.0)}
+_LABEL_SPREADS = {"opening": (1e-6, 0.0), "closing": (1e-6, 0.0)}
 _HASH_MULTIPLIER = np.uint64(0x9E3779B97F4A7C15)
 
 
@@ -41,7 +44,9 @@ def outlines(words: pl.Series) -> np.ndarray:
     return found
 
 
-def variant_keys(titles: np.ndarray, particulars: np.ndarray, targets: np.ndarray) -> Iterator[tuple[np.ndarray, ...]]:
+def variant_keys(
+    titles: np.ndarray, particulars: np.ndarray, targets: np.ndarray, are_labels: bool
+) -> Iterator[tuple[np.ndarray, ...]]:
     """For each place where titles can be cut, the rows that are variants and a key that each product's rows share."""
     known = np.flatnonzero(np.isfinite(targets) & (titles["length"] >= _SHORTEST_STEM))
     if len(known) < _FEWEST_VARIANTS or not np.ptp(targets[known]):
@@ -56,9 +61,9 @@ def variant_keys(titles: np.ndarray, particulars: np.ndarray, targets: np.ndarra
             "length": titles["length"][known],
         }
     )
-    for end in ("opening", "closing"):
+    for end, spreads in (_LABEL_SPREADS if are_labels else _PRICE_SPREADS).items():
         for cut in _cuts(table, titles[end]):
-            variants = cut.join(_products(cut, len(known), is_opening=end == "opening"), on="stem", how="semi")
+            variants = cut.join(_products(cut, len(known), *spreads), on="stem", how="semi")
             yield variants["row"].to_numpy(), variants["stem"].to_numpy()
 
 
@@ -75,12 +80,8 @@ def _cuts(table: pl.DataFrame, words: np.ndarray) -> Iterator[pl.DataFrame]:
             yield table.with_columns(is_long=(pl.col("length") * _LEAST_STEM_SHARE).clip(0, _LONGEST_STEM) <= length)
 
 
-def _products(cut: pl.DataFrame, table_rows: int, is_opening: bool) -> pl.DataFrame:
-    """The stems whose rows are variants.
-
-    Prices may differ a little if the rest of the title is an option, which other products come in too, and not a model
-    number. A shared closing is usually the kind of thing, so there even equal prices need options.
-    """
+def _products(cut: pl.DataFrame, table_rows: int, spread_with_options: float, spread_without: float) -> pl.DataFrame:
+    """The stems whose rows are variants. An option, unlike a model number, is what other products come in too."""
     price, rows = pl.col("price"), pl.col("rows")
     stems = (
         cut.with_columns(offered=pl.col("stem").n_unique().over("rest"), uses=pl.len().over("rest"))
@@ -95,6 +96,6 @@ def _products(cut: pl.DataFrame, table_rows: int, is_opening: bool) -> pl.DataFr
     )
     # If every product came in every option, each of n options would be in one row of n. An eighth of that will do.
     has_options = (pl.col("offered") >= 3) & (pl.col("uses") * pl.col("options") >= table_rows / 8)
-    allowed = pl.when(has_options).then(_SIMILAR_PRICE).otherwise(_SAME_PRICE if is_opening else 0)
+    allowed = pl.when(has_options).then(spread_with_options).otherwise(spread_without)
     evidence = 1 - (_FEWEST_VARIANTS - 1) / rows
     return stems.filter("is_long", rows <= MOST_TABLE_SHARE * table_rows, pl.col("spread") < allowed * evidence)

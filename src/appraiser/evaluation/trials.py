@@ -70,8 +70,9 @@ def rank(
     A fold's own median moves away from the rows that it is tested on, so that even noise would beat it.
     """
     name, by_product = test.plan.task.constant_name, is_lopsided(test.groups)
-    if is_cross_validated or by_product or is_lopsided(train.groups):
-        answers = [best_constant(train, by_product or not is_cross_validated)] * len(test)
+    is_skewed_by_variants = by_product or is_lopsided(train.groups)
+    if is_cross_validated or is_skewed_by_variants:
+        answers = [best_constant(train, by_product=is_skewed_by_variants)] * len(test)
         predictions = [replace(each, answers=answers) if each.name == name else each for each in predictions]
     return TestSet.of_dataset(test).rank(predictions, constant=name, by_product=by_product, seed=seed)
 

@@ -15,7 +15,7 @@ import polars as pl
 
 from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
-from appraiser.curate.dataset import Tally, amounts, require_inputs, screen
+from appraiser.curate.dataset import Tally, for_grouping, require_inputs, screen
 from appraiser.curate.planning import decide
 from appraiser.curate.streaming import read_shard, sample
 from appraiser.datasets.balance import balance
@@ -113,7 +113,7 @@ def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
     table, rows = table.filter(usable), screened.filter(usable)
     features = work.plan.features(table)
     items = write_items(work.plan, features, work.budget)
-    prints = work.fingerprint(features, work.plan.declared_groups(table), amounts(work.plan, rows["target"]))
+    prints = work.fingerprint(features, work.plan.declared_groups(table), for_grouping(work.plan, rows["target"]))
     rows = rows.hstack(items).with_columns(
         reason=faults(items, rows["target"], work.recipe),
         fingerprint=pl.Series(prints.view(np.uint64).reshape(len(prints), duplicates.FINGERPRINT.itemsize // 8)),

@@ -151,8 +151,9 @@ def _gain_tile(board: Leaderboard) -> list[tuple[str, str]]:
     if "gain" not in engine.scores:
         return []
     caption = f"{'less' if engine.scores['gain'] >= 0 else 'more'} error than {_constant(board)}"
+    gain, _, reach = gain_with_reach(engine).removeprefix("-").partition(" ")
     noise = ", which could be noise" * (engine.versus_constant == "tied")
-    return [(gain_with_reach(engine).removeprefix("-"), caption + noise)]
+    return [(gain, caption + f" ({reach})" * bool(reach) + noise)]
 
 
 def _noise(findings: Findings) -> str:
@@ -181,5 +182,5 @@ def _warnings(findings: Findings) -> list[str]:
         tested = "rows" if products == rows else "products" if products > 1 else "product"
         warnings.append(f"With only {products:,} test {tested}, every figure here is rough.")
     if findings.scores.coverage is None and not findings.leaderboard.task.has_classes:
-        warnings.append("The ranges are untested: too few products were left for them once test rows were held out.")
+        warnings.append("The ranges are untested: the models that were scored had too few products to give any.")
     return warnings
