@@ -1,19 +1,15 @@
 """`Tester` and `appraiser test`: models, functions, guesses and language models, scored on the same rows."""
 
-import math
-import operator
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 
 from appraiser.curate import Choices, Dataset, Plan, replay
 from appraiser.curate.planning import decide
-from appraiser.engine.explanation import comparables
+from appraiser.engine.stack.seen import is_among
 from appraiser.evaluation.evaluator import Evaluator
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE
@@ -123,14 +119,8 @@ def score_file(
 
 def _warn_if_seen(model: Model, folder: Path, dataset: Dataset) -> None:
     """`fit` ends by training on every row, so its own file makes a flattering test."""
-    probe = dataset.take(np.arange(0, len(dataset), len(dataset) // 50 + 1))
-    nearest = comparables(model.engine, model.plan.features(probe.table), 1)
-    same = operator.eq if model.plan.task.has_classes else partial(math.isclose, rel_tol=1e-5)
-    seen = sum(
-        any(each.similarity > 0.99 and same(each.value, truth) for each in found)
-        for found, truth in zip(nearest, probe.targets, strict=True)
-    )
-    if model.plan.title and 2 * seen > len(probe):
+    rows = model.engine.columns.read(model.plan.features(dataset.table))
+    if is_among(model.engine.listings.hashes, rows).mean() > 0.5:
         log.warning(f"Most of these rows are among those that {folder} learned from, which flatters its scores.")
 
 

@@ -15,6 +15,7 @@ from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
 from appraiser.engine.explanation import Explanation, explain
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.fitting import fit_engine
+from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.inputs import ListingsMixin
 from appraiser.runtime.errors import AppraiserError
 
@@ -43,7 +44,9 @@ class _Appraiser(ListingsMixin, BaseEstimator):
     def appraise(self, X: Any, level: float = 0.8) -> pl.DataFrame:
         """`estimate` and `unfamiliar`, with `low` and `high` for numbers or `probability` for labels."""
         features = self._features(X)
-        return self.engine_.appraise(features, level, self.n_jobs)
+        appraisal = self.engine_.appraise(features, level, self.n_jobs)
+        warn_of_seen_rows(appraisal)
+        return appraisal
 
     def explain(self, X: Any) -> list[Explanation]:
         """For each row, the most comparable training rows and the words and fields that moved its estimate."""

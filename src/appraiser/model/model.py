@@ -17,6 +17,7 @@ from appraiser.engine import explanation
 from appraiser.engine.explanation import Explanation
 from appraiser.engine.features.cells import Columns
 from appraiser.engine.stack.engine import Engine
+from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.cautions import cautions
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, read_listings
@@ -75,6 +76,7 @@ class Model:
         """
         read = self.read(listings, values=values, rename=rename)
         appraisal = self.appraise(read, level, round_to, explain, quantiles=quantiles, expected=expected)
+        warn_of_seen_rows(appraisal)
         return append_columns(read.filled(read.understood_columns), appraisal)
 
     def appraise(

@@ -73,7 +73,8 @@ def _text_weights(
     vectorizer: Vectorizer, columns: Columns, pieces: list[_Piece], by_feature: np.ndarray
 ) -> list[float]:
     """The summed influence of the features that each piece would have if it stood alone in its column."""
-    alone = cells_of([[piece.text for piece in pieces]], np.empty((len(pieces), 0)), columns.grammar)
+    texts = [columns.spelled(columns.texts[piece.column], [piece.text])[0] for piece in pieces]
+    alone = cells_of([texts], np.empty((len(pieces), 0)), columns.grammar)
     is_own = np.array([piece.column for piece in pieces], int)[:, None] == np.arange(len(columns.texts))
     alone = alone._replace(starts=alone.starts * is_own, ends=alone.ends * is_own)
     starts, terms, _ = text_rows(vectorizer.vocabulary, alone, vectorizer.block_scales)

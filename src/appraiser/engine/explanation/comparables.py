@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from appraiser.engine.features.cells import Cells
+from appraiser.engine.features.index import Terms, dot_products
 from appraiser.engine.features.tokens import PREFIX
-from appraiser.engine.learners.neighbours.search import find_neighbours
+from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.engine import Engine
 from appraiser.runtime.threads import map_threads
+
+#: The share of a similarity that the columns beyond the name can take away: enough to break ties.
+_DETAIL_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -23,31 +28,46 @@ class Comparable:
 
 
 def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list[Comparable]]:
-    cells, corpus, listings, labels = (
-        engine.columns.read(features),
-        engine.corpus,
-        engine.listings,
-        engine.target.labels,
-    )
-
-    # A shared first word, which is mostly the brand, says much about a price but does not make two things alike.
-    is_compared = corpus.vectorizer.vocabulary.blocks[:, 0] != PREFIX
-    vectorizer = replace(corpus.vectorizer, block_scales=corpus.vectorizer.block_scales * is_compared)
+    cells, listings, labels = engine.columns.read(features), engine.listings, engine.target.labels
 
     def comparable(row: int, similarity: float) -> Comparable:
         value = float(listings.values[row])
         return Comparable(listings.title(row), labels[int(value)] if labels else value, similarity)
 
     def find(rows: slice) -> list[list[Comparable]]:
-        encoded = vectorizer.encode(cells.take(rows), is_partial=True)
-        terms = encoded.terms
-        near, products = find_neighbours(corpus.index, corpus.terms, terms, 8 * count)
-        # Unknown words have no feature, but they do make a listing less like any other.
-        scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (terms.squared_lengths() + 1e-9)
-        found = []
-        for others, similarities in zip(near.tolist(), (products * scales[:, None]).clip(0, 1).tolist(), strict=True):
+        nearest, found = _nearest(engine, cells.take(rows), 8 * count), []
+        for others, similarities in zip(nearest.rows.tolist(), nearest.similarities.tolist(), strict=True):
             alike = {row: similarity for row, similarity in zip(others, similarities, strict=True) if similarity}
             found.append([comparable(row, alike[row]) for row in listings.distinct(alike, count)])
         return found
 
     return [row for part in map_threads(find, chunks(cells.height)) for row in part]
+
+
+def _nearest(engine: Engine, cells: Cells, count: int) -> Nearest:
+    """By name if there is one, and else by all columns as the model weighs them. A row may be listed twice."""
+    corpus, names = engine.corpus, engine.listings.names
+    terms, scales = _whole_rows(engine, cells)
+    near, products = find_neighbours(corpus.index, corpus.terms, terms, count)
+    if names is None:
+        return Nearest(near, (products * scales).clip(0, 1))
+    name_terms = names.encode(cells, corpus.vectorizer.vocabulary)
+    # Among many rows of one name, only the search of whole rows finds the closest.
+    candidates = np.hstack([find_neighbours(names.index, names.terms, name_terms, count).rows, near])
+    whole = (dot_products(corpus.index, corpus.terms, terms, candidates) * scales).clip(0, 1)
+    by_name = dot_products(names.index, names.terms, name_terms, candidates).clip(0, 1)
+    has_name = names.are_given(cells)[:, None]
+    similarities = np.where(has_name, by_name * (1 - _DETAIL_SHARE * (1 - whole)), whole)
+    order = np.argsort(-similarities, axis=1, kind="stable")
+    return Nearest(np.take_along_axis(candidates, order, 1), np.take_along_axis(similarities, order, 1))
+
+
+def _whole_rows(engine: Engine, cells: Cells) -> tuple[Terms, np.ndarray]:
+    """The rows' terms, and a column of the factors that turn their dot products into similarities."""
+    vectorizer = engine.corpus.vectorizer
+    # A shared first word, which is mostly the brand, says much about a price but does not make two things alike.
+    is_compared = vectorizer.vocabulary.blocks[:, 0] != PREFIX
+    encoded = replace(vectorizer, block_scales=vectorizer.block_scales * is_compared).encode(cells, is_partial=True)
+    # Unknown words have no feature, but they do make a listing less like any other.
+    scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (encoded.terms.squared_lengths() + 1e-9)
+    return encoded.terms, scales[:, None]

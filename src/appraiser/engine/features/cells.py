@@ -7,6 +7,7 @@ from unicodedata import normalize
 import numpy as np
 import polars as pl
 
+from appraiser.engine.features.packs import has_packs, respelled
 from appraiser.engine.keys import Key
 
 #: Characters past this many say nothing new about a price, and would only cost time.
@@ -57,12 +58,15 @@ class Columns(NamedTuple):
     categories: Annotated[list[str], Key("categories")]
     #: The format version whose reading of figures in text the model learned.
     grammar: Annotated[int, Key("figure_grammar")] = _GRAMMAR
+    #: The text columns in which pack counts are read.
+    packs: Annotated[list[str] | None, Key("packs")] = None
 
     @classmethod
     def of(cls, table: pl.DataFrame, roles: dict[str, str]) -> "Columns":
         texts = [column.name for column in table if column.dtype == pl.String]
         numbers = [column.name for column in table if column.dtype != pl.String]
-        return cls(texts, numbers, [name for name in texts if roles[name] == "category"])
+        categories = [name for name in texts if roles[name] == "category"]
+        return cls(texts, numbers, categories, packs=[name for name in texts if has_packs(table[name])])
 
     @property
     def names(self) -> list[str]:
@@ -73,17 +77,24 @@ class Columns(NamedTuple):
         """For each text column."""
         return list(map(set(self.categories).__contains__, self.texts))
 
+    def spelled(self, name: str, cells: list[str | None]) -> list[str | None]:
+        """A text column's cells, as the model learned to read them."""
+        if name not in (self.packs or ()):
+            return cells
+        spellings = {cell: cell and respelled(cell[:LONGEST_CELL]) for cell in set(cells)}
+        return [spellings[cell] for cell in cells]
+
     def read(self, table: pl.DataFrame) -> Cells:
-        texts = [table.get_column(name).to_list() for name in self.texts]
+        texts = [self.spelled(name, table.get_column(name).to_list()) for name in self.texts]
         numbers = np.empty((table.height, len(self.numbers)))
         for column, name in enumerate(self.numbers):
             numbers[:, column] = table.get_column(name).to_numpy()
         return cells_of(texts, numbers, self.grammar)
 
     def read_rows(self, rows: Sequence[Row]) -> Cells:
-        texts = len(self.texts)
-        numbers = np.array([row[texts:] for row in rows], np.float64).reshape(len(rows), len(self.numbers))
-        return cells_of([[row[column] for row in rows] for column in range(texts)], numbers, self.grammar)
+        texts = [self.spelled(name, [row[column] for row in rows]) for column, name in enumerate(self.texts)]
+        numbers = np.array([row[len(texts) :] for row in rows], np.float64).reshape(len(rows), len(self.numbers))
+        return cells_of(texts, numbers, self.grammar)
 
 
 def cells_of(texts: list[list[str | None]], numbers: np.ndarray, grammar: int = _GRAMMAR) -> Cells:

@@ -133,3 +133,21 @@ def lower_gram(index: Index, terms: Terms, first: int, gram: np.ndarray) -> None
     """Fill the lower triangle with the dot products among consecutive training rows."""
     for row in range(len(gram)):
         similarities(index, terms, first + row, first, gram[row, : row + 1])
+
+
+@compiled
+def dot_products(index: Index, known: Terms, terms: Terms, others: np.ndarray) -> np.ndarray:
+    """Of each row with its own few of the known rows, as [row, other]."""
+    products, dense_row = np.zeros(others.shape, np.float32), np.zeros(len(index.starts), np.uint8)
+    for row in range(len(others)):
+        own = terms.entries[terms.starts[row] : terms.starts[row + 1]]
+        for term in own:
+            dense_row[term >> 8] = term & 255
+        for place, other in enumerate(others[row]):
+            product = 0
+            for entry in known.entries[known.starts[other] : known.starts[other + 1]]:
+                product += dense_row[entry >> 8] * (entry & 255)
+            products[row, place] = product * UNIT
+        for term in own:
+            dense_row[term >> 8] = 0
+    return products

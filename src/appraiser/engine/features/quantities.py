@@ -4,14 +4,18 @@ from typing import Annotated, NamedTuple
 
 import numpy as np
 
-from appraiser.engine.features.cells import Cells
+from appraiser.engine.features.cells import Cells, Columns
+from appraiser.engine.features.packs import PACK_UNIT
 from appraiser.engine.features.tokens import Scratch, scratch_for
-from appraiser.engine.features.words import split_words
+from appraiser.engine.features.words import hash_bytes, split_words
 from appraiser.engine.keys import Key
 from appraiser.engine.native.compiling import compiled, step
 
 #: What a quantity measures in a cell. Any other key is the hash of a unit: the word after a number.
 LENGTH, FIRST_NUMBER, YEAR = (np.uint64(key) for key in range(3))
+#: A pack's count is 1 where a cell gives none.
+PACK_COUNT = np.uint64(3)
+_PACK_UNIT = np.frombuffer(PACK_UNIT.encode(), np.uint8)
 _QUANTILES = 256
 _SAMPLE_ROWS = 2000
 _MOST_FROM_TEXT = 32
@@ -27,9 +31,26 @@ class Quantities(NamedTuple):
     #: Each quantity's training values at evenly spaced ranks.
     quantiles: Annotated[np.ndarray, Key("quantiles", "float64", "quantities quantiles")]
 
+    def values(self, cells: Cells) -> np.ndarray:
+        """As [row, quantity], with NaN where missing."""
+        return _values(cells, self.columns, self.keys)
+
     def ranks(self, cells: Cells) -> np.ndarray:
-        """Each quantity's place among the training values, from 0 to 1, as [row, quantity]; NaN where missing."""
-        return _rank(_values(cells, self.columns, self.keys), self.quantiles)
+        return self.ranks_of(self.values(cells))
+
+    def ranks_of(self, values: np.ndarray) -> np.ndarray:
+        """Each value's place among the training values, from 0 to 1."""
+        return _rank(values, self.quantiles)
+
+    @property
+    def is_length(self) -> np.ndarray:
+        return np.append(np.zeros(len(self.quantiles) - len(self.keys), bool), self.keys == LENGTH)
+
+    def describe(self, quantity: int, columns: Columns) -> str:
+        if (place := quantity - len(columns.numbers)) < 0:
+            return repr(columns.numbers[quantity])
+        kind = {YEAR: "the year", PACK_COUNT: "the pack count"}.get(self.keys[place], "a number")
+        return f"{kind} in {columns.texts[self.columns[place]]!r}"
 
     def source_columns(self, cells: Cells) -> np.ndarray:
         """The column that each quantity comes from, numbered as in `Cells.is_filled`."""
@@ -55,7 +76,9 @@ def _worth_reading(sample: Cells, column: int) -> list[np.uint64]:
     _list_units(sample, column, scratch_for(sample), units)
     units.sort(axis=1)
     units, counts = np.unique(units[np.diff(units, prepend=np.uint64(0)) > 0], return_counts=True)
-    common = [units[i] for i in np.argsort(-counts, kind="stable") if counts[i] > _UNIT_SHARE * sample.height]
+    is_pack = units == _pack_unit()
+    is_common = (counts > _UNIT_SHARE * sample.height) & ~is_pack
+    common = [units[i] for i in np.argsort(-counts, kind="stable") if is_common[i]]
     keys = np.array([LENGTH, FIRST_NUMBER, YEAR, *common[:_UNITS_PER_COLUMN]], np.uint64)
     values = _values(sample, np.full(len(keys), column), keys)[:, -len(keys) :]
     kept: list[int] = []
@@ -72,13 +95,18 @@ def _worth_reading(sample: Cells, column: int) -> list[np.uint64]:
         )
         if is_useful and not is_copy and len(np.unique(known)) > 2:
             kept.append(position)
-    return list(keys[kept])
+    return [PACK_COUNT] * bool(is_pack.any()) + list(keys[kept])
 
 
 def _values(cells: Cells, columns: np.ndarray, keys: np.ndarray) -> np.ndarray:
     values = np.empty((cells.height, len(keys)))
     _read_from_text(cells, columns, keys, scratch_for(cells), values)
     return np.hstack([cells.numbers, values])
+
+
+@compiled
+def _pack_unit() -> np.uint64:
+    return hash_bytes(_PACK_UNIT, 0, len(_PACK_UNIT))
 
 
 @compiled
@@ -94,6 +122,9 @@ def _list_units(cells: Cells, column: int, scratch: Scratch, units: np.ndarray) 
 
 @step
 def _find(words: np.ndarray, values: np.ndarray, count: int, key: np.uint64) -> float:
+    if key == PACK_COUNT and count:
+        is_pack = count > 1 and words[count - 1] == hash_bytes(_PACK_UNIT, 0, len(_PACK_UNIT))
+        return values[count - 2] if is_pack else 1.0
     for word in range(count):
         value = values[word]
         if not np.isnan(value) and (

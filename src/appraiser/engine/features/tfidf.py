@@ -3,7 +3,7 @@
 import numpy as np
 
 from appraiser.engine.features.cells import Cells
-from appraiser.engine.features.tokens import PREFIX, WHOLE, Scratch, scratch_for, tokenize
+from appraiser.engine.features.tokens import PREFIX, WHOLE, WORDS, Scratch, scratch_for, tokenize
 from appraiser.engine.features.vocabulary import Vocabulary, look_up
 from appraiser.engine.native.compiling import compiled, f32, i64, step
 from appraiser.engine.native.sparse import Sparse
@@ -12,16 +12,31 @@ from appraiser.engine.native.sparse import Sparse
 STEPS = 13
 
 
-def text_rows(vocabulary: Vocabulary, cells: Cells, block_scales: np.ndarray) -> Sparse:
+def text_rows(vocabulary: Vocabulary, cells: Cells, block_scales: np.ndarray, open_kind: int = PREFIX) -> Sparse:
     """Rows without quantities, whose features are the terms themselves."""
     no_ranks, no_scales = np.empty((cells.height, 0), np.float32), np.empty(0, np.float32)
-    return sparse_rows(vocabulary, cells, block_scales, no_ranks, no_scales)
+    return sparse_rows(vocabulary, cells, block_scales, no_ranks, no_scales, open_kind)
+
+
+def word_rows(vocabulary: Vocabulary, cells: Cells) -> Sparse:
+    """The words of all columns, as rows of length 1 if their unknown words are counted."""
+    only_words = np.eye(len(vocabulary.blocks), dtype=np.float32)[0]
+    return text_rows(vocabulary, cells, only_words, open_kind=WORDS)
 
 
 def sparse_rows(
-    vocabulary: Vocabulary, cells: Cells, block_scales: np.ndarray, ranks: np.ndarray, quantity_scales: np.ndarray
+    vocabulary: Vocabulary,
+    cells: Cells,
+    block_scales: np.ndarray,
+    ranks: np.ndarray,
+    quantity_scales: np.ndarray,
+    open_kind: int = PREFIX,
 ) -> Sparse:
-    """Sublinear TF-IDF, with each block and quantity scaled to the given length."""
+    """Sublinear TF-IDF, with each block and quantity scaled to the given length.
+
+    Unknown tokens count towards that length in blocks of `open_kind`. A training row's opening keeps the tokens that
+    are its alone. Unless a new row's count too, it would pass for a twin of any listing of its brand.
+    """
     sizes = (cells.ends - cells.starts + 1).sum(axis=0).tolist()
     room = 2 * ranks.size
     for kind, first, last, shortest, longest in vocabulary.blocks.tolist():
@@ -32,7 +47,7 @@ def sparse_rows(
         )
     rows = Sparse(np.zeros(cells.height + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
     tables = vocabulary.blocks, vocabulary.slots, vocabulary.weights, float(vocabulary.rarities(np.ones(())))
-    _fill(rows, cells, *tables, block_scales, ranks, quantity_scales, scratch_for(cells))
+    _fill(rows, cells, *tables, open_kind, block_scales, ranks, quantity_scales, scratch_for(cells))
     return Sparse(rows.starts, rows.features[: rows.starts[-1]].copy(), rows.values[: rows.starts[-1]].copy())
 
 
@@ -99,6 +114,7 @@ def _fill(
     slots: np.ndarray,
     weights: np.ndarray,
     rarest: float,
+    open_kind: int,
     block_scales: np.ndarray,
     ranks: np.ndarray,
     quantity_scales: np.ndarray,
@@ -113,9 +129,7 @@ def _fill(
                 keys, start = tokenize(cells, row, blocks, block, scratch), end
                 found, unknown = _count_terms(keys, slots, counts, features[start:])
                 end += found
-                # A training row's opening keeps the tokens that are its alone. Unless a new row's count too, its
-                # brand would seem to be all of it, and it would pass for a twin of any listing of that brand.
-                squares = f32(unknown * (blocks[block, 0] == PREFIX) * rarest**2)
+                squares = f32(unknown * (blocks[block, 0] == open_kind) * rarest**2)
                 _weigh(features[start:end], counts, weights, squares, block_scales[block], values[start:end])
                 for entry in range(start, end):
                     features[entry] += ranks.shape[1] * STEPS

@@ -10,7 +10,9 @@ import numpy as np
 from appraiser.engine.features.blocks import choose_blocks
 from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.covariance import Hyperparameters
+from appraiser.engine.features.fences import Fences
 from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.lexicon import Lexicon
 from appraiser.engine.features.quantities import Quantities, fit_quantities
 from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
@@ -23,6 +25,8 @@ from appraiser.runtime.threads import map_threads
 _MOST_POSITIONS = 24
 #: The weights are learned from this many separate samples: two cost a quarter of one twice the size.
 _SAMPLES, _SAMPLE_ROWS = 2, 1000
+#: A quantity with a smaller share of a row's weight hardly matters, however far out it lies.
+_LEAST_FENCED_SHARE = 0.005
 
 
 class Encoded(NamedTuple):
@@ -34,6 +38,10 @@ class Encoded(NamedTuple):
     #: The share of the weight in cells that are filled, and of the words that training saw.
     filled: np.ndarray
     known: np.ndarray
+    #: As `Lexicon.typicality` and `Fences.first_crossed` give them.
+    typicality: np.ndarray
+    least_typical_column: np.ndarray
+    crossed_fence: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["Encoded"]) -> "Encoded":
@@ -53,6 +61,8 @@ class Vectorizer:
     quantity_scales: Annotated[np.ndarray, Key("quantity_scales", "float32", "quantities")]
     position_quantities: Annotated[np.ndarray, Key("position_quantities", "int64", "positions", indexes="quantities")]
     position_scales: Annotated[np.ndarray, Key("position_scales", "float32", "positions")]
+    lexicon: Annotated[Lexicon | None, Key("lexicon")]
+    fences: Annotated[Fences | None, Key("fences")]
 
     @property
     def first_term(self) -> int:
@@ -64,12 +74,16 @@ class Vectorizer:
 
     def encode(self, cells: Cells, is_partial: bool = False, is_training: bool = False) -> Encoded:
         """A gap in a complete row is a fact about the listing. In a partial row it only was not typed."""
-        ranks = self.quantities.ranks(cells)
+        values = self.quantities.values(cells)
+        ranks = self.quantities.ranks_of(values)
         rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)
         if is_partial:
             rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         known = known_shares(self.vocabulary, cells, is_training)
-        return Encoded(rows, Terms.of(rows), ranks, self._filled_shares(cells, ranks), known)
+        nowhere = np.full(cells.height, -1)
+        words = self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere)
+        crossed = self.fences.first_crossed(values) if self.fences else nowhere
+        return Encoded(rows, Terms.of(rows), ranks, self._filled_shares(cells, ranks), known, *words, crossed)
 
     def positions(self, ranks: np.ndarray) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""
@@ -115,7 +129,7 @@ def _normal_scores(ranks: np.ndarray) -> np.ndarray:
 
 
 def fit_vectorizer(
-    cells: Cells, is_category: list[bool], targets: np.ndarray, jobs: int | None
+    cells: Cells, is_category: list[bool], targets: np.ndarray, groups: np.ndarray, jobs: int | None
 ) -> tuple[Vectorizer, Hyperparameters]:
     """Learn the features from shuffled rows, and their weights with the covariance's hyperparameters."""
     # Labels hang on phrases ("not at all good"). Each block gets `floor` times the mean weight on top of its own,
@@ -134,13 +148,18 @@ def fit_vectorizer(
     blocks = weights.blocks + floor * weights.blocks.mean()
     share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
     strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]
+    quantity_shares = share * weights.quantities / weights.quantities.sum()
+    matters = (quantity_shares > _LEAST_FENCED_SHARE) & ~quantities.is_length
+    _, products = np.unique(groups, return_inverse=True)
     vectorizer = Vectorizer(
         vocabulary,
         quantities,
         np.sqrt((1 - share) * blocks / blocks.sum()).astype(np.float32),
-        np.sqrt(share * weights.quantities / weights.quantities.sum()).astype(np.float32),
+        np.sqrt(quantity_shares).astype(np.float32),
         strongest,
         np.sqrt(weights.quantities[strongest]),
+        Lexicon.fit(cells, is_category, products) if is_category else None,
+        Fences.fit(quantities.values(cells), matters, products),
     )
     # Extra noise keeps the float32 factorisation positive definite when rows repeat.
     return vectorizer, weights.hyperparameters._replace(

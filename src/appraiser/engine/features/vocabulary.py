@@ -38,10 +38,7 @@ class Vocabulary:
 
     @cached_property
     def slots(self) -> np.ndarray:
-        """An open-addressed table of `key << 32 | term`, at most half full, for `look_up`."""
-        slots = np.full(2 << len(self.keys).bit_length(), _EMPTY)
-        _insert(self.keys, self.terms, slots)
-        return slots
+        return hash_table(self.keys, self.terms)
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -77,6 +74,13 @@ def fit_vocabulary(cells: Cells, blocks: np.ndarray, jobs: int | None) -> Vocabu
     return Vocabulary(blocks, *kept_tokens, all_frequencies[kept], term_blocks[kept], cells.height)
 
 
+def hash_table(keys: np.ndarray, values: np.ndarray) -> np.ndarray:
+    """An open-addressed table of `key << 32 | value`, at most half full, for `look_up`."""
+    slots = np.full(2 << len(keys).bit_length(), _EMPTY)
+    _insert(keys, values, slots)
+    return slots
+
+
 @step
 def _probe(slots: np.ndarray, key: np.uint64) -> np.uint64:
     """The slot that holds a key, or the empty one where it would go."""
@@ -89,7 +93,7 @@ def _probe(slots: np.ndarray, key: np.uint64) -> np.uint64:
 
 @step
 def look_up(slots: np.ndarray, key: np.uint64) -> np.int32:
-    """A key's term, or -1."""
+    """A key's value, or -1."""
     return np.int32(slots[_probe(slots, key)] & np.uint64(0xFFFFFFFF))
 
 

@@ -18,6 +18,7 @@ from appraiser.engine.stack.intervals import check_level
 from appraiser.engine.stack.listings import Listings
 from appraiser.engine.stack.novelty import in_words
 from appraiser.engine.stack.regression import RegressionStacker
+from appraiser.engine.stack.seen import is_among, noting_seen
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker
 from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.uncertainty import Uncertainty
@@ -78,7 +79,7 @@ class Engine:
         cells = self.columns.read(features)
         is_partial = self.is_partial(cells)
         values, errors, is_variant, novelty = self.predict(cells, is_partial, jobs)
-        causes = pl.Series(in_words(novelty, self.columns), dtype=pl.String)
+        causes = pl.Series(in_words(novelty, self.columns, self.corpus.vectorizer), dtype=pl.String)
         causes = causes if cautions is None else cautions.cast(pl.String).fill_null(causes)
         is_unfamiliar, asked = causes.is_not_null().to_numpy(), {}
         if self.classes is not None:
@@ -91,6 +92,7 @@ class Engine:
             outputs = [self.target.in_units(values[:, 0]), *uncertainty.range(level)]
             asked = {f"q{100 * share:g}": uncertainty.quantile(share) for share in quantiles}
             asked |= {"expected": uncertainty.mean()} if expected else {}
+        causes = noting_seen(causes, is_among(self.listings.hashes, cells))
         columns = dict(zip(self.task.outputs, [*outputs, is_unfamiliar, causes], strict=True))
         return pl.DataFrame(columns | asked, nan_to_null=True)
 

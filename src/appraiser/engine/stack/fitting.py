@@ -51,7 +51,9 @@ def fit_engine(
     scaler, values, outputs = TargetScaler.fit(targets, task)
     with progress("Weighing the columns"):
         order, cells = random.permutation(len(targets)), columns.read(table)
-        vectorizer, hyperparameters = fit_vectorizer(cells.take(order), columns.is_category, outputs[order], jobs)
+        vectorizer, hyperparameters = fit_vectorizer(
+            cells.take(order), columns.is_category, outputs[order], groups[order], jobs
+        )
         encoded = _encode(vectorizer, cells.take(order), False, jobs)
         regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded.ranks)))
         order, encoded = order[by_region], encoded.take(by_region)
@@ -81,7 +83,9 @@ def fit_engine(
         stackers = _fit_stackers(data, list(zip(ways, out_of_fold, strict=True)), sources, products, random)
     column_weights = vectorizer.column_weights(cells)
     most_missing = float(np.quantile(cells.missing_share(column_weights), 0.995)) + 0.02
-    listings = Listings.of(titles_of(table, columns).gather(order), values, twins)
+    listings = Listings.of(
+        titles_of(table, columns).gather(order), values, twins, cells, columns, vectorizer.vocabulary
+    )
     return Engine(columns, scaler, data.corpus, listings, column_weights, most_missing, learners[-1], stackers)
 
 

@@ -1,4 +1,4 @@
-"""The training listings as people see them, kept to be shown as comparables."""
+"""The training listings as people see them, kept to be shown as comparables and to be recognised."""
 
 import re
 from collections.abc import Iterable
@@ -8,9 +8,12 @@ from typing import Annotated
 import numpy as np
 import polars as pl
 
-from appraiser.engine.features.cells import Columns
+from appraiser.engine.features.cells import Cells, Columns
+from appraiser.engine.features.names import Names
+from appraiser.engine.features.vocabulary import Vocabulary
 from appraiser.engine.keys import Key
 from appraiser.engine.native.sparse import run_starts
+from appraiser.engine.stack.seen import remembered_rows
 
 _TITLE_LENGTH = 140
 _WORD = re.compile(r"\w+")
@@ -23,12 +26,27 @@ class Listings:
     #: Exact targets, or class numbers.
     values: Annotated[np.ndarray, Key("targets", "float64", "rows", may_be_empty=False)]
     groups: Annotated[np.ndarray, Key("groups", "int32", "rows")]
+    names: Annotated[Names | None, Key("names")]
+    hashes: Annotated[np.ndarray | None, Key("hashes", "uint64", "row_hashes")]
 
     @classmethod
-    def of(cls, titles: pl.Series, values: np.ndarray, groups: np.ndarray) -> "Listings":
+    def of(
+        cls,
+        titles: pl.Series,
+        values: np.ndarray,
+        groups: np.ndarray,
+        cells: Cells,
+        columns: Columns,
+        vocabulary: Vocabulary,
+    ) -> "Listings":
         text = np.frombuffer(titles.str.join().item().encode(), np.uint8)
         return cls(
-            text, run_starts(titles.str.len_bytes().to_numpy()), values.astype(np.float64), groups.astype(np.int32)
+            text,
+            run_starts(titles.str.len_bytes().to_numpy()),
+            values.astype(np.float64),
+            groups.astype(np.int32),
+            Names.of(cells, columns, vocabulary),
+            remembered_rows(cells, columns, values),
         )
 
     def title(self, row: int) -> str:

@@ -1,41 +1,78 @@
-"""Telling when a row is unlike anything in training."""
+"""Telling when a row is unlike anything in training, and why."""
 
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
 from appraiser.engine.features.cells import Columns
-from appraiser.engine.features.vectorizer import Encoded
+from appraiser.engine.features.vectorizer import Encoded, Vectorizer
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
 
-#: Each of the two tests may flag this share of ordinary rows.
-_FALSE_ALARMS = 0.012
+#: The shares of ordinary rows that may be flagged for their words, and for having no near neighbour.
+_WORD_ALARMS, _SIMILARITY_ALARMS = 0.028, 0.004
 #: New rows have fewer close relatives than training rows have among themselves, so the bar is set lower.
-_SIMILARITY_MARGIN = 0.85
+_SIMILARITY_MARGIN = 0.8
+#: A row within this many standard deviations of the usual is ordinary, even if all training rows are closer.
+_LEAST_SHORTFALL = 1.5
+#: A cause's code is its kind, plus `_KINDS` times the text column or the fence that it is about. 0 is no cause.
+_BLANK, _DISTANT, _WORDS, _NUMBER = range(1, 5)
+_KINDS = 5
 
 
 class Novelty(NamedTuple):
-    """The least that ordinary rows have: of words that training saw, and of similarity to their nearest neighbour."""
+    """The least that ordinary rows have: of similarity to their nearest neighbour, and of words that training saw."""
 
-    least_known: Annotated[float, Key("least_known")]
     least_similarity: Annotated[float, Key("least_similarity")]
+    least_typicality: Annotated[float | None, Key("least_typicality")] = None
+    #: In its place, a model without a lexicon has a bar for the known share of all words.
+    least_known: Annotated[float | None, Key("least_known")] = None
 
     @classmethod
     def fit(cls, out_of_fold: NamedColumns, encoded: Encoded) -> Self:
-        known = encoded.known
-        similarities = _SIMILARITY_MARGIN * _similarity(out_of_fold)[out_of_fold["filled share"] > 0]
-        ordinary = known[~np.isnan(known)], similarities
-        return cls(*(float(np.quantile(seen, _FALSE_ALARMS)) if len(seen) else 0.0 for seen in ordinary))
+        similarities = _similarity(out_of_fold)[out_of_fold["filled share"] > 0]
+        scores = encoded.typicality[~np.isnan(encoded.typicality)]
+        # A quantile of few distinct rows is uncertain, so the bar allows for its error.
+        bar = _quantile(scores, _WORD_ALARMS) - 1 / np.sqrt(1 + len(np.unique(scores)))
+        return cls(_SIMILARITY_MARGIN * _quantile(similarities, _SIMILARITY_ALARMS), min(float(bar), -_LEAST_SHORTFALL))
 
     def causes(self, inputs: NamedColumns, encoded: Encoded) -> np.ndarray:
-        known = encoded.known
-        is_blank = (inputs["filled share"] == 0) | (known == 0)
-        return is_blank | (known < self.least_known) | (_similarity(inputs) < self.least_similarity)
+        """Each row's most telling cause, as a code."""
+        has_unknown_words = (encoded.known == 0) & np.isnan(encoded.typicality)
+        if self.least_known is not None:
+            has_unknown_words |= encoded.known < self.least_known
+        tests = [
+            (encoded.typicality < (self.least_typicality or -np.inf), _WORDS + _KINDS * encoded.least_typical_column),
+            (encoded.crossed_fence >= 0, _NUMBER + _KINDS * encoded.crossed_fence),
+            (inputs["filled share"] == 0, _BLANK),
+            (has_unknown_words | (_similarity(inputs) < self.least_similarity), _DISTANT),
+        ]
+        return np.select([applies for applies, _ in tests], [code for _, code in tests], 0)
 
 
-def in_words(causes: np.ndarray, columns: Columns) -> list[str | None]:
-    return ["unlike any training listing" if cause else None for cause in causes.tolist()]
+def in_words(causes: np.ndarray, columns: Columns, vectorizer: Vectorizer) -> list[str | None]:
+    words = {code: _describe(code, columns, vectorizer) for code in np.unique(causes).tolist()}
+    return [words[code] for code in causes.tolist()]
+
+
+def _describe(code: int, columns: Columns, vectorizer: Vectorizer) -> str | None:
+    subject, kind = divmod(code, _KINDS)
+    if kind == _WORDS:
+        return f"few of the words in {columns.texts[subject]!r} were seen in training"
+    if kind == _NUMBER and (fences := vectorizer.fences):
+        quantity, (_, least, greatest, _) = fences.quantities[subject], fences.limits[subject]
+        name = vectorizer.quantities.describe(quantity, columns)
+        return f"{name} is far outside the training range, {_figure(least)} to {_figure(greatest)}"
+    return {_BLANK: "nothing to go on", _DISTANT: "unlike any training listing"}.get(kind)
+
+
+def _figure(value: float) -> str:
+    """Years get no thousands separator."""
+    return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
+
+
+def _quantile(values: np.ndarray, share: float) -> float:
+    return float(np.quantile(values, share, method="lower")) if len(values) else 0.0
 
 
 def _similarity(inputs: NamedColumns) -> np.ndarray:
