@@ -99,3 +99,14 @@ def test_strange_titles_are_unfamiliar(title, shop_model):
 def test_few_ordinary_listings_are_unfamiliar(shop_model, unseen):
     assert shop_model.appraise(unseen)["unfamiliar"].mean() < 0.05
     assert shop_model.appraise(unseen["title"])["unfamiliar"].mean() < 0.05
+
+
+def test_the_first_comparable_has_the_same_name_whatever_the_other_columns_say(shop_model, shop):
+    mixed = shop[100:200].with_columns(shop["title"][:100])
+    assert [each.comparables[0].title for each in shop_model.explain(mixed)] == mixed["title"].to_list()
+
+
+def test_unknown_words_make_a_listing_less_alike(shop_model, shop):
+    title = shop["title"][0]
+    plain, longer = (each.comparables[0] for each in shop_model.explain([title, f"{title} spare hinge"]))
+    assert plain.title == longer.title == title and longer.similarity < 0.9 * plain.similarity

@@ -11,6 +11,7 @@ from appraiser.engine.keys import Key
 _WILD_SHARE = 0.001
 #: With this many values the margins are doubled, since few values understate a range.
 _FEW_VALUES = 25
+_RATIO_POWER = 2.5
 _FEWEST_VALUES = 5
 
 
@@ -48,4 +49,7 @@ def _upper_fence(ordered: np.ndarray) -> float:
     steps = np.diff(np.unique(tame if tame[0] < tame[-1] else ordered))
     # Values that crowd at the top, or are few and whole, have a top quarter of no width.
     margin = max(tame[-1] - upper_quartile, (high - low) / 4, 2 * np.median(steps))
-    return float(tame[-1] + margin * (1 + _FEW_VALUES / len(ordered)))
+    top, median, scarcity = float(tame[-1]), float(np.median(tame)), _FEW_VALUES / len(ordered)
+    # Few values may not show that a positive quantity, such as a weight, spans orders of magnitude.
+    as_ratio = top * min(top / median, 1e3) ** (_RATIO_POWER * scarcity) if median > 0 else top
+    return min(max(top + float(margin) * (1 + scarcity), as_ratio), 1e308)

@@ -22,6 +22,8 @@ _SHORT_CELL_BYTES = 30
 _HALF_KNOWN = 0.4
 #: Keeps a column that never has a new word from deciding alone.
 _LEAST_DEVIATION = 0.06
+#: That of one more product, all of whose words are new, since a few that agree prove little.
+_PRIOR_VARIANCE = 0.5
 _TITLE_WEIGHT, _TEXT_WEIGHT, _CATEGORY_WEIGHT = 2.0, 1.0, 0.3
 
 
@@ -50,24 +52,28 @@ class Lexicon:
         lexicon = cls(
             homes, keys.astype(np.uint32), counts.clip(0, 255).astype(np.uint8), *np.zeros((2, width)), weights
         )
-        known, words = lexicon._known_words(cells.take(slice(_SAMPLE_ROWS)), is_training=True)
+        _, one_of_each = np.unique(products[:_SAMPLE_ROWS], return_index=True)
+        known, words = lexicon._known_words(cells.take(one_of_each), is_training=True)
         means = known.sum(axis=0) / np.maximum(words.sum(axis=0), 1)
-        variances = (_excess(known, words, means) ** 2).sum(axis=0) / np.maximum((words > 0).sum(axis=0), 1)
+        variances = ((_excess(known, words, means) ** 2).sum(axis=0) + _PRIOR_VARIANCE) / np.maximum(
+            (words > 0).sum(axis=0), 1
+        )
         return replace(lexicon, means=means, deviations=np.maximum(np.sqrt(variances), _LEAST_DEVIATION))
 
     @cached_property
     def slots(self) -> np.ndarray:
         return hash_table(self.keys, self.products.astype(np.uint32))
 
-    def typicality(self, cells: Cells, is_training: bool) -> tuple[np.ndarray, np.ndarray]:
-        """Each row's standard score, NaN if it has no words, and the column that lowers it most.
+    def typicality(self, cells: Cells, is_training: bool) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each row's standard score, NaN if it has no words; the column that lowers it most; whether any word is known.
 
         Columns are scored apart, so that a long stock description cannot make up for a strange title.
         """
         known, words = self._known_words(cells, is_training)
         scores = _excess(known, words, self.means) / self.deviations * self.weights
         norms = np.sqrt(((words > 0) * self.weights**2).sum(axis=1))
-        return scores.sum(axis=1) / np.where(norms > 0, norms, np.nan), scores.argmin(axis=1)
+        worst = np.where(words > 0, scores, np.inf).argmin(axis=1)
+        return scores.sum(axis=1) / np.where(norms > 0, norms, np.nan), worst, known.any(axis=1)
 
     def _known_words(self, cells: Cells, is_training: bool) -> tuple[np.ndarray, np.ndarray]:
         """How many of each cell's words are known, and how many it has, as [row, column]."""

@@ -41,6 +41,7 @@ class Encoded(NamedTuple):
     #: As `Lexicon.typicality` and `Fences.first_crossed` give them.
     typicality: np.ndarray
     least_typical_column: np.ndarray
+    has_known_word: np.ndarray
     crossed_fence: np.ndarray
 
     @classmethod
@@ -81,7 +82,7 @@ class Vectorizer:
             rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         known = known_shares(self.vocabulary, cells, is_training)
         nowhere = np.full(cells.height, -1)
-        words = self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere)
+        words = self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere, known > 0)
         crossed = self.fences.first_crossed(values) if self.fences else nowhere
         return Encoded(rows, Terms.of(rows), ranks, self._filled_shares(cells, ranks), known, *words, crossed)
 
@@ -149,8 +150,9 @@ def fit_vectorizer(
     share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
     strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]
     quantity_shares = share * weights.quantities / weights.quantities.sum()
-    matters = (quantity_shares > _LEAST_FENCED_SHARE) & ~quantities.is_length
     _, products = np.unique(groups, return_inverse=True)
+    # Among few products, any quantity gets some weight by chance.
+    matters = (quantity_shares > _LEAST_FENCED_SHARE + 1 / (1 + products.max())) & ~quantities.is_length
     vectorizer = Vectorizer(
         vocabulary,
         quantities,

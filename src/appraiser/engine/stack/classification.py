@@ -32,7 +32,9 @@ class ClassificationStacker(Stacker):
             matrix = input_matrix(inputs, list(inputs))
             trees, out_of_fold = cross_fit(matrix, labels, logits, rows, _ROUNDS, settings, jobs)
             correction = trees if _log_loss(logits + out_of_fold, rows) < _log_loss(logits, rows) else correction
-        return cls(weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded), biases)
+        return cls(
+            weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded, rows.products), biases
+        )
 
     def predict(self, base: BaseOutputs) -> Prediction:
         logits = _blend(base, self.blend_weights) + self.biases

@@ -8,9 +8,14 @@ from appraiser.engine.features.cells import Columns
 from appraiser.engine.features.vectorizer import Encoded, Vectorizer
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
+from appraiser.engine.stack.folds import once_each
 
 #: The shares of ordinary rows that may be flagged for their words, and for having no near neighbour.
-_WORD_ALARMS, _SIMILARITY_ALARMS = 0.028, 0.004
+_WORD_ALARMS, _SIMILARITY_ALARMS = 0.025, 0.004
+#: A row of nothing but new words is flagged unless more ordinary rows than this are so.
+_MOST_ALL_NEW_SHARE = 0.04
+#: Of such a quantile of standard scores, times the root of the number of products.
+_QUANTILE_ERROR = 1.5
 #: New rows have fewer close relatives than training rows have among themselves, so the bar is set lower.
 _SIMILARITY_MARGIN = 0.8
 #: A row within this many standard deviations of the usual is ordinary, even if all training rows are closer.
@@ -27,22 +32,32 @@ class Novelty(NamedTuple):
     least_typicality: Annotated[float | None, Key("least_typicality")] = None
     #: In its place, a model without a lexicon has a bar for the known share of all words.
     least_known: Annotated[float | None, Key("least_known")] = None
+    #: Whether ordinary rows nearly always have a word that another product has too.
+    needs_known_word: Annotated[bool | None, Key("needs_known_word")] = None
 
     @classmethod
-    def fit(cls, out_of_fold: NamedColumns, encoded: Encoded) -> Self:
-        similarities = _similarity(out_of_fold)[out_of_fold["filled share"] > 0]
-        scores = encoded.typicality[~np.isnan(encoded.typicality)]
-        # A quantile of few distinct rows is uncertain, so the bar allows for its error.
-        bar = _quantile(scores, _WORD_ALARMS) - 1 / np.sqrt(1 + len(np.unique(scores)))
-        return cls(_SIMILARITY_MARGIN * _quantile(similarities, _SIMILARITY_ALARMS), min(float(bar), -_LEAST_SHORTFALL))
+    def fit(cls, out_of_fold: NamedColumns, encoded: Encoded, products: np.ndarray) -> Self:
+        is_filled, has_words = out_of_fold["filled share"] > 0, ~np.isnan(encoded.typicality)
+        similarity = _quantile(_similarity(out_of_fold)[is_filled], products[is_filled], _SIMILARITY_ALARMS)
+        weights = once_each(products[has_words])
+        count = weights.sum() + 1  # with the next product, which may be the strangest yet
+        typicality = _quantile(encoded.typicality[has_words], products[has_words], _WORD_ALARMS)
+        return cls(
+            _SIMILARITY_MARGIN * similarity,
+            min(typicality - _QUANTILE_ERROR / float(count) ** 0.5, -_LEAST_SHORTFALL),
+            needs_known_word=bool(weights[~encoded.has_known_word[has_words]].sum() + 1 < _MOST_ALL_NEW_SHARE * count),
+        )
 
     def causes(self, inputs: NamedColumns, encoded: Encoded) -> np.ndarray:
         """Each row's most telling cause, as a code."""
-        has_unknown_words = (encoded.known == 0) & np.isnan(encoded.typicality)
+        has_words = ~np.isnan(encoded.typicality)
+        is_atypical = encoded.typicality < (self.least_typicality or -np.inf)
+        is_atypical |= has_words & ~encoded.has_known_word & bool(self.needs_known_word)
+        has_unknown_words = (encoded.known == 0) & ~has_words
         if self.least_known is not None:
             has_unknown_words |= encoded.known < self.least_known
         tests = [
-            (encoded.typicality < (self.least_typicality or -np.inf), _WORDS + _KINDS * encoded.least_typical_column),
+            (is_atypical, _WORDS + _KINDS * encoded.least_typical_column),
             (encoded.crossed_fence >= 0, _NUMBER + _KINDS * encoded.crossed_fence),
             (inputs["filled share"] == 0, _BLANK),
             (has_unknown_words | (_similarity(inputs) < self.least_similarity), _DISTANT),
@@ -71,8 +86,11 @@ def _figure(value: float) -> str:
     return f"{value:,.0f}" if 1e4 <= abs(value) < 1e15 else f"{value:.6g}"
 
 
-def _quantile(values: np.ndarray, share: float) -> float:
-    return float(np.quantile(values, share, method="lower")) if len(values) else 0.0
+def _quantile(values: np.ndarray, products: np.ndarray, share: float) -> float:
+    """Each product counts once."""
+    order = np.argsort(values, kind="stable")
+    weight_below = once_each(products)[order].cumsum()
+    return float(values[order[weight_below.searchsorted(share * weight_below[-1])]]) if len(values) else 0.0
 
 
 def _similarity(inputs: NamedColumns) -> np.ndarray:

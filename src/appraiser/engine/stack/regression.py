@@ -37,7 +37,7 @@ class RegressionStacker(Stacker):
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
         correction, out_of_fold = cross_fit(matrix, rows.targets, blend[:, None], rows, _ROUNDS, settings, jobs)
         intervals = Intervals.fit(matrix, rows.targets - blend - out_of_fold[:, 0], is_variant, rows, jobs)
-        novelty = Novelty.fit(inputs, base.encoded)
+        novelty = Novelty.fit(inputs, base.encoded, rows.products)
         return cls(weights, list(inputs), missing_ranks, correction, novelty, intervals, similarity)
 
     def predict(self, base: BaseOutputs) -> Prediction:
