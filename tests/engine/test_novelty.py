@@ -27,7 +27,7 @@ def ads(words, count, seed):
 @pytest.mark.parametrize("kind", [AppraiserRegressor, AppraiserClassifier])
 def test_shared_boilerplate_does_not_hide_another_trade(kind):
     phones = ads(PHONES, 300, 0)
-    model = kind().fit(phones, 100 + 400 * phones["title"].str.contains("iphone"))
+    model = kind().fit(phones, np.where(phones["title"].str.contains("iphone"), 500, 100))
     for columns in (pl.all(), "title"):
         flagged = model.appraise(ads(FURNITURE, 200, 1).select(columns))
         assert flagged["unfamiliar"].mean() > 0.95 and "'title'" in flagged["caution"].mode()[0]

@@ -29,6 +29,7 @@ def _from_2(old: Keys) -> Keys:
         "target/labels": engine["labels"],
         **{f"target/{name}": engine["scale"][name] for name in ("mean", "deviation", "lowest", "highest")},
         "features/vocabulary/row_count": learners["features"]["vocabulary"]["row_count"],
+        "rows/hashes": np.empty(0, np.uint64),
         "learners": ["network", "kernel", *["linear"] * bool(len(old["engine.learners.linear"])), "neighbours"],
         **{f"learners/kernel/covariance/{name}": value for name, value in covariance.items() if name != "part"},
         **{key: old[f"engine.{path}"] for key, path in _ARRAYS_OF_2.items()},

@@ -30,7 +30,7 @@ _TITLE_WEIGHT, _TEXT_WEIGHT, _CATEGORY_WEIGHT = 2.0, 1.0, 0.3
 @dataclass(frozen=True)
 class Lexicon:
     #: For each text column, the column among whose words its own are counted.
-    homes: Annotated[np.ndarray, Key("home_columns", "int64", "text_columns")]
+    homes: Annotated[np.ndarray, Key("home_columns", "int64", "text_columns", indexes="text_columns")]
     keys: Annotated[np.ndarray, Key("word_hashes", "uint32", ".words")]
     products: Annotated[np.ndarray, Key("word_products", "uint8", ".words")]
     #: Of the known share of each column's words, in training rows whose own product is left out.
@@ -49,9 +49,8 @@ class Lexicon:
         keys, counts = np.unique(uses[np.diff(uses, prepend=np.uint64(0)) > 0] >> np.uint64(32), return_counts=True)
         weights = np.where(is_category, _CATEGORY_WEIGHT, _TEXT_WEIGHT)
         weights[:1] = _TEXT_WEIGHT if any(is_category[:1]) else _TITLE_WEIGHT
-        lexicon = cls(
-            homes, keys.astype(np.uint32), counts.clip(0, 255).astype(np.uint8), *np.zeros((2, width)), weights
-        )
+        unset = np.zeros(width)
+        lexicon = cls(homes, keys.astype(np.uint32), counts.clip(0, 255).astype(np.uint8), unset, unset, weights)
         _, one_of_each = np.unique(products[:_SAMPLE_ROWS], return_index=True)
         known, words = lexicon._known_words(cells.take(one_of_each), is_training=True)
         means = known.sum(axis=0) / np.maximum(words.sum(axis=0), 1)
@@ -73,7 +72,7 @@ class Lexicon:
         scores = _excess(known, words, self.means) / self.deviations * self.weights
         norms = np.sqrt(((words > 0) * self.weights**2).sum(axis=1))
         worst = np.where(words > 0, scores, np.inf).argmin(axis=1)
-        return scores.sum(axis=1) / np.where(norms > 0, norms, np.nan), worst, known.any(axis=1)
+        return scores.sum(axis=1) / np.where(norms > 0, norms, np.nan), worst, known.sum(axis=1) > 0
 
     def _known_words(self, cells: Cells, is_training: bool) -> tuple[np.ndarray, np.ndarray]:
         """How many of each cell's words are known, and how many it has, as [row, column]."""
@@ -118,6 +117,6 @@ def _count_known(
     for row in range(len(known)):
         for column, home in enumerate(homes):
             for key in _word_keys(cells, row, column, home, scratch):
-                others = max(look_up(slots, key) - own, 0)
+                others = max(int(look_up(slots, key)) - own, 0)
                 known[row, column] += others / (others + _HALF_KNOWN)
                 words[row, column] += 1

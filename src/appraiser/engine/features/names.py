@@ -59,7 +59,7 @@ class Names:
         return Terms(np.append(0, is_indexed.cumsum())[starts], entries[is_indexed])
 
     def are_given(self, cells: Cells) -> np.ndarray:
-        return cells.is_filled[:, self.columns].any(axis=1)
+        return np.count_nonzero(cells.is_filled[:, self.columns], axis=1) > 0
 
 
 def _is_naming(column: str) -> bool:

@@ -82,9 +82,12 @@ class Vectorizer:
             rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         known = known_shares(self.vocabulary, cells, is_training)
         nowhere = np.full(cells.height, -1)
-        words = self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere, known > 0)
+        typicality, column, has_known_word = (
+            self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere, known > 0)
+        )
         crossed = self.fences.first_crossed(values) if self.fences else nowhere
-        return Encoded(rows, Terms.of(rows), ranks, self._filled_shares(cells, ranks), known, *words, crossed)
+        filled = self._filled_shares(cells, ranks)
+        return Encoded(rows, Terms.of(rows), ranks, filled, known, typicality, column, has_known_word, crossed)
 
     def positions(self, ranks: np.ndarray) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""

@@ -27,7 +27,7 @@ class Listings:
     values: Annotated[np.ndarray, Key("targets", "float64", "rows", may_be_empty=False)]
     groups: Annotated[np.ndarray, Key("groups", "int32", "rows")]
     names: Annotated[Names | None, Key("names")]
-    hashes: Annotated[np.ndarray | None, Key("hashes", "uint64", "row_hashes")]
+    hashes: Annotated[np.ndarray, Key("hashes", "uint64", "row_hashes")]
 
     @classmethod
     def of(

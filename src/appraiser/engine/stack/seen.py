@@ -13,19 +13,21 @@ _SEEN = "a training row, so the estimate partly repeats its known value"
 _MOST_CHANCE_SHARE, _MOST_CHANCE_SHARE_WITH_TEXT = 0.05, 0.2
 
 
-def remembered_rows(cells: Cells, columns: Columns, targets: np.ndarray) -> np.ndarray | None:
-    """The rows' distinct hashes in order, or None for a table in which equal rows are chance."""
+def remembered_rows(cells: Cells, columns: Columns, targets: np.ndarray) -> np.ndarray:
+    """The rows' distinct hashes in order, or none for a table in which equal rows are chance."""
     hashes = _hash_rows(cells)
     rows = pl.DataFrame({"hash": hashes, "target": targets})
     if all(columns.is_category):
         is_chance, most = pl.col("hash").is_duplicated(), _MOST_CHANCE_SHARE
     else:  # the same text with the same target is one listing, given twice
         is_chance, most = pl.col("target").n_unique().over("hash") > 1, _MOST_CHANCE_SHARE_WITH_TEXT
-    return None if rows.select(is_chance.mean()).item() > most else np.unique(hashes[cells.is_filled.any(axis=1)])
+    if rows.select(is_chance.mean()).item() > most:
+        return hashes[:0]
+    return np.unique(hashes[cells.is_filled.any(axis=1)])
 
 
-def is_among(remembered: np.ndarray | None, cells: Cells) -> np.ndarray:
-    if remembered is None or not len(remembered):
+def is_among(remembered: np.ndarray, cells: Cells) -> np.ndarray:
+    if not len(remembered):
         return np.zeros(cells.height, bool)
     hashes = _hash_rows(cells)
     return remembered.take(remembered.searchsorted(hashes), mode="clip") == hashes
