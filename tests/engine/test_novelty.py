@@ -8,7 +8,7 @@ import appraiser
 from appraiser import AppraiserClassifier, AppraiserRegressor
 
 PHONES = "iphone galaxy pixel xperia redmi nokia", "unlocked dual sim mini pro max ultra plus charger"
-FURNITURE = "oak pine walnut leather velvet rattan", "sofa table wardrobe desk bench shelf chair mini plus"
+FURNITURE = "oak pine walnut leather velvet rattan", "sofa table wardrobe desk bench shelf chair bed mini"
 BOILERPLATE = "good condition, free shipping, no returns, cash or transfer, message me for more photos"
 
 

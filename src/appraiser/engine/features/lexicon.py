@@ -23,7 +23,7 @@ _HALF_KNOWN = 0.4
 #: Keeps a column that never has a new word from deciding alone.
 _LEAST_DEVIATION = 0.06
 #: That of one more product, all of whose words are new, since a few that agree prove little.
-_PRIOR_VARIANCE = 0.5
+_PRIOR_VARIANCE = 0.3
 _TITLE_WEIGHT, _TEXT_WEIGHT, _CATEGORY_WEIGHT = 2.0, 1.0, 0.3
 
 

@@ -11,11 +11,11 @@ from appraiser.engine.learners.protocol import NamedColumns
 from appraiser.engine.stack.folds import once_each
 
 #: The shares of ordinary rows that may be flagged for their words, and for having no near neighbour.
-_WORD_ALARMS, _SIMILARITY_ALARMS = 0.025, 0.004
+_WORD_ALARMS, _SIMILARITY_ALARMS = 0.028, 0.003
 #: A row of nothing but new words is flagged unless more ordinary rows than this are so.
 _MOST_ALL_NEW_SHARE = 0.04
 #: Of such a quantile of standard scores, times the root of the number of products.
-_QUANTILE_ERROR = 1.5
+_QUANTILE_ERROR = 1.0
 #: New rows have fewer close relatives than training rows have among themselves, so the bar is set lower.
 _SIMILARITY_MARGIN = 0.8
 #: A row within this many standard deviations of the usual is ordinary, even if all training rows are closer.
