@@ -26,7 +26,7 @@ _LONGEST_NAME_BYTES = 250
 class Names:
     """The training rows' names, as rows of unit length."""
 
-    columns: Annotated[np.ndarray, Key("columns", "int64", ".columns", indexes="text_columns")]
+    is_naming: Annotated[np.ndarray, Key("is_naming", "bool", "text_columns")]
     starts: Annotated[np.ndarray, Key("starts", "int64", "rows+1", bounds="name_entries")]
     entries: Annotated[np.ndarray, Key("entries", "uint32", "name_entries", indexes="terms", shift=8)]
 
@@ -36,7 +36,7 @@ class Names:
         is_short = (cells.ends - cells.starts).mean(axis=0) < _LONGEST_NAME_BYTES
         is_naming = np.array([_is_naming(name) for name in columns.texts], bool)
         is_naming[:1] |= ~np.array(columns.is_category[:1], bool)
-        if not len(chosen := np.flatnonzero(is_naming & is_short)):
+        if not (chosen := is_naming & is_short).any():
             return None
         return cls(chosen, *join_runs([_terms(cells.take(rows), chosen, vocabulary) for rows in chunks(cells.height)]))
 
@@ -46,20 +46,16 @@ class Names:
 
     @cached_property
     def index(self) -> Index:
-        return Index.of(self.terms, self._term_count)
-
-    @cached_property
-    def _term_count(self) -> int:
-        return int(self.entries.max(initial=0) >> 8) + 1
+        return Index.of(self.terms, int(self.entries.max(initial=0) >> 8) + 1)
 
     def encode(self, cells: Cells, vocabulary: Vocabulary) -> Terms:
         """Other rows' names, less the terms that no training name has. Those still count in a row's length."""
-        starts, entries = _terms(cells, self.columns, vocabulary)
-        is_indexed = entries >> 8 < self._term_count
+        starts, entries = _terms(cells, self.is_naming, vocabulary)
+        is_indexed = entries >> 8 < len(self.index.starts) - 1
         return Terms(np.append(0, is_indexed.cumsum())[starts], entries[is_indexed])
 
     def are_given(self, cells: Cells) -> np.ndarray:
-        return np.count_nonzero(cells.is_filled[:, self.columns], axis=1) > 0
+        return (cells.ends - cells.starts)[:, self.is_naming].sum(axis=1) > 0
 
 
 def _is_naming(column: str) -> bool:
@@ -67,6 +63,6 @@ def _is_naming(column: str) -> bool:
     return len(letters) > 1 and bool(_NAMING_COLUMN.fullmatch(letters))
 
 
-def _terms(cells: Cells, columns: np.ndarray, vocabulary: Vocabulary) -> Terms:
-    is_kept = np.isin(np.arange(cells.is_filled.shape[1]), columns)
+def _terms(cells: Cells, is_naming: np.ndarray, vocabulary: Vocabulary) -> Terms:
+    is_kept = np.append(is_naming, np.zeros(cells.numbers.shape[1], bool))
     return Terms.of(word_rows(vocabulary, cells.keep(is_kept[None])))
