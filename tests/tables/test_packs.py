@@ -32,7 +32,17 @@ def test_other_counts(text, count):
     [
         *("10 x 20 cm", "10cm x 20", "10 x 20 x 30", "Jeep 4x4", "1920x1080", "1920 × 1080", "3x zoom", "BMW X5"),
         *("iPhone X 64GB", "iphone x 64 gb", "10x optical zoom", "1.5 ct diamond", "18ct white gold", "Xbox 360"),
-        *("Top 2X Blue", "Backpack 24", "Ryzen 5600X", '8" x 10', "Box of 30 cm", "Max 24", ""),
+        *(
+            "Top 2X Blue",
+            "Backpack 24",
+            "Ryzen 5600X",
+            '8" x 10',
+            "Box of 30 cm",
+            "Max 24",
+            "MIP x 24-Inch",
+            "CT-102 CT-510",
+            "",
+        ),
     ],
 )
 def test_sizes_and_names_are_no_packs(text):

@@ -9,9 +9,9 @@ _NUMBER_WORDS = {
 }
 _DIGITS = r"[1-9],\d{3}|[1-9]\d{0,3}"
 # Neither end of a count may be part of a longer figure, a fraction or a code.
-_START, _END = r"(?<![\w/#])(?<!\d[.,])", r"(?![\w/%\"'”″]|[.,]\d)"
+_START, _END = r"(?<![\w/#])(?<!\d[.,])(?<![A-Z]{2}-)", r"(?![\w/%\"'’”″]|[.,]\d)"
 _COUNT = rf"(?P<count>{_DIGITS}|{'|'.join(_NUMBER_WORDS)})"
-_BUNDLE = r"(?:(?:multi-?)?pack|pk|set|case|box|lot|bundle|carton|crate|tray|paquete|caja|confezione|pacco|kit)"
+_BUNDLE = r"(?:(?:multi-?)?pack|pk|set|case|box|lot|bundle|carton|crate|tray|paquete|caja|confezione|pacco)"
 _CONTAINER = r"(?:can|bottle|tin|jar|bag|roll|sachet|pouch|capsule|pod|tube|bar|carton)"
 _CONTENTS = r"\d[\d.,]*\s?(?:[mcd]?l|ltr|lit(?:er|re)s?|[mk]?g|gms?|grams?|(?:fl\.? ?)?oz|lbs?)\b"
 _LENGTH = r"(?:[mc]?m|in|inch(?:es)?|ft|feet|px|[hwdl])\b"
@@ -34,10 +34,10 @@ _TIMES_BEFORE = re.compile(
 )
 _TIMES_AFTER = re.compile(
     rf"(?P<times>(?<!\w)x|(?<=[lgz])x(?<=\d.x)|(?<=\d[a-z]{{2}})x|×)\s?(?P<count>{_DIGITS}){_END}"
-    rf"(?!\s?(?:[x×]\s?\d|{_LENGTH}|[gt]b\b|[mc]?l\b|k?g\b))",
+    rf"(?![\s-]?(?:[x×]\s?\d|{_LENGTH}|[gt]b\b|[mc]?l\b|k?g\b))",
     re.IGNORECASE,
 )
-_ENDS_IN_SIZE = re.compile(rf"\d\s?(?:[\"'”″]|(?!l\b){_LENGTH})?\.?\s*$", re.IGNORECASE)
+_ENDS_IN_SIZE = re.compile(rf"\d\s?(?:[\"'’”″]|(?!l\b){_LENGTH})?\.?\s*$", re.IGNORECASE)
 _HAS_CONTENTS = re.compile(rf"{_CONTENTS}|\b{_CONTAINER}(?:e?s)?\b", re.IGNORECASE)
 #: Every spelling has one of these, and most texts have none.
 _HINT = re.compile(
