@@ -21,7 +21,7 @@ def predict(
     round_to: Annotated[
         float | None, typer.Option("--round", metavar="ENDING", help="Shop prices with this ending, such as .99.")
     ] = None,
-    values: Annotated[
+    settings: Annotated[
         list[str] | None, typer.Option("--set", metavar="COL=VALUE", help="Give every row this value. Repeat for more.")
     ] = None,
     rename: Annotated[
@@ -53,7 +53,7 @@ def predict(
         explain,
         shares(quantiles, "--quantiles"),
         expected,
-        pairs(values or (), "--set"),
+        pairs(settings or (), "--set"),
         pairs(rename or (), "--map"),
     )
     if output:

@@ -85,12 +85,11 @@ def _unit(column: pl.Series, titles: pl.Series) -> str:
 
 def _trusted(cue: Cues, cells: list[str | float | None], mentions: list[tuple[int, Mention]]) -> Cues:
     """The cues that are left when the titles' mentions have been checked against the column's own cells."""
-    shown, right, rows_with = Counter[str | float](), Counter[str | float](), Counter(cells)
+    shown, right, rows_with = Counter[str](), Counter[str](), Counter(cells)
     for row, mention in mentions:
         if (cell := cells[row]) is not None:
-            sign = mention.sign if cue.span else mention.value
-            shown[sign] += 1
-            right[sign] += _agree(cell, mention.value)
+            shown[mention.cue] += 1
+            right[mention.cue] += _agree(cell, mention.value)
 
     def is_trusted(sign: str) -> bool:
         prior = 1 + _PRIOR_PER_ROW * (min(len(cells), 300) if cue.span else rows_with[sign])
@@ -101,14 +100,14 @@ def _trusted(cue: Cues, cells: list[str | float | None], mentions: list[tuple[in
     unusual = {row for row, cell in enumerate(cells) if cell not in (None, usual)}
     named = {row for row, mention in mentions if row in unusual and _agree(cells[row], mention.value)}
     is_learned = len(named) > (_NUMBER_LEARNED if cue.span else _CATEGORY_LEARNED) * len(unusual)
-    is_in_titles = right.total() > _IN_TITLES * len(cells)
+    is_common = right.total() > _IN_TITLES * len(cells)
     return replace(
         cue,
         values=tuple(filter(is_trusted, cue.values)),
         named_values=(*cue.named_values, *(value for value in cue.values if not is_trusted(value))),
         signs=tuple(filter(is_trusted, cue.signs)),
-        is_in_titles=is_in_titles,
-        is_read_in_titles=is_in_titles and is_learned and "year" not in cue.signs,
+        in_titles=tuple(+right) if is_common or not cue.span else (),
+        is_read_in_titles=is_common and is_learned and "year" not in cue.signs,
     )
 
 

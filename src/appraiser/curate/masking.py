@@ -4,12 +4,14 @@ import numpy as np
 import polars as pl
 from msgspec import Struct, field
 
-from appraiser.tables import currencies, money
+from appraiser.tables import cells, currencies, money
 
 #: An amount in text may be a former or a list price, and so lie above every price that was paid.
 _HEADROOM = 1.5
 _MOST_WORDS = 200
 _FEWEST_AMOUNTS = 10
+#: Amounts in the prices' currency typically lie within this factor of their row's price.
+_NEAR = 4
 
 
 class Amounts(Struct, frozen=True):
@@ -21,6 +23,8 @@ class Amounts(Struct, frozen=True):
     numbered_words: tuple[str, ...] = field(name="numbered_words", default=())
     #: The currencies that ordinary rows name in their text, commonest first.
     currencies: tuple[str, ...] = field(name="currencies", default=())
+    #: The commonest of them, if its amounts are of the prices' size, so that the prices seem to be in it.
+    price_currency: str | None = field(name="price_currency", default=None)
 
     @property
     def pattern(self) -> str:
@@ -44,12 +48,18 @@ def learn_amounts(texts: pl.DataFrame, prices: pl.Series) -> Amounts:
         elif word:
             numbered_words.add(word.lower())
     words = tuple(sorted(numbered_words - joined_words)[:_MOST_WORDS])
-    return Amounts(most_thousands, words, _usual_currencies(rows["text"], len(texts)))
+    return Amounts(
+        most_thousands, words, *_currencies(rows["text"].str.extract(money.NAMED, 0), rows["price"], len(texts))
+    )
 
 
-def _usual_currencies(texts: pl.Series, row_count: int) -> tuple[str, ...]:
-    """Those of most amounts, where there are enough to tell, or of one row in a hundred."""
-    named = pl.Series("name", map(currencies.named_in, texts.str.extract(money.NAMED, 0)), pl.String)
+def _currencies(amounts: pl.Series, prices: pl.Series, row_count: int) -> tuple[tuple[str, ...], str | None]:
+    """Those of most amounts, where there are enough to tell, or of one row in a hundred; and the prices' own."""
+    named = pl.Series("name", map(currencies.named_in, amounts), pl.String)
     counts = named.value_counts().sort("count", "name", descending=True).iter_rows()
     enough = min(max(_FEWEST_AMOUNTS, len(named) / 2), max(row_count / 100, 3))
-    return tuple(name for name, count in counts if count >= enough and currencies.codes(name))
+    usual = tuple(name for name, count in counts if count >= enough and currencies.codes(name))
+    if not usual:
+        return (), None
+    ratios = (cells.numbers(amounts) / prices).filter(named == usual[0]).drop_nulls().to_numpy()
+    return usual, usual[0] if len(ratios) and 1 / _NEAR <= np.median(ratios) <= _NEAR else None

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import accumulate, count, pairwise
 from typing import Generic, TypeVar
 
 from appraiser.tables.columns import ordered_words
@@ -9,7 +10,7 @@ from appraiser.tables.columns import ordered_words
 Meaning = TypeVar("Meaning")
 Phrase = tuple[str, ...]
 
-TOKEN = re.compile(r"""[0-9]+(?:[.,][0-9]+)*|[^\W0-9_][^\W_]*|[%"]""")
+_TOKEN = re.compile(r"""[0-9]+(?:[.,][0-9]+)*|[^\W0-9_][^\W_]*|[%"]""")
 _SYNONYMS = {"mileage": "milage", "odometer": "milage", "interior": "int", "exterior": "ext", "colour": "color"}
 _EMPTY_WORDS = frozenset(["the", "per", "num", "number", "count", "name", "type", "has", "total", "item", "product"])
 
@@ -19,7 +20,25 @@ def tokens(text: str) -> Phrase:
     >>> tokens("F150, 12,500km")
     ('f150', '12,500', 'km')
     """
-    return tuple(token.lower() for token in TOKEN.findall(text))
+    return tuple(token.lower() for token in _TOKEN.findall(text))
+
+
+def clauses(text: str) -> set[frozenset[int]]:
+    """The places of the tokens in each part of a text that commas or the like set off."""
+    ends = accumulate((len(tokens(part)) for part in re.split(r",\s|[;|\n]", text)), initial=0)
+    return {frozenset(range(start, end)) for start, end in pairwise(ends)}
+
+
+def without(text: str, places: frozenset[int]) -> str:
+    """
+    >>> without("2008 Camry, 9,000 mi., clean", frozenset([0, 2, 3]))
+    'Camry clean'
+    """
+    if not places:
+        return text
+    place = count()
+    rest = _TOKEN.sub(lambda token: "\0" if next(place) in places else token[0], text)
+    return " ".join(re.sub(r"\0[\0\s,;:=.)/-]*", " ", re.sub(r"[,;(] ?\0", "\0", rest)).split())
 
 
 def stem(word: str) -> str:

@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from msgspec import Struct, field
 
-from appraiser.curate.phrases import TOKEN, Phrase, Phrases, column_names, stem, tokens
+from appraiser.curate import phrases
+from appraiser.curate.phrases import Phrase, Phrases, column_names, stem, tokens
 from appraiser.tables import booleans, units
 
 #: People type a line or two. What comes later in a pasted page is about other things.
@@ -28,9 +29,9 @@ class Cues(Struct, frozen=True, omit_defaults=True):
     unit: str = field(name="unit", default="")
     #: The ways in which a figure may be read into the column: by its "unit", by the column's "name", or as a "year".
     signs: tuple[str, ...] = field(name="signs", default=())
-    #: Whether any training titles name this column. If not, the words that do are taken out of a typed title.
-    is_in_titles: bool = field(name="is_in_titles", default=False)
-    #: Whether so many do that the model has learned to read it there.
+    #: The values, or for a number the signs, that training titles show. Any other is taken out of a typed title.
+    in_titles: tuple[str, ...] = field(name="in_titles", default=())
+    #: Whether so many titles name the column that the model has learned to read it there.
     is_read_in_titles: bool = field(name="is_read_in_titles", default=False)
 
     def needs_cell(self, value: str | float) -> bool:
@@ -45,6 +46,10 @@ class Mention(NamedTuple):
     #: One of `Cues.signs`, or "value" for a category.
     sign: str
     places: frozenset[int]
+
+    @property
+    def cue(self) -> str:
+        return self.value if isinstance(self.value, str) else self.sign
 
 
 class TextReader:
@@ -65,11 +70,17 @@ class TextReader:
         mentions = self.mentions(text)
         found = {mention.column: mention.value for mention in mentions}
         in_doubt = {mention.column for mention in mentions if mention.value != found[mention.column]}
-        kept = in_doubt.union(column for column in found if self._cues[column].is_in_titles)
-        spent = [each.places for each in mentions if each.column not in kept]
+        clauses = phrases.clauses(text)
+        sure = [each for each in mentions if each.column not in in_doubt]
+        spent = [each.places for each in sure if not self._stays(each, clauses)]
         left_out = in_doubt.union(given)
         values = {column: value for column, value in found.items() if column not in left_out}
-        return values, _without(text, frozenset().union(*spent))
+        return values, phrases.without(text, frozenset().union(*spent))
+
+    def _stays(self, mention: Mention, clauses: set[frozenset[int]]) -> bool:
+        """Whether the words are part of the title, as they are of training titles, and not a remark after it."""
+        cues = self._cues[mention.column]
+        return cues.is_read_in_titles or (mention.cue in cues.in_titles and mention.places not in clauses)
 
     def mentions(self, text: str) -> list[Mention]:
         words = tokens(text[:_LONGEST_TEXT])
@@ -164,11 +175,3 @@ def _size(words: Phrase, place: int, most: float) -> tuple[float, int]:
     if "." in whole and not _GROUPED.fullmatch(whole):  # a date or a version
         return float("nan"), place
     return float(f"{whole.replace('.', '')}.{decimals}" if whole else figure), place
-
-
-def _without(text: str, places: frozenset[int]) -> str:
-    if not places:
-        return text
-    count = iter(range(len(text)))
-    rest = TOKEN.sub(lambda token: "\0" if next(count) in places else token[0], text)
-    return " ".join(re.sub(r"[\s,;:=(]*\0[\0\s,;:=.)/-]*", " ", rest).split())

@@ -34,14 +34,14 @@ def _too_little(features: pl.DataFrame, plan: Plan, engine: Engine) -> Iterator[
 
 def _other_currency(table: pl.DataFrame, plan: Plan) -> Iterator[tuple[int, str]]:
     """A currency column or the price settles a row's currency. Failing those, the amounts in its text do."""
-    in_training_text = plan.amounts.currencies if plan.amounts else ()
-    own_name = plan.currency or next(iter(in_training_text), "")
+    amounts = plan.amounts
+    own_name = plan.currency or (amounts and amounts.price_currency) or ""
     if not (own := currencies.codes(own_name)):
         return
-    usual = own.union(*map(currencies.codes, in_training_text))
+    usual = own.union(*map(currencies.codes, amounts.currencies if amounts else ()))
     stated = _stated(table, plan)
     quoted = {row: named for row, named in _quoted(table, plan) if row not in stated}
-    for rows, accepted in (stated, own if plan.currency else usual), (quoted, usual):
+    for rows, accepted in (stated, own), (quoted, usual):
         for row, named in rows.items():
             if not any(currencies.codes(name) & accepted for name in named):
                 yield row, f"in another currency: {named[0]}, and the model's prices are in {own_name}"

@@ -36,8 +36,8 @@ MONEY = "|".join(
         rf"{_FIGURE}(?:/-|đ(?:\s|$))",
     ]
 )
-#: A currency and the nearest digit of its amount.
-NAMED = rf"{_BEFORE}\.?\s?[0-9]|[0-9][kK]?\s?{_AFTER}"
+#: An amount that names its currency.
+NAMED = rf"{_BEFORE}\.?\s?{_FIGURE}|{_FIGURE}[kK]?\s?{_AFTER}"
 #: "iPhone 13 450€" or "only 1 299 €": one amount with a space in it, or a number and then an amount.
 SPACED = (
     rf"(?:(?<word>\p{{L}}+) )?(?-u:\b)(?<thousands>[0-9]{{1,3}}) (?<rest>[1-9][0-9]{{2}})(?:[.,][0-9]+)?\s?{_AFTER}"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from itertools import count
 from typing import TYPE_CHECKING, Any
 
 import polars as pl
@@ -49,7 +50,7 @@ def print_rows(
     if any(remarks):
         columns.append((Column(no_wrap=True), remarks))
     _print_table(columns)
-    _print_notes("Unfamiliar", [row["caution"] for row in rows], [_name(row, plan) for row in rows], "magenta")
+    _print_notes("Unfamiliar", [row["caution"] for row in rows], "magenta", numbers)
     if table.height > limit:
         Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
 
@@ -57,17 +58,17 @@ def print_rows(
 def print_understood(understood: Sequence[dict[str, Any]], plan: Plan) -> None:
     """Show, for each row of the table above, the values that were read out of its text."""
     notes = [", ".join(f"{name} = {plan.format_cell(name, cell)}" for name, cell in row.items()) for row in understood]
-    _print_notes("Understood", notes, [f"listing {place}" for place in range(1, len(notes) + 1)], "cyan")
+    _print_notes("Understood", notes, "cyan")
 
 
-def _print_notes(heading: str, notes: Sequence[str | None], listings: Sequence[str], style: str) -> None:
-    """Each distinct note once, with the first listing that it is about."""
-    about: dict[str, list[str]] = {}
-    for note, listing in zip(notes, listings, strict=True):
+def _print_notes(heading: str, notes: Sequence[str | None], style: str, numbers: Sequence[int] | None = None) -> None:
+    """Each distinct note once, with the rows that it is about: by their `numbers`, or else their places."""
+    about: dict[str, list[int]] = {}
+    for note, number in zip(notes, numbers or count(1), strict=False):
         if note:
-            about.setdefault(note, []).append(listing)
-    for note, (first, *others) in about.items():
-        which = f" ({clip(first, 30)}{f' and {len(others)} more' * bool(others)})" if len(notes) > 1 else ""
+            about.setdefault(note, []).append(number)
+    for note, rows in about.items():
+        which = f" (row{'s' * (len(rows) > 1)} {clip(', '.join(map(str, rows)), 30)})" if len(notes) > 1 else ""
         Console().print(Text.assemble((f"{heading}{which}: ", style), clip(note, 400)))
 
 
