@@ -56,6 +56,31 @@ def test_typed_text_fills_the_columns_that_it_names_beyond_doubt(model, text, un
     assert answer.to_dicts() == [{"title": text, **understood}]
 
 
+def test_any_typed_text_gives_finite_numbers_whatever_its_neighbours(model):
+    pieces = [
+        "9" * 320,
+        "1,2,3",
+        "1.299,5",
+        "120",
+        "000",
+        "2008",
+        "k",
+        "km",
+        "mileage",
+        "doors",
+        "٣",
+        "İ",
+        "\0",
+        ",",
+        "red",
+    ]
+    random = np.random.default_rng(0)
+    texts = ["".join(pieces[at] + " " * random.integers(2) for at in random.integers(15, size=5)) for _ in range(400)]
+    understood = model.read(texts).understood
+    assert all(isinstance(cell, str) or np.isfinite(cell) for row in understood.values() for cell in row.values())
+    assert all(model.read(texts[row]).understood == {0: values} for row, values in understood.items())
+
+
 def test_typed_text_is_priced_as_its_cells_are_and_a_given_value_wins(model):
     cells = {"title": "Comet SE", "brand": "Halden", "model_year": 2008, "mileage": 180_000}
     text = "2008 Halden Comet SE 180,000 miles"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from functools import cached_property
 from typing import Any
 
@@ -106,8 +107,8 @@ class Plan(Struct, frozen=True, dict=True):
         remedy = f' If {stray!r} is the title, rename it or predict with --map "{stray}={self.title}".'
         raise AppraiserError(fault + remedy * bool(stray))
 
-    def note_missing(self, table: pl.DataFrame, source: str) -> None:
-        if missing := self.missing(table, source):
+    def note_missing(self, table: pl.DataFrame, source: str, understood: Collection[str] = ()) -> None:
+        if missing := [name for name in self.missing(table, source) if name not in understood]:
             note = f"{source} lacks columns that the model reads, so they count as empty: {names.listed(missing)}."
             log.warning(note, extra={"topic": f"missing {missing}"})
 

@@ -1,5 +1,6 @@
 """Reading the values of columns out of a typed text, such as "2008 Toyota Camry SE 180,000 miles"."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -127,11 +128,14 @@ class TextReader:
             worth = scale * (self._worth[column][unit] if column in by_unit else 1)
             size, start = _size(words, place, most / worth)
             value = float(f"{size * worth:.6g}") if worth != 1 else size
-            is_plausible = {
-                "unit": value >= 0,
-                "name": (least <= 0 or value >= least / _SLACK) and (column in by_unit or value <= most * _SLACK),
-                "year": least - _YEARS_BEYOND <= value <= most + _YEARS_BEYOND and len(words[place]) == 4,
-            }[sign]
+            is_plausible = (
+                math.isfinite(value)
+                and {
+                    "unit": value >= 0,
+                    "name": (least <= 0 or value >= least / _SLACK) and (column in by_unit or value <= most * _SLACK),
+                    "year": least - _YEARS_BEYOND <= value <= most + _YEARS_BEYOND and len(words[place]) == 4,
+                }[sign]
+            )
             return Mention(column, value, sign, frozenset([*range(start, end), *name])) if is_plausible else None
 
         def beside(at: int) -> list[Mention | None]:

@@ -125,7 +125,8 @@ def _shards(request: Request, model: Model) -> Iterator[Shard | pl.DataFrame]:
             yield shard
             continue
         file, table = shard.file, shard.read()
-        model.plan.note_missing(request.read(model, table.head(_PROBE_ROWS)).aligned, str(file))
+        probe = request.read(model, table.head(_PROBE_ROWS))
+        model.plan.note_missing(probe.aligned, str(file), probe.understood_columns)
         yield table
 
 

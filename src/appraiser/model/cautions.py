@@ -59,7 +59,8 @@ def _stated(table: pl.DataFrame, plan: Plan) -> dict[int, list[str]]:
 def _quoted(table: pl.DataFrame, plan: Plan) -> Iterator[tuple[int, list[str]]]:
     amounts: dict[int, list[str]] = {}
     for name, role in plan.inputs.items():
-        if role == "text" and name in table and (column := table.get_column(name)).dtype == pl.String:
+        is_prose = role == "text" and not plan.columns[name].is_map
+        if is_prose and name in table and (column := table.get_column(name)).dtype == pl.String:
             for row, found in currencies.amounts_in(column):
                 amounts.setdefault(row, []).extend(found)
     for row, found in amounts.items():

@@ -60,11 +60,12 @@ def read_listings(
         spellings = dict(zip(match_columns(table, plan.columns).columns, table.columns, strict=True)) | sources
         table = table.with_columns(cell.alias(spellings.get(name, name)) for name, cell in constants.items())
     aligned = plan.align(_renamed(plan, table, sources) if sources else table)
-    if source and titles is None and table.height:
-        plan.note_missing(aligned, source)
     features = plan.aligned_features(aligned)
     rows = sorted({*typed_rows, *_bare_rows(plan, features, constants)}) if plan.cues else []
-    return Listings(table, aligned, *_understand(plan, features, rows))
+    read = Listings(table, aligned, *_understand(plan, features, rows))
+    if source and titles is None and table.height:
+        plan.note_missing(aligned, source, read.understood_columns)
+    return read
 
 
 def _as_titles(plan: Plan, listings: Any) -> pl.DataFrame | None:
