@@ -98,7 +98,8 @@ class ListingsMixin:
         if len(found) < len(self._is_text) and texts:
             title = names.best_named(texts, names.TITLE) or texts[0]
             if title not in found and (stray := likely_title(table.drop(found))):
-                raise AppraiserError(f"X lacks {title!r}, which was seen at fit. If {stray!r} is that, rename it.")
+                fault = f"lacks {title!r}" if found else "has none of the columns that were seen at fit"
+                raise AppraiserError(f"X {fault}. If {stray!r} holds the titles, rename it to {title!r}.")
         missing = ", ".join(repr(name) for name in self._is_text if name not in found)
         if not found:
             raise AppraiserError(f"X has none of the columns that were seen at fit: {missing}.")
