@@ -48,7 +48,9 @@ def test_a_test_file_is_never_learned_and_its_overlap_is_reported(caplog):
     result = appraiser.fit(train, test=pl.concat([new, train[:10]]), ladder="none")
     assert (names(result), result.findings.overlap) == ({"appraiser", "median"}, 10)
     assert "10 of 50 test rows duplicate" in caplog.text
-    assert result.predict(new)["estimate"].to_numpy() == pytest.approx(result.leaderboard["appraiser"].guesses[:40])
+    assert result.predict(new)["estimate"].to_numpy() == pytest.approx(
+        result.leaderboard["appraiser"].guesses[:40].round(2)
+    )
 
 
 def test_the_full_ladder_adds_every_baseline_and_a_learning_curve():

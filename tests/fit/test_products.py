@@ -101,3 +101,7 @@ def test_the_interval_that_is_shown_gives_the_verdict(rows):
 def test_one_lucky_row_is_no_lead():
     truth = ["rare"] + ["common"] * 99
     assert board_of(LABEL, truth, "common", truth)[ENGINE].versus_constant == "tied"
+
+
+def test_rounding_does_not_put_a_price_outside_its_range():
+    assert appraiser.fit(catalogue(40).with_columns(price=5.0), ladder="none").findings.scores.coverage == 1

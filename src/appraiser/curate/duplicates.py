@@ -160,8 +160,11 @@ def _variants(fingerprints: np.ndarray) -> np.ndarray:
     """Pairs of rows that are variants of one product, on evidence that holds for any number of them."""
     particulars = fingerprints["particulars"]
     pairs = [_equal(np.where(fingerprints["names_variant"], fingerprints["product"] + particulars, NO_KEY))]
+    # The rows of one Handle are a single price's worth of evidence.
+    targets = fingerprints["target"].copy()
+    targets[_equal(fingerprints["declared"])[1]] = np.nan
     are_labels = bool(fingerprints["is_label"].any())
-    for rows, stems in variants.variant_keys(fingerprints["outline"], particulars, fingerprints["target"], are_labels):
+    for rows, stems in variants.variant_keys(fingerprints["outline"], particulars, targets, are_labels):
         pairs.append(rows[_equal(stems)])
     return np.hstack(pairs)
 

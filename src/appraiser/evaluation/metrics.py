@@ -40,7 +40,7 @@ YELLOW = Margin(80, 0.4)
 WITHIN_20 = Margin(0, 0.2)
 
 # exp(log(5)) is not quite 5, and such an error must not decide a verdict.
-_ROUNDING = 1e-12
+ROUNDING = 1e-12
 
 SHARES_OF_ROWS = ("accuracy", "hit_rate", "within_20")
 
@@ -102,7 +102,7 @@ def _measure_numbers(truth: np.ndarray, guesses: np.ndarray, hit: Margin) -> Mea
 def _errors(truth: np.ndarray, guesses: np.ndarray) -> dict[str, np.ndarray]:
     """Each row's errors, named for their means. Those that the truth leaves undefined are left out."""
     absolute = np.abs(guesses - truth)
-    absolute[absolute < _ROUNDING * np.abs(truth)] = 0
+    absolute[absolute < ROUNDING * np.abs(truth)] = 0
     errors = {"mae": absolute, "mse": absolute**2, "smape": ratio(2 * absolute, np.abs(truth) + np.abs(guesses))}
     if (truth >= 0).all():
         errors["msle"] = squared_log_errors(truth, guesses)

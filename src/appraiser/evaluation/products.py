@@ -7,6 +7,7 @@ import polars as pl
 from scipy import special
 
 from appraiser.curate import Dataset
+from appraiser.evaluation.metrics import ROUNDING
 
 #: The level of the ranges that are tested.
 LEVEL = 0.8
@@ -60,7 +61,8 @@ def typical(misses: np.ndarray, groups: np.ndarray) -> float:
 
 def coverages(rows: pl.DataFrame) -> np.ndarray:
     """For each `group` that has a range, the share of its `truth` that lies between `low` and `high`."""
-    is_inside = pl.col("truth").is_between(pl.col("low"), pl.col("high"))
+    slack = ROUNDING * pl.col("truth").abs()
+    is_inside = pl.col("truth").is_between(pl.col("low") - slack, pl.col("high") + slack)
     return rows.group_by("group").agg(is_inside.mean())["truth"].drop_nulls().sort().to_numpy()
 
 

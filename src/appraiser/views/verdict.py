@@ -85,11 +85,15 @@ def _typical(findings: Findings, scores: ProductScores) -> str:
     return (format_share if plan.task.is_positive else plan.format_value)(scores.typical_error)
 
 
+def _products(count: int) -> str:
+    return f"{count:,} product{'s' * (count > 1)}"
+
+
 def _tested(findings: Findings) -> str:
     rows, products = findings.scores.rows, findings.scores.products
     tested = f"{rows:,} rows"
     if findings.split in ("group", "folds") and products < rows:
-        tested += f" of {products:,} product{'s' * (products > 1)}"
+        tested += f" of {_products(products)}"
     return f"{tested} that it had not seen{' (by cross-validation)' * (findings.split == 'folds')}"
 
 
@@ -116,7 +120,7 @@ def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str
 def _describe_variants(findings: Findings) -> tuple[str | None, list[tuple[str, str]]]:
     if (scores := findings.new_variants) is None:
         return None, []
-    opening = f"For a new variant of a known product ({scores.rows:,} tested, of {scores.products:,} products)"
+    opening = f"For a new variant of a known product ({scores.rows:,} tested, of {_products(scores.products)})"
     if findings.leaderboard.task.has_classes:
         right = f"{1 - scores.typical_error:.1%}"
         return f"{opening}, the label is right {right} of the time.", [(right, "right for new variants")]
