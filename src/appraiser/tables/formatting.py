@@ -32,7 +32,7 @@ def format_share(share: float, sign: str = "") -> str:
 def format_money(value: float, currency: str | None = None, decimals: int | None = None) -> str:
     """An amount for people to read. Large amounts lose their cents, and tiny ones keep two figures.
 
-    Given `decimals`, it has that many, and more only where the amount itself has.
+    Given `decimals`, it has that many, or more where the amount itself has. Only a large whole amount has none.
 
     >>> format_money(66, "$", 0), format_money(1299.9, "$", 2), format_money(19.99, "$", 0)
     ('$66', '$1,299.90', '$19.99')
@@ -41,7 +41,7 @@ def format_money(value: float, currency: str | None = None, decimals: int | None
     """
     size = abs(value)
     figure = f"{size:,.0f}" if size >= 999.995 else f"{size:.2g}" if 0 < size < 0.1 else f"{size:.2f}"
-    if decimals is not None:
+    if decimals is not None and (size < 1000 or size % 1):
         figure = f"{size:,.{max(decimals, len(np.format_float_positional(round(size, 9)).partition('.')[2]))}f}"
     prefix = f"{currency} " if currency and currency[-1].isalpha() else currency or ""
     return f"{'-' if value < 0 else ''}{prefix}{figure}"
