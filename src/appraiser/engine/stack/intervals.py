@@ -71,7 +71,10 @@ class Intervals:
             (inputs[chosen], errors[chosen], is_variant[chosen]),
         )
         rows = rows.take(chosen)
-        softened = np.abs(errors) + 0.05 * np.abs(errors).mean() + 1e-6  # an exact hit must not make a range vanish
+        # The scores carry each kind's own scale, so the trees learn only how errors vary within a kind.
+        sizes = np.abs(errors) + 1e-6
+        sizes /= (np.bincount(is_variant, sizes) / np.bincount(is_variant).clip(1))[is_variant.astype(int)]
+        softened = sizes + 0.05  # an exact hit must not make a range vanish
         log_error = float(np.log(softened.mean()))
         spread, out_of_fold = cross_fit(
             inputs, softened, np.full((len(errors), 1), log_error), rows, 30, _SETTINGS, jobs

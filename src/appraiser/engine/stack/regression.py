@@ -20,6 +20,8 @@ _PRIOR_WEIGHT = 0.7
 #: How hard each kind of term's weight is held at its prior.
 _PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY = 0.02, 2e-4, 2e-3
 _BLEND_FOLDS = 15
+#: A new product that is taken for a variant gets far too narrow a range. The opposite mistake is only cautious.
+_FALSE_VARIANT_COST = 2
 
 
 @dataclass(frozen=True)
@@ -31,7 +33,7 @@ class RegressionStacker(Stacker):
     @classmethod
     def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None) -> Self:
         similarity, missing_ranks = _variant_similarity(base.nearest, rows), base.missing_ranks()
-        is_variant = _is_variant(base, similarity)
+        is_variant = _is_variant(base.nearest, similarity)
         weights, blend = _fit_blend(_blend_terms(base, is_variant), rows)
         inputs = _inputs(base, blend, missing_ranks)
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
@@ -41,7 +43,9 @@ class RegressionStacker(Stacker):
         return cls(weights, list(inputs), missing_ranks, correction, novelty, intervals, similarity)
 
     def predict(self, base: BaseOutputs) -> Prediction:
-        is_variant, weights = _is_variant(base, self.variant_similarity), self.blend_weights
+        # A training row's own words count in its length, and a new row's unknown ones do not.
+        nearest = base.nearest * np.sqrt(np.nan_to_num(base.encoded.known, nan=1))
+        is_variant, weights = _is_variant(nearest, self.variant_similarity), self.blend_weights
         terms = np.column_stack(select(_blend_terms(base, is_variant), weights))
         blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
@@ -53,15 +57,15 @@ class RegressionStacker(Stacker):
 def _variant_similarity(nearest: np.ndarray, rows: HeldOutRows) -> float | None:
     """The similarity that best tells the rows whose siblings were in the fit from the others."""
     order = np.argsort(nearest)
-    weights = once_each(2 * rows.products + rows.has_siblings) * np.where(rows.has_siblings, 1, -1)
+    weights = once_each(2 * rows.products + rows.has_siblings) * np.where(rows.has_siblings, 1, -_FALSE_VARIANT_COST)
     below = np.argmin(
         np.append(0, weights[order].cumsum())
     )  # a sibling below the bar is a mistake, and another row is none
     return None if below == len(order) else float(nearest[order[max(below - 1, 0) : below + 1]].mean())
 
 
-def _is_variant(base: BaseOutputs, similarity: float | None) -> np.ndarray:
-    return base.nearest >= (np.inf if similarity is None else similarity)
+def _is_variant(nearest: np.ndarray, similarity: float | None) -> np.ndarray:
+    return nearest >= (np.inf if similarity is None else similarity)
 
 
 def _blend_terms(base: BaseOutputs, is_variant: np.ndarray) -> NamedColumns:

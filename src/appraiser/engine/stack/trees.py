@@ -65,7 +65,8 @@ def cross_fit(
         "bin_construct_sample_cnt": 3000,
     }
     is_odd, out_of_fold = rows.products % 2 == 1, np.zeros(start.shape)
-    if min(is_odd.sum(), (~is_odd).sum()) <= settings["min_data_in_leaf"]:
+    # A half that cannot split would say nothing of the errors that the whole model's splits make.
+    if min(is_odd.sum(), (~is_odd).sum()) <= 3 * settings["min_data_in_leaf"]:
         return Trees.none(), out_of_fold
 
     def fit(model: int) -> list[_Grown]:
