@@ -9,10 +9,10 @@ import appraiser
 
 SCRIPT = """
 import sys, numpy
-from appraiser.engine.features.blocks import _hash_cells
+from appraiser.engine.features.blocks import hash_cells
 from appraiser.engine.features.cells import cells_of
-hashes = _hash_cells(cells_of([["lamp"]], numpy.empty((1, 0))), 0)
-print(hashes[0], len(_hash_cells.stats.cache_hits), "scipy.linalg" in sys.modules)
+hashes = hash_cells(cells_of([["lamp"]], numpy.empty((1, 0))), 0)
+print(hashes[0], len(hash_cells.stats.cache_hits), "scipy.linalg" in sys.modules)
 """
 
 

@@ -13,6 +13,7 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset, Plan
 from appraiser.curate.choices import matching
 from appraiser.engine.stack.fitting import FEWEST_ROWS
+from appraiser.evaluation.outliers import label_verdicts, number_verdicts
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
@@ -22,11 +23,6 @@ from appraiser.tables import append_columns, as_table, paths, write
 from appraiser.tables.writing import check_output
 
 FOLDS = 5
-#: A value is flagged if it is this many times as far from its estimate as the end of its 80% range is.
-#: About 1% of right prices lie that far out.
-_TOLERANCE = 2.75
-#: A label is doubted if another is at least this probable.
-_CERTAINTY = 0.95
 
 
 @dataclass(frozen=True)
@@ -72,7 +68,7 @@ def _audit(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | No
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     appraisal = _out_of_fold(table, dataset, seed, scheduler)
-    compare, no_target = (_label_verdicts, "no label") if plan.task.has_classes else (_number_verdicts, "no price")
+    compare, no_target = (label_verdicts, "no label") if plan.task.has_classes else (number_verdicts, "no price")
     verdicts, severity = compare(dataset, appraisal[dataset.rows])
     column = pl.repeat(no_target, len(table), eager=True).scatter(dataset.rows, verdicts)
     added = appraisal.with_columns(verdict=pl.when(pl.col("estimate").is_not_null()).then(column))
@@ -107,20 +103,3 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
 def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], seed: int) -> pl.DataFrame:
     training_rows, listings = piece
     return Model.train(dataset.take(training_rows), seed=seed).appraise(listings)
-
-
-def _number_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's verdict, and how many half-ranges its value lies from the estimate."""
-    columns = dataset.targets, *appraisal.select("estimate", "low", "high")
-    value, estimate, low, high = (dataset.plan.task.to_scale(column.to_numpy()) for column in columns)
-    miss = value - estimate
-    # A model with too few rows for a range is held to the one that these misses give.
-    reach = np.nan_to_num((high - low) / 2, nan=np.quantile(np.abs(miss), 0.8))
-    severity = np.abs(miss) / np.maximum(reach, 1e-9)
-    return np.where(severity <= _TOLERANCE, "ok", np.where(miss > 0, "overpriced", "underpriced")), severity
-
-
-def _label_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-    """Each row's verdict, and the probability of the estimate where it is another label."""
-    severity = ((appraisal["estimate"] != dataset.targets) * appraisal["probability"]).to_numpy()
-    return np.where(severity >= _CERTAINTY, "doubtful", "ok"), severity

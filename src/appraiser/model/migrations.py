@@ -62,6 +62,7 @@ def _stacker_of_2(old: Keys, route: int) -> Keys:
         )
         inputs = ["blend", f"{second} - network", *_NEIGHBOURS_OF_2]
         inputs += [f"block {block} {name}" for name in _STATISTICS_OF_2 for block in range(blocks)]
+        new["is_corrected"] = [True, True]
         new["intervals/log_error"] = stored["head"]["ranges"]["typical"]
         scores = old[f"{path}.ranges.scores"]
         new["intervals/new_products/absolute"] = scores

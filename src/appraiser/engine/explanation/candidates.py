@@ -42,6 +42,7 @@ def find_candidates(engine: Engine, rows: list[Row]) -> list[list[Candidate]]:
     encoded = vectorizer.encode(columns.read_rows(rows)).rows
     influences = engine.learner(Networks).complete.influences(encoded)
     by_feature = np.zeros(vectorizer.feature_count, np.float32)
+    hidden = () if vectorizer.hidden_quantities is None else vectorizer.hidden_quantities.tolist()
     found = []
     for row, start, end in zip(rows, encoded.starts[:-1], encoded.starts[1:], strict=True):
         present = encoded.features[start:end]
@@ -51,7 +52,8 @@ def find_candidates(engine: Engine, rows: list[Row]) -> list[list[Candidate]]:
         for quantity, number in enumerate(row[texts:]):
             if number is not None and np.isfinite(number):
                 pieces.append(_Piece(texts + quantity, f"{number:.10g}", is_word=False))
-                weights.append(float(by_feature[quantity * STEPS : (quantity + 1) * STEPS].sum()))
+                influence = float(by_feature[quantity * STEPS : (quantity + 1) * STEPS].sum())
+                weights.append(np.inf if quantity in hidden else influence)  # a trend acts outside the networks
         by_feature[present] = 0
         chosen = _heaviest(pieces, weights)
         found.append(

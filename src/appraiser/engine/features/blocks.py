@@ -31,7 +31,7 @@ def choose_blocks(cells: Cells, is_category: list[bool], targets: np.ndarray, lo
 
 def _explained_variance(sample: Cells, column: int, targets: np.ndarray) -> float:
     """How much of the targets' variance a column's categories explain beyond chance."""
-    _, categories, sizes = np.unique(_hash_cells(sample, column), return_inverse=True, return_counts=True)
+    _, categories, sizes = np.unique(hash_cells(sample, column), return_inverse=True, return_counts=True)
     sums = np.zeros((len(sizes), targets.shape[1]))
     np.add.at(sums, categories, targets - targets.mean(axis=0))
     return float((sums**2 / sizes[:, None]).sum() - (len(sizes) - 1) * targets.var(axis=0).sum())
@@ -41,7 +41,7 @@ def _own_blocks(sample: Cells, column: int, is_category: bool, longest_phrase: i
     lengths = sample.ends[:, column] - sample.starts[:, column]
     if not lengths.any():
         return []
-    blocks, distinct = [], len(np.unique(_hash_cells(sample, column)))
+    blocks, distinct = [], len(np.unique(hash_cells(sample, column)))
     distinct_share, mean_length = distinct / np.count_nonzero(lengths), lengths[lengths > 0].mean()
     if distinct_share < 0.7:
         blocks.append(Block(WHOLE, column, column))
@@ -55,7 +55,7 @@ def _own_blocks(sample: Cells, column: int, is_category: bool, longest_phrase: i
 
 
 @compiled
-def _hash_cells(cells: Cells, column: int) -> np.ndarray:
+def hash_cells(cells: Cells, column: int) -> np.ndarray:
     hashes = np.empty(len(cells.starts), np.uint64)
     for row in range(len(hashes)):
         hashes[row] = hash_bytes(cells.text, cells.starts[row, column], cells.ends[row, column])

@@ -64,6 +64,10 @@ class Vectorizer:
     position_scales: Annotated[np.ndarray, Key("position_scales", "float32", "positions")]
     lexicon: Annotated[Lexicon | None, Key("lexicon")]
     fences: Annotated[Fences | None, Key("fences")]
+    #: Quantities of which the learners see only whether they are missing.
+    hidden_quantities: Annotated[
+        np.ndarray | None, Key("hidden_quantities", "int64", "trends", indexes="quantities")
+    ] = None
 
     @property
     def first_term(self) -> int:
@@ -77,7 +81,7 @@ class Vectorizer:
         """A gap in a complete row is a fact about the listing. In a partial row it only was not typed."""
         values = self.quantities.values(cells)
         ranks = self.quantities.ranks_of(values)
-        rows = sparse_rows(self.vocabulary, cells, self.block_scales, ranks, self.quantity_scales)
+        rows = sparse_rows(self.vocabulary, cells, self.block_scales, self._shown(ranks), self.quantity_scales)
         if is_partial:
             rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         known = known_shares(self.vocabulary, cells, is_training)
@@ -91,7 +95,7 @@ class Vectorizer:
 
     def positions(self, ranks: np.ndarray) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""
-        return _normal_scores(ranks[:, self.position_quantities]) * self.position_scales[:, None]
+        return _normal_scores(self._shown(ranks)[:, self.position_quantities]) * self.position_scales[:, None]
 
     def column_weights(self, cells: Cells) -> np.ndarray:
         """Each column's share of the weight, numbered as in `Cells.is_filled`."""
@@ -104,6 +108,12 @@ class Vectorizer:
         weights[:texts] += self.block_scales[0] ** 2 * sizes / max(sizes.sum(), 1)
         np.add.at(weights, self.quantities.source_columns(cells), self.quantity_scales**2)
         return weights / max(weights.sum(), 1e-12)
+
+    def _shown(self, ranks: np.ndarray) -> np.ndarray:
+        if self.hidden_quantities is not None:
+            ranks = ranks.copy()
+            ranks[:, self.hidden_quantities] = ranks[:, self.hidden_quantities] * 0 + 0.5
+        return ranks
 
     def _filled_shares(self, cells: Cells, ranks: np.ndarray) -> np.ndarray:
         filled_before = np.zeros((cells.height, cells.starts.shape[1] + 1), np.int32)

@@ -22,6 +22,7 @@ from appraiser.engine.stack.seen import is_among, noting_seen
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker
 from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.uncertainty import Uncertainty
+from appraiser.engine.stack.variants import is_known, title_hashes
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import map_threads
 
@@ -37,6 +38,8 @@ class Engine:
     column_weights: Annotated[np.ndarray, Key("columns/weights", "float64", "columns")]
     #: A row is partial if its empty cells weigh more than this.
     most_missing: Annotated[float, Key("columns/most_missing")]
+    #: In order.
+    title_hashes: Annotated[np.ndarray | None, Key("rows/title_hashes", "uint64", "titles", may_be_empty=False)]
     learners: list[Learner]
     #: For complete rows and, if there are several columns, for partial ones.
     stackers: list[Stacker]
@@ -119,4 +122,5 @@ class Engine:
     def _predict(self, cells: Cells, is_partial: bool) -> Prediction:
         encoded = self.corpus.vectorizer.encode(cells, is_partial)
         outputs = [learner.predict(Batch(encoded, is_partial, self.corpus)) for learner in self.learners]
-        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs))
+        known = np.zeros(1, np.uint64) if self.title_hashes is None else self.title_hashes
+        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs, is_known(title_hashes(cells), known)))

@@ -87,6 +87,8 @@ class Intervals:
                 return None
             return Scores.of(scores[is_counted], products, rows.weights[is_counted])
 
+        # The features' weights were learned from every row, which flatters the errors of a few products.
+        scores *= np.where(is_variant, 1, max(1, 0.95 + 1.7 / np.sqrt(product_count)))
         new_products = scores_of(~is_variant, _FEWEST_WITH_VARIANTS) or Scores.of(scores, rows.products, rows.weights)
         return cls(log_error, spread, new_products, scores_of(is_variant, _FEWEST_WITH_VARIANTS), product_count)
 

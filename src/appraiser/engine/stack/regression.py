@@ -7,11 +7,13 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
-from appraiser.engine.stack.folds import HeldOutRows, once_each
+from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.intervals import Intervals
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker, input_matrix, select, tree_settings
 from appraiser.engine.stack.trees import cross_fit
+from appraiser.engine.stack.trends import Trends
+from appraiser.engine.stack.variants import VariantRule
 
 _ROUNDS = 170
 _TREES = {"objective": "huber", "alpha": 0.5, "learning_rate": 0.09}
@@ -20,52 +22,69 @@ _PRIOR_WEIGHT = 0.7
 #: How hard each kind of term's weight is held at its prior.
 _PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY = 0.02, 2e-4, 2e-3
 _BLEND_FOLDS = 15
-#: A new product that is taken for a variant gets far too narrow a range. The opposite mistake is only cautious.
-_FALSE_VARIANT_COST = 2
 
 
 @dataclass(frozen=True)
 class RegressionStacker(Stacker):
     intervals: Annotated[Intervals, Key("intervals")]
-    #: A row at least this near to a training row is a variant of its product. None if no product had variants.
-    variant_similarity: Annotated[float | None, Key("variant_similarity")]
+    variant_rule: Annotated[VariantRule | None, Key("variants")]
+    trends: Annotated[Trends | None, Key("trends")]
+    #: Whether the trees' correction is applied to new products, and to variants.
+    is_corrected: Annotated[tuple[bool, bool], Key("is_corrected")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None) -> Self:
-        similarity, missing_ranks = _variant_similarity(base.nearest, rows), base.missing_ranks()
-        is_variant = _is_variant(base.nearest, similarity)
-        weights, blend = _fit_blend(_blend_terms(base, is_variant), rows)
+    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None = None) -> Self:
+        """The learners predicted the targets less `trends`."""
+        rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
+        is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
+        detrended = rows._replace(targets=rows.targets - trends.values(ranks)) if trends else rows
+        weights, blend = _fit_blend(_blend_terms(base, is_variant), detrended)
+        directions = np.zeros(ranks.shape[1], int)
+        if trends:
+            trends = trends.refitted(ranks, rows.targets - blend, rows.weights)
+            directions[trends.quantities], missing_ranks[trends.quantities] = trends.directions, 0.5
         inputs = _inputs(base, blend, missing_ranks)
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
-        correction, out_of_fold = cross_fit(matrix, rows.targets, blend[:, None], rows, _ROUNDS, settings, jobs)
-        intervals = Intervals.fit(matrix, rows.targets - blend - out_of_fold[:, 0], is_variant, rows, jobs)
-        novelty = Novelty.fit(inputs, base.encoded, rows.products)
-        return cls(weights, list(inputs), missing_ranks, correction, novelty, intervals, similarity)
+        settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
+        uncorrected, start = _with_trends(blend, trends, ranks)
+        trees, boosted = cross_fit(matrix, rows.targets, start[:, None], rows, _ROUNDS, settings, jobs)
+        corrected = start + boosted[:, 0] if len(trees.roots) else uncorrected
+        # Half way, since these corrections come from half of the rows, and are noisier than all the trees' will be.
+        gains = np.abs(rows.targets - uncorrected) - np.abs(rows.targets - (uncorrected + corrected) / 2)
+        is_corrected = np.bincount(is_variant, gains * rows.weights, 2) > 0
+        errors = rows.targets - np.where(is_corrected.take(is_variant), corrected, uncorrected)
+        return cls(
+            blend_weights=weights,
+            input_names=list(inputs),
+            missing_ranks=missing_ranks,
+            correction=trees,
+            novelty=Novelty.fit(inputs, base.encoded, rows.products),
+            intervals=Intervals.fit(matrix, errors, is_variant, rows, jobs),
+            variant_rule=rule,
+            trends=trends,
+            is_corrected=tuple(is_corrected.tolist()),
+        )
 
     def predict(self, base: BaseOutputs) -> Prediction:
-        # A training row's own words count in its length, and a new row's unknown ones do not.
-        nearest = base.nearest * np.sqrt(np.nan_to_num(base.encoded.known, nan=1))
-        is_variant, weights = _is_variant(nearest, self.variant_similarity), self.blend_weights
+        rule, ranks, weights = self.variant_rule, base.encoded.ranks, self.blend_weights
+        is_variant = rule.holds(base, is_new=True) if rule else np.zeros(len(ranks), bool)
         terms = np.column_stack(select(_blend_terms(base, is_variant), weights))
         blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
         matrix = input_matrix(inputs, self.input_names)
-        estimates, errors = blend[:, None] + self.correction.predict(matrix), self.intervals.expected_errors(matrix)
-        return Prediction(estimates, errors, is_variant, self.novelty.causes(inputs, base.encoded))
+        uncorrected, start = _with_trends(blend, self.trends, ranks)
+        corrected = start + self.correction.predict(matrix)[:, 0]
+        estimates = np.where(np.take(self.is_corrected, is_variant), corrected, uncorrected)
+        errors = self.intervals.expected_errors(matrix)
+        return Prediction(estimates[:, None], errors, is_variant, self.novelty.causes(inputs, base.encoded))
 
 
-def _variant_similarity(nearest: np.ndarray, rows: HeldOutRows) -> float | None:
-    """The similarity that best tells the rows whose siblings were in the fit from the others."""
-    order = np.argsort(nearest)
-    weights = once_each(2 * rows.products + rows.has_siblings) * np.where(rows.has_siblings, 1, -_FALSE_VARIANT_COST)
-    below = np.argmin(
-        np.append(0, weights[order].cumsum())
-    )  # a sibling below the bar is a mistake, and another row is none
-    return None if below == len(order) else float(nearest[order[max(below - 1, 0) : below + 1]].mean())
-
-
-def _is_variant(nearest: np.ndarray, similarity: float | None) -> np.ndarray:
-    return nearest >= (np.inf if similarity is None else similarity)
+def _with_trends(blend: np.ndarray, trends: Trends | None, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The blend with the whole trend, and with the part of it from which the trees start."""
+    if trends is None:
+        return blend, blend
+    trend = trends.values(ranks)
+    return blend + trend, blend + trends.start_share * trend
 
 
 def _blend_terms(base: BaseOutputs, is_variant: np.ndarray) -> NamedColumns:

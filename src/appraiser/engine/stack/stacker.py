@@ -18,6 +18,7 @@ class BaseOutputs(NamedTuple):
 
     encoded: Encoded
     outputs: list[Output]
+    has_known_title: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["BaseOutputs"]) -> "BaseOutputs":
@@ -34,7 +35,11 @@ class BaseOutputs(NamedTuple):
             return Output(predictions, inputs, np.concatenate(nearest) if nearest else None)
 
         by_learner = zip(*(part.outputs for part in parts), strict=True)
-        return cls(Encoded.joined([part.encoded for part in parts]), list(map(joined_output, by_learner)))
+        encoded, has_known_title = (
+            Encoded.joined([part.encoded for part in parts]),
+            [part.has_known_title for part in parts],
+        )
+        return cls(encoded, list(map(joined_output, by_learner)), np.concatenate(has_known_title))
 
     @property
     def nearest(self) -> np.ndarray:

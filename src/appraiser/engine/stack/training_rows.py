@@ -1,0 +1,88 @@
+"""A table made ready to learn from: features fitted, rows encoded and ordered by region, and copies added."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from appraiser.engine.features.cells import Cells, Columns
+from appraiser.engine.features.regions import fit_regions, sketch
+from appraiser.engine.features.vectorizer import Corpus, Encoded, Vectorizer, fit_vectorizer
+from appraiser.engine.learners.protocol import TrainingSet
+from appraiser.engine.native.sparse import chunks
+from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies
+from appraiser.engine.stack.trends import Trends, find_trends
+from appraiser.engine.stack.variants import title_hashes
+from appraiser.runtime.threads import map_threads
+
+
+class TrainingRows(NamedTuple):
+    #: What the learners see. Their targets are less the trends.
+    data: TrainingSet
+    trends: Trends | None
+    #: For each row: its place in the table, its cells, and its product joined with any rows that are equal to it.
+    order: np.ndarray
+    cells: Cells
+    twins: np.ndarray
+    #: For each row and copy. The targets are standardised values or class numbers.
+    targets: np.ndarray
+    products: np.ndarray
+    title_hashes: np.ndarray
+    holdouts: list[Holdout]
+
+
+def prepare_rows(
+    table: pl.DataFrame,
+    columns: Columns,
+    values: np.ndarray,
+    outputs: np.ndarray,
+    groups: np.ndarray,
+    weights: np.ndarray | None,
+    random: np.random.Generator,
+    seed: int,
+    jobs: int | None,
+) -> TrainingRows:
+    """`values` and `outputs` are as `TargetScaler.fit` gives them."""
+    order, is_number = random.permutation(len(table)), outputs.shape[1] == 1
+    cells = columns.read(table).take(order)
+    vectorizer, hyperparameters = fit_vectorizer(cells, columns.is_category, outputs[order], groups[order], jobs)
+    trends = find_trends(vectorizer, hyperparameters, cells, outputs[order, 0], jobs) if is_number else None
+    vectorizer = replace(vectorizer, hidden_quantities=trends.quantities if trends else None)
+
+    encoded = _encode(vectorizer, cells, False, jobs)
+    regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded.ranks)))
+    order, cells, encoded = order[by_region], cells.take(by_region), encoded.take(by_region)
+    copied, copies = partial_copies(cells, random)
+    encoded = Encoded.joined([encoded, _encode(vectorizer, copies, True, jobs)])
+
+    sources = np.concatenate([np.arange(cells.height), copied])
+    products, twins = numbered(groups[order]), numbered(_with_identical_rows(groups, table)[order])
+    ways = [Holdout(*(column[sources] for column in holdout)) for holdout in holdouts(products, twins, random)]
+    targets = (outputs[:, 0] if is_number else values)[order][sources].astype(np.float32)
+    detrended = targets - trends.values(encoded.ranks).astype(np.float32) if trends else targets
+    data = TrainingSet(
+        encoded=encoded,
+        targets=detrended,
+        groups=ways[0].groups,
+        weights=np.ones(len(sources)) if weights is None else weights[order][sources] / weights.mean(),
+        outputs=detrended[: cells.height, None] if is_number else outputs[order],
+        corpus=Corpus(vectorizer, encoded.terms.head(cells.height)),
+        regions=regions,
+        hyperparameters=hyperparameters,
+        seed=seed,
+        jobs=jobs,
+    )
+    titles = np.concatenate([title_hashes(cells), title_hashes(copies)])
+    return TrainingRows(data, trends, order, cells, twins, targets, products[sources], titles, ways)
+
+
+def _with_identical_rows(groups: np.ndarray, table: pl.DataFrame) -> np.ndarray:
+    """Rows that are equal by chance, as in a table of a few categories, are still one to the learners."""
+    rows = pl.DataFrame({"group": numbered(groups), "row": table.hash_rows()})
+    return rows.select(pl.col("group").min().over("row")).to_series().to_numpy()
+
+
+def _encode(vectorizer: Vectorizer, cells: Cells, is_partial: bool, jobs: int | None) -> Encoded:
+    parts = [cells.take(rows) for rows in chunks(cells.height)]
+    return Encoded.joined(map_threads(lambda part: vectorizer.encode(part, is_partial, is_training=True), parts, jobs))

@@ -1,0 +1,124 @@
+"""Number columns with a clear direction, such as mileage, which an estimate must follow at every step.
+
+No learner can promise that, so they do not see such a column. They learn the target less a monotone trend, and the
+stacker adds the trend back, with trees that may only steepen it.
+"""
+
+from dataclasses import replace
+from typing import Annotated, NamedTuple, Self
+
+import numpy as np
+
+from appraiser.engine.features.cells import Cells
+from appraiser.engine.features.covariance import Hyperparameters, gram_to_covariance
+from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.tfidf import STEPS
+from appraiser.engine.features.vectorizer import Encoded, Vectorizer
+from appraiser.engine.keys import Key
+from appraiser.engine.native import lapack
+from appraiser.runtime.threads import map_threads
+
+#: A trend is linear in the rank between these, which lie closer where a step in rank is a long one in value.
+_KNOTS = np.array([0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1])
+_SAMPLE_ROWS = 1000
+_MOST_CANDIDATES = 4
+_FEWEST_VALUES = 5
+#: A direction is clear if its trend is this many standard errors from none...
+_CLEAR = 5
+#: ...and gains this much log likelihood a row, beside which the loss of the column's bends and interactions is small.
+_LEAST_GAIN, _LOSS_PER_GAIN = 0.04, 0.3
+
+
+class Trends(NamedTuple):
+    #: The quantities that have one, and for each 1 if it rises, else -1.
+    quantities: Annotated[np.ndarray, Key("quantities", "int64", "trends", indexes="quantities")]
+    directions: Annotated[np.ndarray, Key("directions", "float64", "trends")]
+    #: How far each moves in its direction from knot to knot.
+    steps: Annotated[np.ndarray, Key("steps", "float64", f"trends {len(_KNOTS) - 1}")]
+    #: The trees can only steepen a trend, so they start from this share of it.
+    start_share: Annotated[float, Key("start_share")] = 0.6
+
+    def values(self, ranks: np.ndarray) -> np.ndarray:
+        """The trends' sum for each row. A missing number adds nothing."""
+        return (self._basis(ranks) * self.steps.ravel()).sum(axis=1)
+
+    def refitted(self, ranks: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
+        roots = np.sqrt(weights)
+        return self._fitted(self._basis(ranks) * roots[:, None], targets * roots)
+
+    def _basis(self, ranks: np.ndarray) -> np.ndarray:
+        """As [row, trend and step]: how much of each step lies below the row, less its mean over all ranks."""
+        climbed = ((ranks[:, self.quantities, None] - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
+        centred = np.nan_to_num(climbed - (1 - (_KNOTS[:-1] + _KNOTS[1:]) / 2))
+        return (centred * self.directions[:, None]).reshape(len(ranks), self.steps.size)
+
+    def _fitted(self, basis: np.ndarray, targets: np.ndarray) -> Self:
+        """Least squares with no step below zero. The penalty keeps a few rows at either end from deciding a step."""
+        from scipy.optimize import nnls
+
+        size = self.steps.size
+        steps = nnls(np.vstack([basis, np.eye(size)]), np.append(targets, np.zeros(size)))[0]
+        return self._replace(steps=steps.reshape(self.steps.shape))
+
+
+class _Fit(NamedTuple):
+    trends: Trends
+    standard_errors: float
+    #: The log likelihood of a row.
+    likelihood: float
+
+
+def find_trends(
+    vectorizer: Vectorizer, hyperparameters: Hyperparameters, cells: Cells, targets: np.ndarray, jobs: int | None
+) -> Trends | None:
+    """From the first of some shuffled rows. A Gaussian process allows for what the other columns explain."""
+    sample, targets = cells.take(slice(_SAMPLE_ROWS)), targets[:_SAMPLE_ROWS]
+    numbers = [quantity for quantity in vectorizer.position_quantities if quantity < sample.numbers.shape[1]]
+    candidates = [each for each in numbers[:_MOST_CANDIDATES] if _is_correlated(sample.numbers[:, each], targets)]
+    if not candidates:
+        return None
+    encoded = vectorizer.encode(sample)
+
+    def whitening(hidden: list[int]) -> np.ndarray:
+        return _whitening(replace(vectorizer, hidden_quantities=np.array(hidden, int)), hyperparameters, encoded)
+
+    def fit(whitening: np.ndarray, directions: dict[int, float]) -> _Fit:
+        steps = np.zeros((len(directions), len(_KNOTS) - 1))
+        trends = Trends(np.array([*directions]), np.array([*directions.values()]), steps)
+        basis, white = whitening @ trends._basis(encoded.ranks).astype(np.float32), whitening @ targets
+        trends = trends._fitted(basis, white)
+        explained = basis @ trends.steps.ravel()
+        # The hyperparameters' overall scale is only rough, so it is taken from the residuals.
+        deviation = np.sqrt(np.mean((white - explained) ** 2)) + 1e-9
+        likelihood = np.log(whitening.diagonal()).mean() - np.log(deviation)
+        return _Fit(trends, float(np.linalg.norm(explained) / deviation), likelihood)
+
+    with_all, *without = map_threads(whitening, [[], *([each] for each in candidates)], jobs)
+    clear = {}
+    for quantity, own in zip(candidates, without, strict=True):
+        direction = max((1.0, -1.0), key=lambda direction: fit(own, {quantity: direction}).standard_errors)
+        _, standard_errors, likelihood = fit(own, {quantity: direction})
+        loss, gain = fit(with_all, {quantity: direction}).likelihood - likelihood, standard_errors**2 / (2 * len(own))
+        if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain:
+            clear[quantity], only = direction, own
+    return fit(only if len(clear) == 1 else whitening([*clear]), clear).trends if clear else None
+
+
+def _whitening(vectorizer: Vectorizer, hyperparameters: Hyperparameters, encoded: Encoded) -> np.ndarray:
+    """The matrix that makes these rows' errors independent, if the vectorizer's hidden quantities are not seen."""
+    rows, height = encoded.rows, encoded.rows.height
+    is_shown = ~np.isin(rows.features // STEPS, np.asarray(vectorizer.hidden_quantities))
+    terms, matrix = Terms.of(rows._replace(values=rows.values * is_shown)), np.zeros((height, height), np.float32)
+    lower_gram(Index.of(terms, vectorizer.feature_count), terms, 0, matrix)
+    gram_to_covariance(matrix, vectorizer.positions(encoded.ranks), hyperparameters, np.ones(height))
+    lapack.invert_factor(matrix)
+    return matrix
+
+
+def _is_correlated(numbers: np.ndarray, targets: np.ndarray) -> bool:
+    """A quick first test, which spares most tables the real one."""
+    known, targets = numbers[~np.isnan(numbers)], targets[~np.isnan(numbers)]
+    distinct, ranks = np.unique(known, return_inverse=True)
+    if len(distinct) < _FEWEST_VALUES or not np.ptp(targets):
+        return False
+    return abs(np.corrcoef(ranks, targets)[0, 1]) * np.sqrt(len(known)) > 2
