@@ -83,3 +83,13 @@ def best_named(columns: Iterable[str], preferred: tuple[str, ...]) -> str | None
         if named := [column for column in columns if word in words(column)]:
             return min(named, key=lambda column: len(words(column)))
     return None
+
+
+def price_rank(name: str) -> int:
+    """3 for a selling price, 2 for a plain price, 1 for any other price, 0 for a name that is none."""
+    named = words(name)
+    if named & (CHARGE | CURRENCY | BAND) or not named & (PRICE | MONEY):
+        return 0
+    if named & NOT_SELLING or not named & PRICE:
+        return 1
+    return 3 if named & SELLING else 2

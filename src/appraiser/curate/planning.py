@@ -12,6 +12,7 @@ from appraiser.curate.plan import Plan
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.roles import choose_title, product_key, role_of
 from appraiser.curate.specs import ColumnSpec
+from appraiser.curate.target_choice import choose_column
 from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, layouts
@@ -39,7 +40,7 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     if choices.target:
         name, why = names.find(choices.target, table.columns, "--target"), "chosen with --target"
     else:
-        name, why = target.choose_column(table, drop)
+        name, why = choose_column(table, drop)
     if name in keep | drop:
         raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
     target_spec = target.describe(table, name, choices.task, is_chosen=bool(choices.target))

@@ -1,4 +1,4 @@
-"""Choosing the column to predict, and reading its values."""
+"""Reading the values of the column to predict."""
 
 from __future__ import annotations
 
@@ -87,33 +87,6 @@ class TargetSpec(Struct, frozen=True):
             raise AppraiserError(f"These prices are in {next(iter(counts))}, and the model's are in {self.currency}.")
 
 
-def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
-    """The selling price, else a column named as a label, and why."""
-    columns = [name for name in table.columns if name not in dropped]
-    ranks = {name: rank for name in columns if (rank := _price_rank(name))}
-    usable = {name: _usable_prices(table[name]) for name in ranks}
-    # A sale price that is set on few rows is a promotion: the other rows sell at the regular price.
-    ranks = {
-        name: rank for name, rank in ranks.items() if usable[name] and 2 * usable[name] >= max(usable.values())
-    } or ranks
-    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
-    labels = [name for name in columns if names.words(name) and names.words(name) <= names.LABEL]
-
-    if len(best) == 1 and (ranks[best[0]] > 1 or not labels):
-        return best[0], "the selling price" if ranks[best[0]] > 1 else "the only column named as a price"
-    candidates = best + labels
-    if len(candidates) == 1:
-        return candidates[0], "named as the label"
-    candidates = candidates or [name for name in columns if holds_money(cells.text(table[name].head(1000)))]
-    if len(candidates) == 1 and not names.words(candidates[0]) & names.CHARGE:
-        return candidates[0], "the only column of amounts of money"
-    if candidates:
-        raise AppraiserError(f"The target could be any of {names.listed(candidates)}. Choose with --target COL.")
-    raise AppraiserError(
-        f"No column is clearly the price. Choose the target with --target from {names.listed(columns)}."
-    )
-
-
 def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool) -> TargetSpec:
     """How to read a target. `is_chosen` says that the user named it, so it need not be a price."""
     column = _sample(table[name])
@@ -151,26 +124,9 @@ def names_currency(name: str) -> bool:
     return rest < names.words(name) and rest <= names.PRICE | {"code", "iso", "symbol", "name", "id"}
 
 
-def _price_rank(name: str) -> int:
-    """3 for a selling price, 2 for a plain price, 1 for any other price, 0 for a name that is none."""
-    words = names.words(name)
-    if words & (names.CHARGE | names.CURRENCY | names.BAND) or not words & (names.PRICE | names.MONEY):
-        return 0
-    if words & names.NOT_SELLING or not words & names.PRICE:
-        return 1
-    return 3 if words & names.SELLING else 2
-
-
 def _sample(column: pl.Series) -> pl.Series:
     column = column.drop_nulls()
     return column.gather_every(len(column) // _SAMPLE_CELLS + 1)
-
-
-def _usable_prices(column: pl.Series) -> float:
-    sample = _sample(column)
-    if sample.is_empty() or sample.dtype == pl.Boolean:
-        return 0
-    return int((cells.numbers(sample) > 0).sum()) / len(sample) * column.count()
 
 
 def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> Task:
@@ -178,7 +134,7 @@ def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> Task:
     is_numeric = column.dtype != pl.Boolean and 2 * len(values) > len(column)
     is_money = bool(words & (names.PRICE | names.MONEY) and not words & names.BAND) or holds_money(cells.text(column))
     if is_money and not (is_chosen and (values < 0).sum() > 0.05 * len(values)):
-        return PRICE if is_numeric or not is_chosen or _price_rank(column.name) > 1 else LABEL
+        return PRICE if is_numeric or not is_chosen or names.price_rank(column.name) > 1 else LABEL
     if not is_numeric:
         return LABEL
     is_coded = words & (names.LABEL - {"y", "target"} | names.BAND) or (words & names.LABEL and values.n_unique() <= 10)
