@@ -2,6 +2,8 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
+import polars as pl
 import pytest
 from hypothesis import settings
 
@@ -52,3 +54,22 @@ def unseen():
 @pytest.fixture(scope="session")
 def shop_model(shop):
     return Model.train(prepare(shop))
+
+
+@pytest.fixture(scope="session")
+def shop_with_variants():
+    """Synthetic products in up to eight sizes, whose prices differ by a few percent."""
+
+    def make(count, seed):
+        random, products = (
+            np.random.default_rng(seed),
+            catalogue(3 * count, seed).unique("description", maintain_order=True),
+        )
+        product = np.repeat(np.arange(count), random.choice([1, 3, 4, 6, 8], count))
+        size = pl.Series(np.arange(len(product)) - np.searchsorted(product, product))
+        prices = (pl.col("price") * random.lognormal(0, 0.04, len(product))).round(2)
+        return products[product].with_columns(
+            product_id=product + 1000 * seed, size="size " + size.cast(pl.String), price=prices
+        )
+
+    return make

@@ -23,11 +23,24 @@ def audited(slipped):
 
 
 def test_moved_decimal_points_are_caught_and_little_else(slipped, audited):
-    assert audited.columns == [*slipped.columns, "estimate", "low", "high", "unfamiliar", "verdict"]
+    assert audited.columns == [*slipped.columns, "estimate", "low", "high", "unfamiliar", "caution", "verdict"]
     assert audited.select(slipped.columns).equals(slipped)
     assert set(audited["verdict"][DEAR]) == {"overpriced"}
     assert set(audited["verdict"][CHEAP]) == {"underpriced"}
     assert (audited["verdict"] == "ok").mean() > 0.97
+
+
+def test_a_small_shop_with_variants_gets_few_flags_and_a_slip_among_siblings_is_caught(shop_with_variants):
+    flagged = 0
+    for seed in range(4):
+        shop = shop_with_variants(25, seed)
+        slip = shop["product_id"].is_duplicated().arg_true()[0]
+        audited = appraiser.audit(
+            shop.with_columns(shop["price"].clone().scatter(slip, shop["price"][slip] * 10)), group="product_id"
+        )
+        assert audited["verdict"][slip] == "overpriced"
+        flagged += audited.filter(pl.col("verdict") != "ok")["product_id"].n_unique() - 1
+    assert flagged <= 3
 
 
 def test_rows_with_no_price_get_an_estimate(audited):
@@ -41,7 +54,8 @@ def test_a_row_s_own_price_does_not_move_its_estimate():
     assert appraiser.audit(changed)["estimate"][7] == pytest.approx(appraiser.audit(listings)["estimate"][7])
 
 
-def test_the_command_lists_the_worst_first_as_plain_text(cli, slipped, tmp_path):
+def test_the_command_lists_the_worst_first_as_plain_text(cli, slipped, tmp_path, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "120")
     rows = slipped.head(300)
     rows = rows.with_columns(
         rows["price"].scatter(50, 1e7), rows["title"].scatter(50, "[red]\x1b[2J " + rows["title"][50])

@@ -22,7 +22,11 @@ def fitted():
     return AppraiserRegressor().fit(X, y)
 
 
-@parametrize_with_checks([AppraiserRegressor(), AppraiserClassifier()])
+@parametrize_with_checks(
+    [AppraiserRegressor(), AppraiserClassifier()],
+    # As for scikit-learn's own forests: folds are drawn at random, so a weight of 2 is not a row given twice.
+    expected_failed_checks=lambda _: {"check_sample_weight_equivalence_on_dense_data": "fitting is randomised"},
+)
 def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
@@ -74,7 +78,7 @@ def test_a_pickled_estimator_predicts_the_same(fitted):
 
 
 def test_no_rows_give_no_answers(fitted):
-    assert fitted.appraise(X[:0]).shape == (0, 4) and fitted.explain(X[:0]) == []
+    assert fitted.appraise(X[:0]).shape == (0, 5) and fitted.explain(X[:0]) == []
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ import psutil
 import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
 from appraiser import AppraiserError, AppraiserRegressor
 from appraiser.curate import Choices, prepare
@@ -60,16 +61,20 @@ def test_the_seed_matters(shop, unseen):
 @pytest.mark.parametrize("unit", [1e-5, 23_456.7])
 def test_the_currencys_unit_changes_nothing(unit, shop, unseen):
     one, other = (fit(shop[:400].with_columns(pl.col("price") * times)).appraise(unseen[:300]) for times in (1, unit))
-    np.testing.assert_allclose(other.drop("unfamiliar").to_numpy() / unit, one.drop("unfamiliar").to_numpy(), rtol=1e-9)
+    np.testing.assert_allclose(
+        other.select("estimate", "low", "high").to_numpy() / unit,
+        one.select("estimate", "low", "high").to_numpy(),
+        rtol=1e-9,
+    )
 
 
 def test_the_rest_of_the_batch_changes_nothing(shop_model, unseen):
     is_bare = pl.int_range(pl.len()) % 3 == 0
     mixed = unseen.with_columns(pl.when(~is_bare).then(pl.exclude("title")))
     together = shop_model.appraise(mixed)
-    np.testing.assert_allclose(shop_model.appraise(mixed.reverse()).reverse().to_numpy(), together.to_numpy(), 1e-6)
+    assert_frame_equal(shop_model.appraise(mixed.reverse()).reverse(), together, rel_tol=1e-6)
     alone = pl.concat(shop_model.appraise(mixed[row]) for row in range(0, 3000, 50))
-    np.testing.assert_allclose(alone.to_numpy(), together[::50].to_numpy(), rtol=1e-6)
+    assert_frame_equal(alone, together[::50], rel_tol=1e-6)
 
 
 @pytest.mark.parametrize("column", ["price", "category"])
@@ -110,13 +115,13 @@ def test_a_level_is_a_share(level, shop_model):
         shop_model.appraise("Desk Lamp", level=level)
 
 
-def test_too_few_rows_for_a_range_give_an_estimate_and_say_how_many_are_needed(shop, unseen, monkeypatch):
+def test_too_few_products_for_a_range_give_an_estimate_and_say_how_many_are_needed(shop, unseen, monkeypatch):
     warnings = []
     monkeypatch.setattr("appraiser.runtime.progress.log.warning", warnings.append)
     appraisal = fit(shop[:FEWEST_ROWS]).appraise(unseen[:20], level=0.81)
-    assert appraisal.null_count().row(0) == (0, 20, 20, 0) and (appraisal["estimate"] > 0).all()
-    needed = int(re.search(r"needs (\d+) training rows", warnings[0])[1])
-    assert_sound(fit(shop[:needed]).appraise(unseen[:20], level=0.81))
+    assert appraisal.null_count().row(0)[:4] == (0, 20, 20, 0) and (appraisal["estimate"] > 0).all()
+    needed = int(re.search(r"needs (\d+) distinct products", warnings[0])[1])
+    assert_sound(fit(shop.unique("description", maintain_order=True)[:needed]).appraise(unseen[:20], level=0.81))
 
 
 def test_a_title_alone_does_as_well_as_with_a_model_of_titles(shop_model, appraisal, shop, unseen, log_error):
@@ -157,7 +162,7 @@ def test_numbers_may_be_negative(shop, unseen):
 @pytest.mark.parametrize("constant", [19.99, 0.0, -3.0])
 def test_a_constant_target_is_given_back(constant, shop, unseen):
     appraisal = fit(shop[:60].with_columns(price=constant)).appraise(unseen[:20])
-    np.testing.assert_allclose(appraisal.drop("unfamiliar").to_numpy(), constant)
+    np.testing.assert_allclose(appraisal.select("estimate", "low", "high").to_numpy(), constant)
 
 
 @pytest.mark.parametrize("cell", ["", "same", "…", float("nan"), 1.0])
@@ -197,7 +202,7 @@ def test_shop_prices_have_the_ending_and_ranges_only_widen(ending, step, shop_mo
     rounded = shop_model.appraise(unseen, round_to=ending)
     assert_sound(rounded)
     assert (rounded["low"] <= appraisal["low"]).all() and (rounded["high"] >= appraisal["high"]).all()
-    assert (rounded["estimate"] - appraisal["estimate"]).abs().max() <= step / 2
+    assert (rounded["estimate"] - appraisal["estimate"]).abs().max() <= step / 2 + 0.005
     steps = (rounded["estimate"].filter(appraisal["estimate"] >= step) - ending) / step
     assert len(steps) > 100 and (steps - steps.round()).abs().max() < 1e-6
 
@@ -226,6 +231,15 @@ def test_ranges_hold_where_many_rows_are_identical():
     prices = random.lognormal(3, 1, 4000)
     ranged = AppraiserRegressor().fit(table[:1000], prices[:1000]).appraise(table[1000:])
     assert 0.76 < ((ranged["low"] <= prices[1000:]) & (ranged["high"] >= prices[1000:])).mean() < 0.84
+
+
+@pytest.mark.parametrize("version", [0, 1])
+def test_a_containers_memory_limit_counts(version, shop, tmp_path, monkeypatch):
+    limits = [tmp_path / "one", tmp_path / "other"]
+    limits[version].write_text(f"{psutil.Process().memory_info().rss + 120_000_000}\n")
+    monkeypatch.setattr("appraiser.engine.stack.memory._CONTAINER_LIMITS", limits)
+    with pytest.raises(AppraiserError, match=r"0\.1 GB is free"):
+        fit(shop)
 
 
 def test_one_wild_number_does_not_flatten_the_rest():

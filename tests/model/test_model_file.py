@@ -21,6 +21,8 @@ from appraiser.model.file import FORMAT_VERSION, checksum
 
 #: Arrays of integers for which any value is harmless: hashes, counts, bytes, and columns that the trees clamp.
 NO_INDEXES = ("hashes", "units", "frequencies", "products", "weights", "titles", "groups", "depths", "/columns")
+#: Arrays on whose lengths nothing else depends.
+FREE_LENGTHS = ("absolute", "signed", "losses", "rows/hashes", "title_hashes")
 
 
 class File:
@@ -168,9 +170,7 @@ def test_an_index_just_past_the_end_is_refused(saved):
 def test_every_array_is_checked_for_presence_type_shape_and_nan(saved):
     for name, array in saved.arrays.items():
         edits = {"absent": None, "type": array.astype(np.int16), "axes": array[None]}
-        if array.size and not name.endswith(
-            ("scores", "losses", "rows/hashes")
-        ):  # nothing else depends on their lengths
+        if array.size and not name.endswith(FREE_LENGTHS):
             edits["shorter"] = array[:-1]
         if array.size and array.dtype.kind == "f":
             edits["nan"] = array * np.nan

@@ -10,7 +10,7 @@ from appraiser.curate import Dataset
 _TOLERANCE = 2.75
 #: Under a wide range that would let a moved decimal point pass. So a price this many times its estimate, or this
 #: fraction of it, is held to the lower tolerance.
-_SLIP, _SLIP_TOLERANCE = 7, 2.2
+_SLIP, _SLIP_TOLERANCE = 7, 2.3
 #: A variant is flagged if its price is this many times, or this fraction of, that of most of its siblings.
 _SIBLING_FACTOR = 5
 #: A label is doubted if another is at least this probable.

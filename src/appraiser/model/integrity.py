@@ -5,6 +5,7 @@ import numpy as np
 from appraiser.engine.features.tokens import LONGEST_GRAM, PREFIX
 from appraiser.engine.learners import LEARNERS
 from appraiser.engine.stack.engine import Engine
+from appraiser.engine.stack.regression import RegressionStacker
 from appraiser.model.schema import StoredArray
 
 
@@ -32,6 +33,10 @@ def check_engine(engine: Engine, arrays: list[StoredArray]) -> None:
     _require(lengths["quantiles"] and lengths["features"] < 2**24, "its features are malformed")
     _require(engine.stackers and isinstance(engine.learners[0], LEARNERS[0]), "a part is missing")
     _require(all(stacker.blend_weights and stacker.input_names for stacker in engine.stackers), "a stacker is empty")
+    for stacker in engine.stackers:
+        if isinstance(stacker, RegressionStacker):
+            _require(stacker.intervals.product_count > 0, "it has lost count of its products")
+            _require((stacker.trends is None) == (vectorizer.hidden_quantities is None), "a trend is missing")
     _require(len(set(map(type, labels))) == engine.task.has_classes, "its labels are mixed or missing")
     _require(not labels or np.isin(engine.listings.values, range(len(labels))).all(), "a class is unknown")
 

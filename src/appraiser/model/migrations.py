@@ -24,6 +24,7 @@ def _from_2(old: Keys) -> Keys:
             name for kind, first, last, *_ in blocks if kind == 2 for name in texts[first : last + 1]
         ],
         "columns/figure_grammar": 2,
+        "rows/title_hashes": np.zeros(1, np.uint64),
         "columns/most_missing": engine["most_missing"],
         "target/task": engine["task_name"],
         "target/labels": engine["labels"],

@@ -129,7 +129,11 @@ def load(source: str | PathLike[str]) -> Model:
     try:
         model = Model(Plan.from_json(plan), engine)
         no_rows = model.plan.features(pl.DataFrame())
-        if Columns.of(no_rows, model.plan.inputs)[:2] != engine.columns[:2] or model.plan.task != engine.task:
+        if (
+            Columns.of(no_rows, model.plan.inputs)[:2] != engine.columns[:2]
+            or model.plan.task != engine.task
+            or model.plan.title not in (None, *engine.columns.texts)
+        ):
             raise ValueError("it does not match the engine")
         if not set(model.plan.cues) <= set(model.plan.inputs):
             raise ValueError("its cues are for other columns")

@@ -1,4 +1,4 @@
-"""Prices as people write them. A range only ever widens, and no price becomes zero."""
+"""Prices as people write them. No price becomes zero."""
 
 import numpy as np
 import polars as pl
@@ -16,7 +16,7 @@ def rounded(appraisal: pl.DataFrame, decimals: int | None, ending: float | None 
 
     def written(column: pl.Series) -> pl.Series:
         exact, how = column.to_numpy(), _direction(column.name)
-        prices = _to_decimals(exact, decimals, how)
+        prices = _to_decimals(exact, decimals)
         if ending is not None and column.name != "expected":  # a mean is for adding up, and not for a price tag
             step = 10.0 ** len(str(int(ending))) if ending >= 1 else 1.0
             ended = (how(((exact - ending) / step).round(9)) * step + ending).round(6)
@@ -28,17 +28,17 @@ def rounded(appraisal: pl.DataFrame, decimals: int | None, ending: float | None 
 
 
 def _direction(name: str) -> np.ufunc:
-    """Away from the median, for the ends of the range and for quantiles such as q10."""
+    """To an ending: away from the median, for the ends of the range and for quantiles such as q10."""
     percent = float(name[1:]) if name.startswith("q") else {"low": 0, "high": 100}.get(name, 50)
     return np.floor if percent < 50 else np.ceil if percent > 50 else np.rint
 
 
-def _to_decimals(prices: np.ndarray, decimals: int | None, how: np.ufunc) -> np.ndarray:
-    """A price under the smallest step keeps two significant digits."""
+def _to_decimals(prices: np.ndarray, decimals: int | None) -> np.ndarray:
+    """A price under the smallest step keeps two significant digits. Rounding a range outwards would raise its level."""
     magnitudes = np.floor(np.log10(np.maximum(prices, 1e-200)))
     if decimals is None:
-        places, how = np.maximum(_DIGITS - 1 - magnitudes, 0), np.rint
+        places = np.maximum(_DIGITS - 1 - magnitudes, 0)
     else:
         places = np.where(magnitudes < -decimals, 1 - magnitudes, decimals)
     scale = 10.0**places
-    return how((prices * scale).round(6)) / scale
+    return np.rint((prices * scale).round(6)) / scale

@@ -39,7 +39,7 @@ class Engine:
     #: A row is partial if its empty cells weigh more than this.
     most_missing: Annotated[float, Key("columns/most_missing")]
     #: In order.
-    title_hashes: Annotated[np.ndarray | None, Key("rows/title_hashes", "uint64", "titles", may_be_empty=False)]
+    title_hashes: Annotated[np.ndarray, Key("rows/title_hashes", "uint64", "titles", may_be_empty=False)]
     learners: list[Learner]
     #: For complete rows and, if there are several columns, for partial ones.
     stackers: list[Stacker]
@@ -122,5 +122,6 @@ class Engine:
     def _predict(self, cells: Cells, is_partial: bool) -> Prediction:
         encoded = self.corpus.vectorizer.encode(cells, is_partial)
         outputs = [learner.predict(Batch(encoded, is_partial, self.corpus)) for learner in self.learners]
-        known = np.zeros(1, np.uint64) if self.title_hashes is None else self.title_hashes
-        return self.stackers[is_partial].predict(BaseOutputs(encoded, outputs, is_known(title_hashes(cells), known)))
+        return self.stackers[is_partial].predict(
+            BaseOutputs(encoded, outputs, is_known(title_hashes(cells), self.title_hashes))
+        )

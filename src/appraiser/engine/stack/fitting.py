@@ -73,14 +73,14 @@ def fit_engine(
 
 
 def _check(table: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
+    if task.has_classes and len(targets) > 1 and (targets == targets[0]).all():
+        raise AppraiserError("Every row has the same label, and one class is not enough to learn from.")
     if len(targets) < FEWEST_ROWS:
         raise AppraiserError(f"A model needs at least {FEWEST_ROWS} rows to learn from (n_samples={len(targets)}).")
     if not table.width:
         raise AppraiserError("There is no column to learn from besides the target.")
     if not task.has_classes and not task.is_usable(targets).all():
         raise AppraiserError('Prices must be above zero. Leave out the other rows, or choose the task "number".')
-    if task.has_classes and (targets == targets[0]).all():
-        raise AppraiserError("Every row has the same label, and one class is not enough to learn from.")
     check_memory(table, len(set(targets)) if task.has_classes else 1)
 
 
@@ -120,7 +120,9 @@ def _fit_stackers(
                 bases.append(
                     BaseOutputs(data.encoded.take(at), [each.output(at) for each in learners], has_known_title)
                 )
-                held_out.append((rows.targets[at], data.weights[at], rows.products[at], holdout.has_siblings[at]))
+                held_out.append(
+                    (rows.targets[at], data.weights[at], rows.products[at], data.groups[at], holdout.has_siblings[at])
+                )
         if bases:
             base = BaseOutputs.joined(bases) if len(bases) > 1 else bases[0]
             stackers.append(fit(base, HeldOutRows(*map(np.concatenate, zip(*held_out, strict=True))), data.jobs))

@@ -30,6 +30,8 @@ class HeldOutRows(NamedTuple):
     targets: np.ndarray
     weights: np.ndarray
     products: np.ndarray
+    #: Rows that share a number stay together in the stacker's own folds.
+    groups: np.ndarray
     #: Whether other rows of its product were in the fit that predicted it.
     has_siblings: np.ndarray
 

@@ -79,6 +79,10 @@ class Intervals:
         spread, out_of_fold = cross_fit(
             inputs, softened, np.full((len(errors), 1), log_error), rows, 30, _SETTINGS, jobs
         )
+        if (
+            np.mean(softened / np.exp(log_error + out_of_fold[:, 0]) + out_of_fold[:, 0]) >= 1
+        ):  # no better than a constant
+            spread, out_of_fold = Trees.none(), 0 * out_of_fold
         scores = errors / np.exp(log_error + out_of_fold[:, 0])
 
         def scores_of(is_counted: np.ndarray, fewest_products: int) -> Scores | None:

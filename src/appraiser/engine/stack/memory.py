@@ -14,7 +14,8 @@ from appraiser.runtime.errors import AppraiserError
 _BYTES_PER_ROW, _BYTES_PER_CELL, _BYTES_PER_TEXT_BYTE, _BYTES_PER_CLASS = 1500, 80, 20, 32
 #: The kernel and the weights take room that grows only over the first rows.
 _BASE_BYTES, _BYTES_PER_FIRST_ROW, _FIRST_ROWS = 10**8, 80_000, 5000
-_CONTAINER_LIMIT = Path("/sys/fs/cgroup/memory.max")
+#: In versions 2 and 1 of Linux's control groups.
+_CONTAINER_LIMITS = Path("/sys/fs/cgroup/memory.max"), Path("/sys/fs/cgroup/memory/memory.limit_in_bytes")
 
 
 def check_memory(features: pl.DataFrame, class_count: int) -> None:
@@ -41,6 +42,6 @@ def check_memory(features: pl.DataFrame, class_count: int) -> None:
 
 
 def _available_bytes() -> int:
-    available: int = psutil.virtual_memory().available
-    limit = _CONTAINER_LIMIT.read_text().strip() if _CONTAINER_LIMIT.is_file() else ""
-    return min(available, int(limit) - psutil.Process().memory_info().rss) if limit.isdigit() else available
+    limits = [file.read_text().strip() for file in _CONTAINER_LIMITS if file.is_file()]
+    left = [int(limit) - psutil.Process().memory_info().rss for limit in limits if limit.isdigit()]
+    return min([psutil.virtual_memory().available, *left])

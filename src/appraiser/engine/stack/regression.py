@@ -1,7 +1,7 @@
 """The stacker for prices and other numbers."""
 
 from dataclasses import dataclass
-from typing import Annotated, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
@@ -19,8 +19,6 @@ _ROUNDS = 170
 _TREES = {"objective": "huber", "alpha": 0.5, "learning_rate": 0.09}
 #: The first prediction's weight before any row is seen. The others share the rest.
 _PRIOR_WEIGHT = 0.7
-#: How hard each kind of term's weight is held at its prior.
-_PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY = 0.02, 2e-4, 2e-3
 _BLEND_FOLDS = 15
 
 
@@ -38,7 +36,7 @@ class RegressionStacker(Stacker):
         rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
         is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
         detrended = rows._replace(targets=rows.targets - trends.values(ranks)) if trends else rows
-        weights, blend = _fit_blend(_blend_terms(base, is_variant), detrended)
+        weights, blend = _fit_blend(_blend_terms(base, is_variant, trends), detrended)
         directions = np.zeros(ranks.shape[1], int)
         if trends:
             trends = trends.refitted(ranks, rows.targets - blend, rows.weights)
@@ -68,7 +66,7 @@ class RegressionStacker(Stacker):
     def predict(self, base: BaseOutputs) -> Prediction:
         rule, ranks, weights = self.variant_rule, base.encoded.ranks, self.blend_weights
         is_variant = rule.holds(base, is_new=True) if rule else np.zeros(len(ranks), bool)
-        terms = np.column_stack(select(_blend_terms(base, is_variant), weights))
+        terms = np.column_stack([term.values for term in select(_blend_terms(base, is_variant, self.trends), weights)])
         blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
         matrix = input_matrix(inputs, self.input_names)
@@ -87,31 +85,42 @@ def _with_trends(blend: np.ndarray, trends: Trends | None, ranks: np.ndarray) ->
     return blend + trend, blend + trends.start_share * trend
 
 
-def _blend_terms(base: BaseOutputs, is_variant: np.ndarray) -> NamedColumns:
+class _Term(NamedTuple):
+    values: np.ndarray
+    #: Its weight before any row is seen, and how hard it is held there.
+    prior: float
+    penalty: float
+
+
+def _blend_terms(base: BaseOutputs, is_variant: np.ndarray, trends: Trends | None) -> dict[str, _Term]:
     """Each prediction, and what adjusts its weight: whether the row is a variant, and how much of it is filled in."""
-    terms = {name: values[:, 0] for name, values in base.predictions.items()}
-    first, *others = terms
-    shifts = {f"{name} shift": (base.encoded.filled - 0.75) * (terms[first] - terms[name]) for name in others}
-    return terms | shifts | {f"{name} for variants": values * is_variant for name, values in terms.items()}
+    predictions = {name: values[:, 0] for name, values in base.predictions.items()}
+    first, *others = predictions
+    terms = {}
+    for name, values in predictions.items():
+        terms[name] = _Term(values, _PRIOR_WEIGHT if name == first else (1 - _PRIOR_WEIGHT) / len(others), 0.02)
+    for name in others:
+        lead = predictions[first] - predictions[name]
+        terms[f"{name} shift"] = _Term((base.encoded.filled - 0.75) * lead, 0, 2e-4)
+        if trends:
+            terms[f"{name} without a trend"] = _Term(trends.is_missing(base.encoded.ranks) * lead, 0, 2e-4)
+    return terms | {f"{name} for variants": _Term(is_variant * values, 0, 2e-3) for name, values in predictions.items()}
 
 
-def _fit_blend(terms: NamedColumns, rows: HeldOutRows) -> tuple[dict[str, float], np.ndarray]:
-    """The weights, and each row's blend under those that were fitted without its product.
+def _fit_blend(terms: dict[str, _Term], rows: HeldOutRows) -> tuple[dict[str, float], np.ndarray]:
+    """The weights, and each row's blend under those that were fitted without its group.
 
     Least squares, held near a prior: one network's predictions are noisier than the mean of all will be.
     """
-    matrix, predictions = np.column_stack(list(terms.values())).astype(np.float64), (len(terms) + 1) // 3
-    others = predictions - 1
-    prior = np.repeat([_PRIOR_WEIGHT, (1 - _PRIOR_WEIGHT) / max(others, 1), 0], [1, others, others + predictions])
-    penalty = np.diag(
-        np.repeat([_PENALTY, _SHIFT_PENALTY, _VARIANT_PENALTY], [predictions, others, predictions]) * len(matrix)
-    )
+    values, prior, penalties = zip(*terms.values(), strict=True)
+    matrix = np.column_stack(values).astype(np.float64)
+    penalty = np.diag(penalties) * len(matrix)
 
     def solve(is_seen: np.ndarray) -> np.ndarray:
         weighted = matrix.T * (rows.weights * is_seen)
         return np.linalg.solve(weighted @ matrix + penalty, weighted @ rows.targets + penalty @ prior)
 
-    folds = rows.products % _BLEND_FOLDS
+    folds = rows.groups % _BLEND_FOLDS
     by_fold = np.array([solve(folds != fold) for fold in range(_BLEND_FOLDS)])
     return dict(zip(terms, by_fold.mean(axis=0).tolist(), strict=True)), (matrix * by_fold[folds]).sum(axis=1)
 

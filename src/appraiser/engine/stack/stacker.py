@@ -1,7 +1,8 @@
 """What the stackers for numbers and for labels share: boosted trees correct a blend of the learners' predictions."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -11,6 +12,8 @@ from appraiser.engine.learners.protocol import NamedColumns, Output
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.trees import Trees
 from appraiser.runtime.errors import AppraiserError
+
+Column = TypeVar("Column")
 
 
 class BaseOutputs(NamedTuple):
@@ -96,7 +99,7 @@ class Stacker:
         raise NotImplementedError
 
 
-def select(columns: NamedColumns, names: list[str] | dict[str, float]) -> list[np.ndarray]:
+def select(columns: dict[str, Column], names: Iterable[str]) -> list[Column]:
     try:
         return [columns[name] for name in names]
     except KeyError as error:

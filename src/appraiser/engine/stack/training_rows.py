@@ -12,7 +12,7 @@ from appraiser.engine.features.vectorizer import Corpus, Encoded, Vectorizer, fi
 from appraiser.engine.learners.protocol import TrainingSet
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies
-from appraiser.engine.stack.trends import Trends, find_trends
+from appraiser.engine.stack.trends import FEWEST_FOR_A_TREND, Trends, find_trends
 from appraiser.engine.stack.variants import title_hashes
 from appraiser.runtime.threads import map_threads
 
@@ -47,7 +47,8 @@ def prepare_rows(
     order, is_number = random.permutation(len(table)), outputs.shape[1] == 1
     cells = columns.read(table).take(order)
     vectorizer, hyperparameters = fit_vectorizer(cells, columns.is_category, outputs[order], groups[order], jobs)
-    trends = find_trends(vectorizer, hyperparameters, cells, outputs[order, 0], jobs) if is_number else None
+    may_have_trends = is_number and len(np.unique(groups)) >= FEWEST_FOR_A_TREND
+    trends = find_trends(vectorizer, hyperparameters, cells, outputs[order, 0], jobs) if may_have_trends else None
     vectorizer = replace(vectorizer, hidden_quantities=trends.quantities if trends else None)
 
     encoded = _encode(vectorizer, cells, False, jobs)

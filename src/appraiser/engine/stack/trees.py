@@ -52,7 +52,7 @@ def cross_fit(
     settings: dict[str, Any],
     jobs: int | None,
 ) -> tuple[Trees, np.ndarray]:
-    """Trees boosted from `start`, and each row's correction from those of them that never saw its product."""
+    """Trees boosted from `start`, and each row's correction from those of them that never saw its group."""
     import lightgbm
 
     settings = settings | {
@@ -64,7 +64,7 @@ def cross_fit(
         "max_bin": 127,
         "bin_construct_sample_cnt": 3000,
     }
-    is_odd, out_of_fold = rows.products % 2 == 1, np.zeros(start.shape)
+    is_odd, out_of_fold = rows.groups % 2 == 1, np.zeros(start.shape)
     # A half that cannot split would say nothing of the errors that the whole model's splits make.
     if min(is_odd.sum(), (~is_odd).sum()) <= 3 * settings["min_data_in_leaf"]:
         return Trees.none(), out_of_fold
@@ -102,10 +102,16 @@ def _flattened(trees: list[_Grown]) -> Trees:
         depths.astype(np.uint8),
         np.array([tree.output for tree in trees], np.uint32),
         table[:, 0].astype(np.uint32),
-        table[:, 1].astype(np.float32),
+        _rounded_down(table[:, 1]),
         table[:, 2:4].astype(np.uint32),
         table[:, 4].astype(np.float32),
     )
+
+
+def _rounded_down(thresholds: np.ndarray) -> np.ndarray:
+    """As float32. A threshold between two neighbouring values must not become the higher one."""
+    nearest = thresholds.astype(np.float32)
+    return np.where(nearest > thresholds, np.nextafter(nearest, np.float32(-np.inf)), nearest)
 
 
 @compiled

@@ -20,6 +20,8 @@ from appraiser.runtime.threads import map_threads
 
 #: A trend is linear in the rank between these, which lie closer where a step in rank is a long one in value.
 _KNOTS = np.array([0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1])
+#: Fewer products cannot tell a trend's shape from noise.
+FEWEST_FOR_A_TREND = 100
 _SAMPLE_ROWS = 1000
 _MOST_CANDIDATES = 4
 _FEWEST_VALUES = 5
@@ -27,6 +29,8 @@ _FEWEST_VALUES = 5
 _CLEAR = 5
 #: ...and gains this much log likelihood a row, beside which the loss of the column's bends and interactions is small.
 _LEAST_GAIN, _LOSS_PER_GAIN = 0.04, 0.3
+#: A curve that may turn back must explain no more than noise and this share besides.
+_MOST_TURNING = 0.03
 
 
 class Trends(NamedTuple):
@@ -41,6 +45,9 @@ class Trends(NamedTuple):
     def values(self, ranks: np.ndarray) -> np.ndarray:
         """The trends' sum for each row. A missing number adds nothing."""
         return (self._basis(ranks) * self.steps.ravel()).sum(axis=1)
+
+    def is_missing(self, ranks: np.ndarray) -> np.ndarray:
+        return np.isnan(ranks[:, self.quantities]).any(axis=1)
 
     def refitted(self, ranks: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
         roots = np.sqrt(weights)
@@ -66,6 +73,7 @@ class _Fit(NamedTuple):
     standard_errors: float
     #: The log likelihood of a row.
     likelihood: float
+    turns_back: bool
 
 
 def find_trends(
@@ -91,15 +99,20 @@ def find_trends(
         # The hyperparameters' overall scale is only rough, so it is taken from the residuals.
         deviation = np.sqrt(np.mean((white - explained) ** 2)) + 1e-9
         likelihood = np.log(whitening.diagonal()).mean() - np.log(deviation)
-        return _Fit(trends, float(np.linalg.norm(explained) / deviation), likelihood)
+        monotone, free = (
+            np.sum(each**2) / deviation**2 for each in (explained, basis @ np.linalg.lstsq(basis, white)[0])
+        )
+        return _Fit(
+            trends, float(np.sqrt(monotone)), likelihood, free - monotone > len(_KNOTS) + _MOST_TURNING * monotone
+        )
 
     with_all, *without = map_threads(whitening, [[], *([each] for each in candidates)], jobs)
     clear = {}
     for quantity, own in zip(candidates, without, strict=True):
         direction = max((1.0, -1.0), key=lambda direction: fit(own, {quantity: direction}).standard_errors)
-        _, standard_errors, likelihood = fit(own, {quantity: direction})
+        _, standard_errors, likelihood, turns_back = fit(own, {quantity: direction})
         loss, gain = fit(with_all, {quantity: direction}).likelihood - likelihood, standard_errors**2 / (2 * len(own))
-        if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain:
+        if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain and not turns_back:
             clear[quantity], only = direction, own
     return fit(only if len(clear) == 1 else whitening([*clear]), clear).trends if clear else None
 
