@@ -70,10 +70,13 @@ def match_columns(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
     return table.rename(respellings) if respellings else table
 
 
+def names_out_of_the_way(names: Collection[str], added: Collection[str]) -> dict[str, str]:
+    return {name: free_name(f"input_{name}", {*names, *added}) for name in added if name in names}
+
+
 def append_columns(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """`table` and then `added`. A column of `table` that is in the way, such as `low`, becomes `input_low`."""
-    taken = {*table.columns, *added.columns}
-    in_the_way = {name: free_name(f"input_{name}", taken) for name in added.columns if name in table}
+    in_the_way = names_out_of_the_way(table.columns, added.columns)
     return (table.rename(in_the_way) if in_the_way else table).hstack(added)
 
 

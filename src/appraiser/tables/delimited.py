@@ -15,10 +15,11 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import limits
-from appraiser.tables.columns import ColumnFilter, ShardReader, distinct_names
+from appraiser.tables.columns import ColumnFilter, ShardReader
 from appraiser.tables.files import Block, Text
+from appraiser.tables.headers import Header, find_header, note_header
 from appraiser.tables.layouts import is_shopify
-from appraiser.tables.sheets import header_row, note_titles, trim
+from appraiser.tables.sheets import listings
 
 _SEPARATORS = "\t;|,"
 _ONE_COLUMN = "\x1f"  # a separator that text does not hold
@@ -49,11 +50,12 @@ class Dialect:
 def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     dialect = _dialect(text.head)
     rows = _sample(text.head, dialect)
-    position = header_row(rows)
-    if not rows or not any(map(str.strip, header := rows[position])):
+    header = find_header(rows)
+    position = header.end - 1
+    if not header.cells:
         raise AppraiserError(f"{text.file} is empty.")
-    limits.check_columns(len(header), str(text.file))
-    note_titles(rows[:position], str(text.file))
+    limits.check_columns(len(header.cells), str(text.file))
+    note_header(header, rows, str(text.file))
 
     reader = dialect.reader(text.head)
     list(islice(reader, position + 1))
@@ -62,7 +64,7 @@ def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     if skip == len(text.head) and (reader.line_num > position + 2 or skip > limits.CELL_BYTES):
         raise AppraiserError(f"{text.file}, line {position + 1}: the header never ends. Look for an unclosed quote.")
     # A variant needs its product's first row, so a shop's export stays in one piece.
-    for block in text.blocks(limits.WHOLE_BYTES if is_shopify(header) else size, dialect.rows_end, skip):
+    for block in text.blocks(limits.WHOLE_BYTES if is_shopify(header.cells) else size, dialect.rows_end, skip):
         yield partial(_parse, block, dialect, header)
 
 
@@ -75,8 +77,9 @@ def _dialect(head: bytes) -> Dialect:
     best, best_score = Dialect(_ONE_COLUMN), (0.0, 0)
     for dialect in map(Dialect, _SEPARATORS):
         rows = [row for row in _sample(head, dialect) if any(map(str.strip, row))]
-        position = header_row(rows)
-        if not rows or len(header := rows[position]) == 1:
+        found = find_header(rows)
+        position = found.end - len(found.rows)
+        if len(header := found.cells) <= 1:
             continue
         if all(name.startswith(" ") for name in header[1:]):
             dialect = replace(dialect, is_spaced=True)
@@ -90,13 +93,13 @@ def _dialect(head: bytes) -> Dialect:
     return best
 
 
-def _parse(block: Block, dialect: Dialect, header: list[str], _: ColumnFilter) -> pl.DataFrame:
-    content, schema = block.read().rstrip(b"\r\n"), dict.fromkeys(distinct_names(header), pl.String)
+def _parse(block: Block, dialect: Dialect, header: Header, _: ColumnFilter) -> pl.DataFrame:
+    content, schema = block.read().rstrip(b"\r\n"), dict.fromkeys(header.names, pl.String)
     table = _parse_regular(content, dialect, schema)
     if table is None:
         table = pl.DataFrame(_checked_rows(content, block, dialect, len(schema)), schema, orient="row")
     table = table.select(pl.all().replace("", None))
-    return trim(table, header, str(block.file), is_last=block.is_last)
+    return listings(table, header, str(block.file))
 
 
 def _parse_regular(content: bytes, dialect: Dialect, schema: dict[str, Any]) -> pl.DataFrame | None:

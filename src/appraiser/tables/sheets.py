@@ -1,51 +1,47 @@
-"""What people put around a table in a spreadsheet: titles above it, empty rows in it, and a total below it."""
+"""Which rows under a sheet's header are listings: not the empty ones, the totals or the header repeated."""
 
-import re
-from collections.abc import Sequence
-from statistics import median_high
-
+import numpy as np
 import polars as pl
 
 from appraiser.runtime.progress import log
-
-_MOST_TITLE_ROWS = 30
-_is_figure = re.compile(r"\W*\d[\d\W]*").fullmatch
-_is_total = re.compile(r"(?i)(grand )?(totals?|totale|totaal|sum|summe|gesamt|合计|合計|итого):?").fullmatch
+from appraiser.tables.headers import Header
+from appraiser.tables.totals import total_rows
 
 
-def header_row(rows: Sequence[Sequence[str]]) -> int:
-    """Which of a sheet's first rows names the columns: the first with text, unless a much fuller one follows."""
-    filled = [[cell for cell in row if cell.strip()] for row in rows]
-    header = next((index for index, cells in enumerate(filled) if cells), 0)
-    for index in range(header + 1, min(len(rows), _MOST_TITLE_ROWS)):
-        names, above = filled[index], max(map(len, filled[:index]))
-        below = [len(row) for row, cells in zip(rows[index + 1 :], filled[index + 1 :], strict=True) if cells]
-        if above < len(names) and above <= max(2, len(names) // 2) and below and len(names) <= median_high(below):
-            figures = sum(bool(_is_figure(name)) for name in names)
-            if figures == 0 or (above == 1 and 2 * figures < len(names)):
-                header = index
-    return header
-
-
-def note_titles(rows_above: Sequence[Sequence[str]], name: str) -> None:
-    if any(cell.strip() for row in rows_above for cell in row):
-        log.info(f"{name}: the column names are in row {len(rows_above) + 1}, and what is above them is skipped.")
-
-
-def trim(table: pl.DataFrame, header: Sequence[str], name: str, *, is_last: bool) -> pl.DataFrame:
-    """Drop empty rows, columns with neither a name nor a value, and a closing row of totals."""
-    unnamed = (column for column, cell in zip(table, header, strict=True) if not cell.strip())
-    table = table.drop(column.name for column in unnamed if column.null_count() == table.height)
-    if table.is_empty():
-        return table
+def listing_rows(body: pl.DataFrame, header: Header) -> np.ndarray:
+    """The positions of the listings in `body`, which holds every row under the header, or consecutive ones."""
+    if body.is_empty():
+        return np.arange(0)
     text = pl.selectors.string()
-    table = table.filter(pl.any_horizontal(text.str.strip_chars() != "", (~text).is_not_null()))
-    if is_last and table.height > 1 and table.width > 1 and _is_row_of_totals(table.row(-1)):
-        log.warning(f"{name}: the last row holds totals, not a listing, and is left out.")
-        return table.head(-1)
-    return table
+    is_filled = body.select(pl.any_horizontal(text.str.contains(r"\S"), (~text).is_not_null()).fill_null(False))
+    rows = np.setdiff1d(is_filled.to_series().arg_true(), _repeated_headers(body, header), assume_unique=True)
+    return np.delete(rows, total_rows(body if len(rows) == body.height else body[rows]))
 
 
-def _is_row_of_totals(row: Sequence[object]) -> bool:
-    words = [cell.strip() for cell in row if isinstance(cell, str) and cell.strip() and not _is_figure(cell)]
-    return len(words) == 1 and bool(_is_total(words[0]))
+def listings(body: pl.DataFrame, header: Header, name: str) -> pl.DataFrame:
+    """The rows at `listing_rows`, without the columns that have neither a name nor a value."""
+    rows = listing_rows(body, header)
+    if len(rows) < body.height:
+        _note_left_out(body[np.delete(np.arange(body.height), rows)], name)
+        body = body[rows]
+    unnamed = (column for column, cell in zip(body, header.cells, strict=True) if not cell.strip())
+    return body.drop(column.name for column in unnamed if column.null_count() == body.height)
+
+
+def _repeated_headers(body: pl.DataFrame, header: Header) -> list[int]:
+    """Joined exports and printed pages repeat the names. In one column, a listing could be spelled like the name."""
+    repeats: list[int] = []
+    for row in header.rows:
+        named = [(column, cell) for column, cell in zip(body, row, strict=False) if cell.strip()]
+        # A workbook's column of numbers may hold no text, so that the name reads as empty there.
+        same = [column == cell if column.dtype == pl.String else column.is_null() for column, cell in named]
+        if len(same) > 1 and any(column.dtype == pl.String for column, _ in named):
+            repeats += np.flatnonzero(np.all([each.fill_null(False).to_numpy() for each in same], axis=0)).tolist()
+    return sorted(set(repeats))
+
+
+def _note_left_out(rows: pl.DataFrame, name: str) -> None:
+    cells = ([text for cell in row if cell is not None and (text := str(cell).strip())] for row in rows.iter_rows())
+    if firsts := [row[0] for row in cells if row]:
+        count = f"{len(firsts):,} rows are" if len(firsts) > 1 else "1 row is"
+        log.warning(f"{name}: {count} left out as totals or repeated column names, such as {firsts[0][:60]!r}.")

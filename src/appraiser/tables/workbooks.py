@@ -10,9 +10,9 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import limits
-from appraiser.tables.columns import distinct_names
 from appraiser.tables.files import ZIP_MAGIC, File, open_archive
-from appraiser.tables.sheets import header_row, note_titles, trim
+from appraiser.tables.headers import find_header, note_header
+from appraiser.tables.sheets import listings
 
 # It warns of each empty column.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
@@ -62,14 +62,14 @@ def _read_largest_sheet(workbook: Any, name: str) -> pl.DataFrame:
     limits.check_columns(top.width, name)
 
     rows = pl.DataFrame(top).fill_null("").rows()
-    position = header_row(rows)
-    note_titles(rows[:position], name)
-    names = distinct_names(rows[position])
-    if top.total_height == position + 1:
+    header = find_header(rows)
+    note_header(header, rows, name)
+    names = header.names
+    if top.total_height == header.end:
         return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
-    body = pl.DataFrame(workbook.load_sheet(top.name, header_row=None, skip_rows=position + 1, schema_sample_rows=None))
+    body = pl.DataFrame(workbook.load_sheet(top.name, header_row=None, skip_rows=header.end, schema_sample_rows=None))
     body.columns = names
-    return pl.DataFrame(map(_narrowed, trim(body, rows[position], name, is_last=True)))
+    return pl.DataFrame(map(_narrowed, listings(body, header, name)))
 
 
 def _narrowed(column: pl.Series) -> pl.Series:

@@ -1,0 +1,100 @@
+"""Rows of totals and subtotals, known by their words and by adding up the rows above them."""
+
+import re
+
+import numpy as np
+import polars as pl
+
+from appraiser.tables import cells
+from appraiser.tables.headers import FIGURE
+
+_SUBTOTAL = (
+    r"sub[- ]?tota\w+|grand total|sous[- ]total|total g[eé]n[eé]ral|(?:zwischen|gesamt|end)summe"
+    r"|(?:teil|gesamt)ergebnis|delsumma|mellemsum|välisumma|mezisoučet|ara toplam|genel toplam"
+    r"|подытог|итого|小[计計]|소계"
+)
+_TOTAL = (
+    rf"{_SUBTOTAL}|tota(?:ls?|le|li|lt|al|ux)|sum(?:me|ma|a)?|som[am]a?|gesamt|insgesamt|ergebnis|razem|ogółem|celkem"
+    r"|összesen|yhteensä|i alt|toplam|jumlah|tổng(?: cộng)?|всего|разом|σύνολο|المجموع|الإجمالي|कुल|รวม"
+    r"|[合总總][计計]|합계|총계"
+)
+_is_figure = re.compile(FIGURE).fullmatch
+_is_total = re.compile(rf"(?i)\W*(?:{_TOTAL})\W*").fullmatch
+_is_subtotal = re.compile(rf"(?i)\W*(?:{_SUBTOTAL})\b|.*\b(?:{_SUBTOTAL})\W*$").match
+_MOST_LABELS, _LONGEST_LABEL = 2, 80
+#: With no word to go by, fewer rows than this could add up by chance.
+_FEWEST_ADDED = 6
+_HALF_A_CENT = 0.00501
+
+
+def total_rows(table: pl.DataFrame) -> list[int]:
+    """The positions of the totals among rows that are not empty. A product named "Total care kit" is none."""
+    if table.height < 2 or table.width < 2:
+        return []
+    totals = _worded_totals(table)
+    if len(_labels(table, table.height - 1)) <= _MOST_LABELS:
+        for name, cell in table.row(-1, named=True).items():
+            if cell is not None and _is_figure(str(cell)):
+                totals |= _closing_sums(_amounts(table[name]))
+    return sorted(totals)
+
+
+def _labels(table: pl.DataFrame, row: int) -> list[str]:
+    texts = (cell.strip() for cell in table.row(row) if isinstance(cell, str))
+    return [text for text in texts if text and not _is_figure(text)]
+
+
+def _amounts(column: pl.Series) -> np.ndarray:
+    is_comma = column.dtype == pl.String and column.str.contains(r",\d\d?\D*$").any()
+    return np.nan_to_num(cells.numbers(column, "," if is_comma else ".").to_numpy(), posinf=0, neginf=0)
+
+
+def _worded_totals(table: pl.DataFrame) -> set[int]:
+    """Rows with a word for a total and little else, if the word leaves no doubt or a figure is the sum above it."""
+    text = pl.selectors.string()
+    if not table.select(text).width:
+        return set()
+    short = pl.when(text.str.len_bytes() <= _LONGEST_LABEL).then(text)
+    worded = table.select(pl.any_horizontal(short.str.contains(f"(?i){_TOTAL}"))).to_series().arg_true()
+    candidates = {row: labels for row in worded if 0 < len(labels := _labels(table, row)) <= _MOST_LABELS}
+    totals: list[int] = []
+    amounts: dict[str, np.ndarray] = {}
+    for row, labels in candidates.items():
+        own = table.row(row, named=True)
+        is_sparse = row > 0 and len(labels) < len(_labels(table, row - 1))
+        stands_apart = is_sparse or (row == table.height - 1 and len(labels) == 1)
+        if any(map(_is_subtotal, labels)) or (stands_apart and any(map(_is_total, labels))):
+            totals.append(row)
+            continue
+        figures = [name for name, cell in own.items() if cell is not None and _is_figure(str(cell))]
+        amounts |= {name: _amounts(table[name]) for name in figures if name not in amounts}
+        fewest = 1 if is_sparse else 2
+        sums = [_is_sum(amounts[name], row, totals, fewest) for name in figures]
+        if any(sums) and (is_sparse or all(sums)):
+            totals.append(row)
+    return set(totals)
+
+
+def _is_sum(amounts: np.ndarray, row: int, totals: list[int], fewest: int) -> bool:
+    """Whether a row's amount is that of the listings since the top or since one of the earlier `totals`."""
+    above = amounts[:row].copy()
+    above[totals] = 0
+    starts = [start for start in (0, *(total + 1 for total in totals)) if row - start >= fewest]
+    sums = np.cumsum(above[::-1])[::-1][starts]
+    return bool(amounts[row] > 0 and (abs(sums - amounts[row]) < _HALF_A_CENT).any())
+
+
+def _closing_sums(amounts: np.ndarray) -> set[int]:
+    """Totals in any language: each adds up the rows since the one before, and the last one ends the table."""
+    if amounts[-1] <= 0 or not (abs(np.cumsum(amounts[-2::-1]) / amounts[-1] - [[1], [2]]) < 1e-9).any():
+        return set()  # the last row is neither a sum of those above it, nor of them and their subtotals
+    totals, group, overall, size = set(), 0.0, 0.0, 0
+    for row, amount in enumerate(amounts.tolist()):
+        closes_group = size > 1 and abs(amount - group) < _HALF_A_CENT
+        if amount > 0 and (closes_group or (row == len(amounts) - 1 and abs(amount - overall) < _HALF_A_CENT)):
+            totals.add(row)
+            group, size = 0.0, 0
+        else:
+            group, overall, size = group + amount, overall + amount, size + (amount != 0)
+    is_convincing = len(amounts) - 1 in totals and np.count_nonzero(amounts) - len(totals) >= _FEWEST_ADDED
+    return totals if is_convincing else set()
