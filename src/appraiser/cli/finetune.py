@@ -17,7 +17,7 @@ def finetune(
     rank: Annotated[int, option("The size of the LoRA adapter.")] = 16,
     checks: Annotated[int, option("How many times to measure the validation loss.")] = 10,
     validation_rows: Annotated[int, option("Measure it on at most this many rows.")] = 500,
-    bfloat16: Annotated[bool | None, option("Compute in bfloat16. Default: on a GPU only.")] = None,
+    bfloat16: Annotated[bool | None, option("Compute in bfloat16. Default: on a GPU that has it.")] = None,
     seed: Seed = 0,
     jobs: Jobs = None,
 ) -> None:

@@ -27,12 +27,13 @@ _READERS: dict[str, Any] = {
     "concurrency": int,
     "timeout": float,
     "retries": int,
+    "max_wait": float,
     "cache": Path,
     "blend_rows": int,
 }
 _OPTION_HELP = (
     "One of rates=IN,OUT (per million tokens), currency, hint, words, concurrency, timeout, retries, "
-    "cache and blend_rows. Any other, such as temperature or max_tokens, goes into each request."
+    "max_wait, cache and blend_rows. Any other, such as temperature or max_tokens, goes into each request."
 )
 
 

@@ -15,6 +15,7 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset, Item
 from appraiser.evaluation.leaderboard import Leaderboard, Predictions
 from appraiser.evaluation.metrics import GREEN, YELLOW, Margin
+from appraiser.evaluation.pairing import on_rows, reached_by_all
 from appraiser.evaluation.predictors import Reply, ask, estimate, is_function, model_of, with_distinct_names
 from appraiser.evaluation.rows import RowScorer
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, sample_rows
@@ -113,9 +114,16 @@ class Evaluator:
                 log.warning(f"Interrupted. Scoring the {len(rows):,} rows that were done.")
                 break
 
-        replies = {name: replies[name] for name in given if name in replies}
-        answered_by_all = [replace(made[name], answers=[replies[name][row].answer for row in rows]) for name in replies]
-        board = self._rank(self.test_set.take(rows), answered_by_all)
+        whole = [
+            replace(made[name], answers=_answers(replies[name], len(self.test_set))) for name in given if name in made
+        ]
+        scored = reached_by_all(whole, rows)
+        board = self._rank(self.test_set.take(scored), [on_rows(each, scored) for each in whole])
+        left_out = set(rows).difference(scored)
+        replies = {
+            each.name: {row: reply for row, reply in replies[each.name].items() if row not in left_out}
+            for each in whole
+        }
         return Evaluation(board, self.test_set, self.scorer, replies, interrupted)
 
     @cached_property
@@ -144,7 +152,8 @@ class Evaluator:
         replies = dict(enumerate(map(Reply, predictions.answers)))
         if show:
             for row in range(min(len(replies), SLOW_PREDICTOR_ROWS)):
-                show(row, *replies[row])
+                if row not in predictions.unreached:
+                    show(row, *replies[row])
         return predictions, replies
 
     def _one_by_one(self, name: str, function: Any, show: ShowRow | None) -> tuple[Predictions, dict[int, Reply]]:
@@ -182,3 +191,7 @@ class Evaluator:
         *_, name = with_distinct_names([*((each.name, each) for each in predictions), (name, value)])
         constant = Predictions(name, [value] * len(rows))
         return rows.rank([*predictions, constant], constant=name, hit=self.green, seed=self.seed)
+
+
+def _answers(replies: Mapping[int, Reply], count: int) -> list[Any]:
+    return [replies[row].answer if row in replies else None for row in range(count)]

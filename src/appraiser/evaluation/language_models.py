@@ -76,10 +76,13 @@ def _question(settings: Settings, test: Dataset, model: Model | None) -> Questio
 def _ask(endpoint: Endpoint, question: Question, name: str, prompts: list[str]) -> Predictions:
     replies = endpoint.ask(prompts)
     guesses = [question.read(text) for text in replies.texts]
-    if unread := [text for text, guess in zip(replies.texts, guesses, strict=True) if guess is None]:
+    reached = sorted(set(range(len(prompts))).difference(replies.unreached))
+    if unread := [replies.texts[row] for row in reached if guesses[row] is None]:
         example = f", such as {max(unread, key=bool)[:80]!r}" if any(unread) else ""
-        log.warning(f"{name} gave no usable answer for {len(unread):,} of {len(guesses):,} rows{example}.")
-    return Predictions(name, guesses, predict_seconds=replies.seconds, extras=replies.usage)
+        log.warning(f"{name} gave no usable answer for {len(unread):,} of {len(reached):,} rows{example}.")
+    return Predictions(
+        name, guesses, predict_seconds=replies.seconds, extras=replies.usage, unreached=replies.unreached
+    )
 
 
 def _with_comparables(question: Question, rows: Dataset, model: Model) -> list[str]:

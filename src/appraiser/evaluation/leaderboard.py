@@ -29,6 +29,8 @@ class Predictions:
     #: What else the leaderboard should show, ready for JSON: a rule, coefficients, tokens and cost.
     extras: dict[str, Any] = field(default_factory=dict)
     problem: str | None = None
+    #: The rows that never reached the predictor, through no fault of its own.
+    unreached: Sequence[int] = field(default=(), repr=False)
 
 
 @dataclass(eq=False, kw_only=True)

@@ -11,6 +11,7 @@ import polars as pl
 from appraiser.curate import Dataset
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
+from appraiser.evaluation.pairing import on_rows, reached_by_all
 from appraiser.evaluation.products import LEVEL, ProductScores, best_constant, is_lopsided, product_scores
 from appraiser.evaluation.test_set import TestSet
 from appraiser.model import Model
@@ -53,6 +54,13 @@ def pooled(trials: Sequence[Trial]) -> Trial:
         pl.concat(trial.appraisal for trial in trials),
         pl.concat(variants) if variants else None,
     )
+
+
+def paired(trial: Trial, test: Dataset) -> tuple[Trial, Dataset]:
+    """The trial and its test rows, without those that never reached one of the predictors."""
+    rows = reached_by_all(trial.predictions, range(len(test)))
+    predictions = [on_rows(each, rows) for each in trial.predictions]
+    return trial._replace(predictions=predictions, appraisal=trial.appraisal[rows]), test.take(np.array(rows))
 
 
 def pooled_rows(dataset: Dataset, parts: Sequence[Dataset]) -> Dataset:

@@ -19,7 +19,7 @@ from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
 from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
-from appraiser.evaluation.trials import pooled, pooled_rows, rank, score_variants, try_engine
+from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_engine
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
 from appraiser.runtime.errors import AppraiserError, check_count
@@ -129,7 +129,7 @@ def fit(
             with progress("Training on all rows"):
                 model = learn(dataset)
 
-    trial = pooled(trials)
+    trial, held_out = paired(pooled(trials), held_out)
     board = rank(trial.predictions, train, held_out, is_cross_validated=split == "folds", seed=seed)
     findings = Findings(
         board,

@@ -25,9 +25,14 @@ class Blend:
         return self._mix([weight])[0].tolist()
 
     def best_weight(self, truth: np.ndarray) -> float:
-        """The weight with the least error on these rows. Prices are compared as ratios, and ties go to the engine."""
-        errors = self.engine.task.scaled_losses(truth, self._mix(_WEIGHTS))
-        return round(_WEIGHTS[errors.mean(axis=1).round(12).argmin()], 2)
+        """The weight with the least error on these rows, where prices are compared as ratios.
+
+        A tie with the engine alone goes to the engine. Labels tie over a whole span of weights, and the middle of the
+        span is taken: its edge wins these rows only just, and would lose new rows like them.
+        """
+        errors = self.engine.task.scaled_losses(truth, self._mix(_WEIGHTS)).mean(axis=1).round(12)
+        best = np.flatnonzero(errors == errors.min())
+        return 0.0 if best[0] == 0 else round(_WEIGHTS[best[len(best) // 2]], 2)
 
     def _mix(self, weights: list[float]) -> np.ndarray:
         """One row of guesses a weight."""

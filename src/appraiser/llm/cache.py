@@ -14,9 +14,12 @@ class Reply:
     text: str
     #: None where the server does not count.
     prompt_tokens: int | None
+    #: All that is billed as output, thoughts included.
     completion_tokens: int | None
     #: The wait for this reply, shared among the requests that were in flight together.
     seconds: float
+    #: Whether it ran into the token limit.
+    is_cut_off: bool = False
 
     def cost(self, rate_in: float, rate_out: float) -> float:
         """Rates are for a million tokens."""

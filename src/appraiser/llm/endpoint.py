@@ -4,8 +4,8 @@ import os
 import re
 import time
 from collections import Counter
-from collections.abc import Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, as_completed, wait
+from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed, wait
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,6 +13,8 @@ import openai
 from platformdirs import user_cache_path
 
 from appraiser.llm.cache import Reply, ReplyCache
+from appraiser.llm.pacing import Pacer, delay
+from appraiser.llm.responses import RequestFailed, ResponseReader
 from appraiser.llm.settings import Settings
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, progress
@@ -22,26 +24,17 @@ _HOPELESS = 5
 _BYTES_A_TOKEN = 4
 # Once polars is loaded, Ctrl-C only wakes a wait that has a time limit.
 _FOR_EVER = 30 * 24 * 3600
-_ADVICE = {
-    401: "Check OPENAI_API_KEY.",
-    402: "Check the account's credit.",
-    403: "Check what OPENAI_API_KEY is allowed to use.",
-    404: "Check the model's name, and that the address ends in /v1 or its like.",
-    "model_not_found": "Check the model's name.",
-    "insufficient_quota": "Check the account's credit.",
-}
+_STOPPED = RequestFailed("setup", "The run was stopped.")
 
 
 @dataclass(frozen=True)
 class Replies:
     #: One a prompt. Empty where there was no reply.
     texts: list[str]
+    #: The positions of the prompts that a rate limit or a failing server kept from the model.
+    unreached: list[int]
     seconds: float
     usage: dict[str, Any]
-
-
-class _RequestFailed(Exception):
-    """One request came to nothing, though others may not."""
 
 
 class Endpoint:
@@ -60,11 +53,11 @@ class Endpoint:
             base_url=base_url,
             api_key=self._key or "none",  # local servers need no key, but the SDK does
             timeout=settings.timeout,
-            max_retries=settings.retries,
-            http_client=openai.DefaultHttpx2Client(event_hooks={"response": [_never_retry_without_credit]}),
+            max_retries=0,  # the SDK's retries neither see an error inside a 200 nor pause the other requests
         )
-        self._fatal: AppraiserError | None = None
         self._host = self._client.base_url.netloc.decode()
+        self._reader = ResponseReader(self._host, self._key, frozenset(settings.parameters))
+        self._pacer, self._pool = Pacer(settings.max_wait), ThreadPoolExecutor(settings.concurrency)
         folder = settings.cache or user_cache_path("appraiser") / "replies"
         self._cache = ReplyCache(folder, [str(self._client.base_url), settings.model, dict(settings.parameters)])
 
@@ -72,6 +65,8 @@ class Endpoint:
         return self
 
     def __exit__(self, *error: object) -> None:
+        self._pacer.give_up(_STOPPED)
+        self._pool.shutdown(wait=False, cancel_futures=True)
         self._client.close()
 
     def announce(self, prompts: Sequence[str]) -> None:
@@ -90,96 +85,100 @@ class Endpoint:
         """Ask once for each distinct prompt that the cache lacks. Failed requests are not cached."""
         cached = {prompt: reply for prompt in set(prompts) if (reply := self._cache.get(prompt))}
         missing = [prompt for prompt in dict.fromkeys(prompts) if prompt not in cached]
-        fresh = self._send_all(missing, has_answered=bool(cached))
+        fresh, failures = self._send_all(missing, has_answered=bool(cached))
         known = cached | fresh
-        usage = {"requests": len(missing), "failed_requests": len(missing) - len(fresh), "cached": len(cached)}
+        usage = {"requests": len(missing), "failed_requests": len(failures), "cached": len(cached)}
+        if failures:
+            commonest = Counter(failure.message for failure in failures.values()).most_common(1)[0][0]
+            log.warning(f"{len(failures):,} requests failed, and a rerun will send only those again. {commonest}")
+        if cut_off := sum(reply.is_cut_off for reply in known.values()):
+            usage["cut_off_replies"] = cut_off
+            log.warning(
+                f"{cut_off:,} replies ran into the token limit, which a model's thoughts use up too. "
+                "Raise it with --llm-option max_tokens=N."
+            )
         return Replies(
             [known[prompt].text if prompt in known else "" for prompt in prompts],
+            [row for row, prompt in enumerate(prompts) if prompt in failures and failures[prompt].may_pass],
             sum(reply.seconds for reply in known.values()),
             usage | _bill(list(known.values()), list(fresh.values()), self._settings.rates),
         )
 
-    def _send_all(self, prompts: list[str], *, has_answered: bool) -> dict[str, Reply]:
+    def _send_all(self, prompts: list[str], *, has_answered: bool) -> tuple[dict[str, Reply], dict[str, RequestFailed]]:
         replies: dict[str, Reply] = {}
-        failures: Counter[str] = Counter()
-        at_once = max(1, min(self._settings.concurrency, len(prompts)))
-        requests: dict[Future[Reply], str] = {}
-        pool = ThreadPoolExecutor(at_once)
-        try:
-            with progress(f"Asking {self._settings.model}", len(prompts)) as advance:
-                requests = {pool.submit(self._send, prompt, at_once): prompt for prompt in prompts}
-                for request in as_completed(requests, _FOR_EVER):
-                    try:
-                        replies[requests[request]] = request.result()
-                    except _RequestFailed as failure:
-                        failures[str(failure)] += 1
-                        if not (replies or has_answered) and failures.total() >= min(_HOPELESS, len(prompts)):
-                            raise AppraiserError(f"Every request to {self._host} failed. {failure}") from None
-                    advance()
-        except KeyboardInterrupt:
-            in_flight = [request for request in requests if not request.cancel()]
-            log.info("Waiting for the requests in flight, so that their replies are kept.")
-            wait(in_flight, self._settings.timeout)
-            raise
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-        if failures:
-            commonest = failures.most_common(1)[0][0]
-            log.warning(f"{failures.total():,} requests failed, and a rerun will send only those again. {commonest}")
-        return replies
+        failures: dict[str, RequestFailed] = {}
+        with progress(f"Asking {self._settings.model}", len(prompts)) as advance:
+            for prompt, outcome in self._outcomes(prompts):
+                advance()
+                if isinstance(outcome, Reply):
+                    replies[prompt], has_answered = outcome, True
+                    continue
+                failures[prompt] = outcome
+                if outcome.cause in ("setup", "connection"):
+                    raise AppraiserError(outcome.message)
+                has_answered |= outcome.cause == "moderation"
+                if not has_answered and len(failures) >= min(_HOPELESS, len(prompts)):
+                    raise AppraiserError(f"Every request to {self._host} failed. {outcome.message}")
+        return replies, failures
 
-    def _send(self, prompt: str, at_once: int) -> Reply:
-        if self._fatal:
-            raise self._fatal
+    def _outcomes(self, prompts: list[str]) -> Iterator[tuple[str, Reply | RequestFailed]]:
+        """A prompt that meets a rate limit goes to the back of the queue, so that it never holds up the others."""
+        at_once = max(1, min(self._settings.concurrency, len(prompts)))
+        while prompts:
+            requests = {self._pool.submit(self._send, prompt, at_once): prompt for prompt in prompts}
+            prompts = []
+            try:
+                for request in as_completed(requests, _FOR_EVER):
+                    outcome = request.result()
+                    is_limited = isinstance(outcome, RequestFailed) and outcome.cause == "rate limit"
+                    if is_limited and not self._pacer.given_up:
+                        prompts.append(requests[request])
+                    else:
+                        yield requests[request], outcome
+            except KeyboardInterrupt:
+                self._pacer.give_up(_STOPPED)
+                log.info("Waiting for the requests in flight, so that their replies are kept.")
+                wait([request for request in requests if not request.cancel()], self._settings.timeout)
+                raise
+
+    def _send(self, prompt: str, at_once: int) -> Reply | RequestFailed:
+        tries = 0
+        while True:
+            try:
+                self._pacer.wait_for_turn()
+                return self._request(prompt, at_once)
+            except RequestFailed as failure:
+                if self._pacer.given_up:
+                    return failure
+                if failure.cause in ("server", "connection") and tries < self._settings.retries:
+                    self._pacer.sleep(min(delay(failure, tries), self._settings.max_wait))
+                    tries += 1
+                    continue
+                if failure.cause == "rate limit":
+                    self._pacer.note_limit(failure)
+                elif failure.cause in ("setup", "connection"):
+                    self._pacer.give_up(failure)
+                return failure
+
+    def _request(self, prompt: str, at_once: int) -> Reply:
         started = time.perf_counter()
         try:
-            completion = self._client.chat.completions.create(
+            response = self._client.chat.completions.with_raw_response.create(
                 model=self._settings.model,
                 messages=[{"role": "user", "content": prompt}],
                 extra_body=dict(self._settings.parameters),
-            )
-            reply = _reply(completion, (time.perf_counter() - started) / at_once)
+            ).http_response
+        except openai.APIStatusError as error:
+            response = error.response
+        except openai.APITimeoutError:
+            raise RequestFailed("server", f"No reply came within {self._settings.timeout:g} seconds.") from None
         except openai.APIError as error:
-            explained = self._explain(error)
-            if isinstance(explained, AppraiserError):
-                self._fatal = explained
-            raise explained from None  # the SDK's error may quote the key
-        except (AttributeError, LookupError, TypeError, ValueError):
-            raise _RequestFailed("The reply is not a chat completion. Check the address.") from None
+            cause = f"Cannot reach {self._host}: {self._reader.quote(error.__cause__ or error)}."
+            raise RequestFailed("connection", f"{cause} Any replies so far are kept for a rerun.") from None
+        reply = self._reader.read(response, (time.perf_counter() - started) / at_once)
+        self._pacer.note_reply()
         self._cache.put(prompt, reply)
         return reply
-
-    def _explain(self, error: openai.APIError) -> Exception:
-        """An AppraiserError where no other request could do better."""
-        if isinstance(error, openai.APITimeoutError):
-            return _RequestFailed(f"No reply came within {self._settings.timeout:g} seconds.")
-        said = str(error.body.get("message", error.body) if isinstance(error.body, dict) else error.body)
-        said = said if isinstance(error, openai.APIStatusError) else str(error.__cause__ or error)
-        said = (said.replace(self._key, "[key]") if self._key else said)[:300].rstrip(". \n")
-        if not isinstance(error, openai.APIStatusError):
-            return AppraiserError(f"Cannot reach {self._host}: {said}. Any replies so far are kept for a rerun.")
-        cause = f"{self._host} answered {error.status_code}: {said}."
-        if error.param in self._settings.parameters:
-            return AppraiserError(f"{cause} Leave out the parameter {error.param}.")
-        if advice := _ADVICE.get(error.code) or _ADVICE.get(error.type) or _ADVICE.get(error.status_code):
-            return AppraiserError(f"{cause} {advice}")
-        return _RequestFailed(cause)
-
-
-def _never_retry_without_credit(response: Any) -> None:
-    """An empty account answers 429, as a rate limit does, so the SDK would wait and try again."""
-    if response.status_code == 429 and b"insufficient_quota" in response.read():
-        response.headers["x-should-retry"] = "false"
-
-
-def _reply(completion: Any, seconds: float) -> Reply:
-    choice, usage = completion.choices[0], completion.usage
-    text = choice.message.content or ""
-    if isinstance(text, list):
-        text = "".join(part.get("text", "") for part in text)
-    if choice.finish_reason == "length":
-        text = re.sub(r"[0-9][0-9.,]*\Z", "", text)  # a reply cut off at "$12" may have meant $125
-    return Reply(text.strip(), usage and usage.prompt_tokens, usage and usage.completion_tokens, seconds)
 
 
 def _bill(replies: list[Reply], fresh: list[Reply], rates: tuple[float, float] | None) -> dict[str, Any]:
@@ -190,7 +189,7 @@ def _bill(replies: list[Reply], fresh: list[Reply], rates: tuple[float, float] |
         "prompt_tokens": sum(reply.prompt_tokens or 0 for reply in replies),
         "completion_tokens": sum(reply.completion_tokens or 0 for reply in replies),
     }
-    if rates:
+    if rates and replies:
         bill["cost_per_1000"] = 1000 * sum(reply.cost(*rates) for reply in replies) / len(replies)
         bill["paid"] = sum(reply.cost(*rates) for reply in fresh)
     return bill

@@ -7,10 +7,9 @@ from typing import Any
 
 import polars as pl
 
+from appraiser.llm.thoughts import without_thoughts
 from appraiser.tables import money
 
-# A server may cut off the closing tag, and a chat template may supply the opening one.
-_THOUGHTS = re.compile(r"(?is)\A.*</think(?:ing)?>|<think(?:ing)?>.*")
 _EMPHASIS = re.compile(r"[*`\\]")
 
 _SIGN = r"[$£¥฿\u20a0-\u20c0元円원]"
@@ -75,7 +74,7 @@ def read_label(reply: str, labels: Sequence[Any]) -> Any:
     >>> read_label("It is not negative. I would say **Positive**.", ["negative", "positive"])
     'positive'
     """
-    spoken = _THOUGHTS.sub("", reply).strip()
+    spoken = without_thoughts(reply)
     if exact := [label for label in labels if str(label) == spoken]:
         return exact[0]
     text, named = _plain(spoken).replace("_", " "), {_plain(str(label)).replace("_", " "): label for label in labels}
@@ -96,7 +95,7 @@ def _plain(text: str) -> str:
 
 def _read_amount(reply: str, *, may_have_unit: bool) -> float | None:
     """Amounts with a currency come before bare numbers. Of several, the one that concludes, else the first."""
-    text = _plain(_THOUGHTS.sub("", reply))
+    text = _plain(without_thoughts(reply))
     if len(_LIST_NUMBER.findall(text)) > 1:
         text = _LIST_NUMBER.sub("", text)
     mentions, lead = list(_MENTION.finditer(text)), _LEADS_TO_A_NUMBER if may_have_unit else _LEADS_TO_A_PRICE

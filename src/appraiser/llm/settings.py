@@ -27,6 +27,8 @@ class Settings:
     #: Seconds to wait for each attempt at a request.
     timeout: float = 120.0
     retries: int = 4
+    #: Seconds without a reply after which a rate limit is no longer waited out.
+    max_wait: float = 120.0
     #: The cost of a million tokens in, and of a million out.
     rates: tuple[float, float] | None = None
     #: The folder that keeps replies. Default: the user's cache folder.
@@ -38,8 +40,10 @@ class Settings:
 
     def __post_init__(self) -> None:
         _require_positive(self, "concurrency", "timeout", "words", "blend_rows")
-        if not all(0 <= value < float("inf") for value in (self.retries, *(self.rates or ()))):
-            raise AppraiserError("The settings 'retries' and 'rates' must be numbers that are zero or more.")
+        if not all(0 <= value < float("inf") for value in (self.retries, self.max_wait, *(self.rates or ()))):
+            raise AppraiserError(
+                "The settings 'retries', 'max_wait' and 'rates' must be numbers that are zero or more."
+            )
         if fixed := sorted(self.parameters.keys() & {"model", "messages", "stream"}):
             raise AppraiserError(f"The request's {fixed[0]!r} cannot be set as a parameter.")
 
@@ -56,7 +60,7 @@ class Tuning:
     #: How many times during the run the validation loss is measured, and on how many rows at most.
     checks: int = 10
     validation_rows: int = 500
-    #: Default: on a GPU only, since a CPU without bfloat16 instructions is many times slower with it.
+    #: Default: on a GPU that has bfloat16 instructions, since hardware without them is many times slower with it.
     bfloat16: bool | None = None
     seed: int = 0
 

@@ -189,6 +189,8 @@ def _notes(board: Leaderboard) -> Iterator[Text]:
             yield Text(f"{name}: {clip(entry.problem, 300)}", "yellow")
         if entry.failures:
             yield Text(f"{name} {_failures(board, entry)}", "yellow")
+        if unreached := entry.extras.get("unreached_rows"):
+            yield Text(f"{unreached:,} rows never reached {name}, and are left out of all these scores.", "yellow")
         if rule := entry.extras.get("rule"):
             yield Text(f"{name}: {clip(rule, 300)}")
         if (cost := entry.extras.get("cost_per_1000")) is not None:

@@ -179,6 +179,8 @@ def _noise(findings: Findings) -> str:
 
 def _warnings(findings: Findings) -> list[str]:
     warnings = []
+    if unreached := max(entry.extras.get("unreached_rows", 0) for entry in findings.leaderboard.entries):
+        warnings.append(f"Test rows that never reached the language model are left out: at least {unreached:,}.")
     if findings.overlap:
         warnings.append(f"{findings.overlap:,} test rows duplicate a training row, which flatters these scores.")
     rows, products = findings.scores.rows, findings.scores.products
