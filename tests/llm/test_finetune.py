@@ -27,6 +27,7 @@ from appraiser.llm import Tuning
 from appraiser.llm.tuning.corpus import Pair
 from appraiser.llm.tuning.decoding import DRAWS, draw_answers
 from appraiser.llm.tuning.network import Network
+from appraiser.llm.tuning.training import Run
 
 PRICES = {"pen": 2.0, "mug": 12.0, "lamp": 125.0, "sofa": 900.0}
 ROOMS = {"pen": "study", "mug": "kitchen", "lamp": "study corner", "sofa": "lounge"}
@@ -151,6 +152,62 @@ def test_a_killed_run_resumes_and_ends_as_an_unbroken_one(dataset, tuning, tuned
 
     finetune(dataset, tuning, tmp_path)
     torch.testing.assert_close(*(load_file(folder / "adapter_model.safetensors") for folder in (tmp_path, tuned)))
+
+
+@pytest.fixture(scope="module")
+def with_vision(tuning, tmp_path_factory):
+    """Settings for a miniature Gemma 3, which has a vision part."""
+    folder, tokenizer = tmp_path_factory.mktemp("vision"), transformers.AutoTokenizer.from_pretrained(tuning.base)
+    sizes = {"hidden_size": 16, "intermediate_size": 32, "num_hidden_layers": 1, "num_attention_heads": 2}
+    config = transformers.Gemma3Config(
+        text_config=sizes | {"vocab_size": len(tokenizer), "num_key_value_heads": 2, "head_dim": 8},
+        vision_config=sizes | {"image_size": 8, "patch_size": 4},
+        mm_tokens_per_image=4,
+    )
+    transformers.Gemma3ForConditionalGeneration(config).save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return replace(tuning, base=str(folder), epochs=0.5)
+
+
+def on_every_layer(tuning):
+    lora = peft.LoraConfig(
+        task_type="CAUSAL_LM", target_modules="all-linear", r=tuning.rank, lora_alpha=2 * tuning.rank
+    )
+    model = peft.get_peft_model(transformers.AutoModelForCausalLM.from_pretrained(tuning.base), lora)
+    return Network(model.eval(), transformers.AutoTokenizer.from_pretrained(tuning.base))
+
+
+def test_only_the_text_layers_are_adapted(dataset, with_vision, tmp_path):
+    finetune(dataset, with_vision, tmp_path)
+    assert all("language_model" in name for name in load_file(tmp_path / "adapter_model.safetensors"))
+    assert set(guesses(tmp_path, shop(3))) <= set(PRICES.values())
+
+
+def test_a_checkpoint_and_an_adapter_with_vision_weights_still_open(with_vision, tmp_path):
+    earlier = on_every_layer(with_vision)
+    rows, checkpoint = earlier.examples([Pair("pen", "2.00", 2)] * 64), tmp_path / "checkpoint.safetensors"
+    history = Run(earlier, with_vision, checkpoint, "same").train(rows, rows)
+    for network in (on_every_layer(with_vision), Network.load(with_vision)):
+        assert Run(network, with_vision, checkpoint, "same").train(rows, rows) == history
+    earlier.save_adapter(tmp_path)
+    network = Network.load(with_vision)
+    network.load_adapter(tmp_path)
+    assert network.answer_loss(rows).item() == pytest.approx(min(history.validation_loss))
+    assert history.best_step
+
+
+@pytest.mark.parametrize(("is_native", "dtype"), [(True, torch.bfloat16), (False, torch.float32)])
+def test_bfloat16_is_the_default_only_where_the_gpu_has_it(tuning, monkeypatch, is_native, dtype):
+    """The GPU is imitated, and the model stays on the CPU."""
+    load = transformers.AutoModelForCausalLM.from_pretrained
+    monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda **_: torch.device("cuda"))
+    monkeypatch.setattr(
+        torch.cuda, "is_bf16_supported", lambda including_emulation=True: is_native or including_emulation
+    )
+    monkeypatch.setattr(
+        transformers.AutoModelForCausalLM, "from_pretrained", lambda base, dtype, **_: load(base, dtype=dtype)
+    )
+    assert Network.load(tuning).model.dtype == dtype
 
 
 def test_the_best_weights_are_kept_rather_than_the_last(dataset, tuning, tmp_path):

@@ -17,9 +17,11 @@ from appraiser.datasets.export import ITEM_COLUMNS
 from appraiser.datasets.recipe import prompts_for
 from appraiser.evaluation.leaderboard import Predictions
 from appraiser.llm import Tuning
+from appraiser.llm.tuning import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from appraiser.llm.tuning.corpus import read_pairs
 from appraiser.runtime.errors import AppraiserError, import_extra
-from appraiser.runtime.outputs import write_text
+from appraiser.runtime.locks import locked_folder
+from appraiser.runtime.outputs import make_folder, write_text
 from appraiser.runtime.progress import log
 from appraiser.views import charts
 from appraiser.views.pages import charts_page
@@ -27,7 +29,8 @@ from appraiser.views.pages import charts_page
 if TYPE_CHECKING:
     from appraiser.llm.tuning.training import History
 
-_MANIFEST = "finetune.json"
+_MANIFEST, _CHECKPOINT, _CHART = "finetune.json", "checkpoint.safetensors", "loss.html"
+_OUTPUTS = (_CHECKPOINT, ADAPTER_WEIGHTS, ADAPTER_CONFIG, _CHART, _MANIFEST)
 _FORMAT = 1
 
 
@@ -45,30 +48,31 @@ def finetune(dataset: str | Path, tuning: Tuning, output: str | Path) -> History
     answers = {pair.completion: pair.value for pair in training if pair.value is not None}
     if not answers:
         raise AppraiserError(f"Every price in {dataset} rounds to zero. Curate prices that are in a smaller unit.")
-    output.mkdir(parents=True, exist_ok=True)
+    inputs = [path for folder in (dataset, Path(tuning.base)) for path in folder.glob("*") if path.name not in _OUTPUTS]
+    make_folder(output, _OUTPUTS, inputs)
 
     network = import_extra("appraiser.llm.tuning.network", "finetune").Network.load(tuning)
     from appraiser.llm.tuning.training import Run
 
     log.info(f"Fine-tuning {tuning.base} on {len(training):,} rows, on the {network.model.device.type.upper()}.")
     fingerprint = hashlib.sha256(json.dumps([asdict(tuning), training, validation]).encode()).hexdigest()
-    run = Run(network, tuning, output / "checkpoint.safetensors", fingerprint)
-    history = run.train(network.examples(training), network.examples([validation[row] for row in checked]))
+    run = Run(network, tuning, output / _CHECKPOINT, fingerprint)
+    with locked_folder(output):
+        history = run.train(network.examples(training), network.examples([validation[row] for row in checked]))
+        manifest = {"format": _FORMAT, "tuning": asdict(tuning), "dataset": description, "answers": answers}
+        network.save_adapter(output)
+        write_text(output / _CHART, _loss_page(tuning, history))
+        write_text(output / _MANIFEST, json.dumps(manifest | {"history": asdict(history)}, indent=1))
+        run.checkpoint.resolve().unlink()
     if not history.best_step:
         log.warning("No step lowered the validation loss, so the model is unchanged. Try another --learning-rate.")
-
-    manifest = {"format": _FORMAT, "tuning": asdict(tuning), "dataset": description, "answers": answers}
-    network.save_adapter(output)
-    write_text(output / "loss.html", _loss_page(tuning, history))
-    write_text(output / _MANIFEST, json.dumps(manifest | {"history": asdict(history)}, indent=1))
-    run.checkpoint.unlink()
     log.info(f"Kept the weights of step {history.best_step:,} in {output}. The losses are charted in loss.html there.")
     return history
 
 
 def is_finetuned(folder: str | Path) -> bool:
     """Whether `finetune` wrote to this folder, even if it has yet to finish."""
-    return any((Path(folder) / name).is_file() for name in (_MANIFEST, "checkpoint.safetensors"))
+    return any((Path(folder) / name).is_file() for name in (_MANIFEST, _CHECKPOINT))
 
 
 def finetuned_plan(folder: str | Path, table: pl.DataFrame) -> Plan:

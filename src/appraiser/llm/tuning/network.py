@@ -14,11 +14,11 @@ from safetensors.torch import load_file, save
 from torch.nn.utils.rnn import pad_sequence
 
 from appraiser.llm.settings import Tuning
+from appraiser.llm.tuning import ADAPTER_CONFIG, ADAPTER_WEIGHTS
 from appraiser.llm.tuning.corpus import Pair
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import atomic
 
-_WEIGHTS = "adapter_model.safetensors"
 _UNSCORED = -100  # the label that torch's cross-entropy skips
 
 
@@ -37,7 +37,7 @@ class Network:
     @classmethod
     def load(cls, tuning: Tuning) -> "Network":
         device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
-        halved = device.type != "cpu" if tuning.bfloat16 is None else tuning.bfloat16
+        halved = _has_bfloat16(device) if tuning.bfloat16 is None else tuning.bfloat16
         transformers.logging.disable_progress_bar()
         try:
             tokenizer = transformers.AutoTokenizer.from_pretrained(tuning.base, trust_remote_code=False)
@@ -55,25 +55,34 @@ class Network:
             ) from error
         torch.manual_seed(tuning.seed)
         lora = peft.LoraConfig(
-            task_type="CAUSAL_LM", target_modules="all-linear", r=tuning.rank, lora_alpha=2 * tuning.rank
+            task_type="CAUSAL_LM",
+            target_modules="all-linear",
+            exclude_modules=_layers_not_for_text(base) or None,
+            r=tuning.rank,
+            lora_alpha=2 * tuning.rank,
         )
         return cls(peft.get_peft_model(base, lora).eval(), tokenizer)
 
     def save_adapter(self, folder: Path) -> None:
         """Write the two files from which peft and inference servers load an adapter."""
-        with atomic(folder / _WEIGHTS) as scratch:
+        with atomic(folder / ADAPTER_WEIGHTS) as scratch:
             scratch.write_bytes(save(peft.get_peft_model_state_dict(self.model, save_embedding_layers=False)))
-        with atomic(folder / "adapter_config.json") as scratch:
+        with atomic(folder / ADAPTER_CONFIG) as scratch:
             scratch.write_text(json.dumps(self.model.active_peft_config.to_dict(), default=sorted, indent=1))
 
     def load_adapter(self, folder: Path) -> None:
         """Not `PeftModel.from_pretrained`, which would settle for a pickle."""
         try:
-            outcome: Any = peft.set_peft_model_state_dict(self.model, load_file(folder / _WEIGHTS))
+            outcome: Any = peft.set_peft_model_state_dict(self.model, load_file(folder / ADAPTER_WEIGHTS))
         except (OSError, RuntimeError, SafetensorError) as error:
-            raise AppraiserError(f"{folder / _WEIGHTS} is missing or damaged. Fine-tune again.") from error
-        if outcome.unexpected_keys:
-            raise AppraiserError(f"{folder / _WEIGHTS} does not fit its base model. Fine-tune again.")
+            raise AppraiserError(f"{folder / ADAPTER_WEIGHTS} is missing or damaged. Fine-tune again.") from error
+        # An adapter may hold weights for a vision part, which no text ever passes through.
+        unused = self.model.active_peft_config.exclude_modules or ()
+        if any(
+            key.removeprefix("base_model.model.").partition(".lora_")[0] not in unused
+            for key in outcome.unexpected_keys
+        ):
+            raise AppraiserError(f"{folder / ADAPTER_WEIGHTS} does not fit its base model. Fine-tune again.")
 
     def encode_prompts(self, prompts: Sequence[str]) -> list[list[int]]:
         # A listing that spells out a control token, such as <|im_end|>, is still only text.
@@ -118,3 +127,16 @@ class Network:
         answers = self.padded([answer for _, answer in batch], _UNSCORED)
         logits = self.logits(self.padded(rows), self.padded([[1] * len(row) for row in rows]), answers.shape[1])
         return torch.nn.functional.cross_entropy(logits.flatten(0, 1), answers.flatten(), reduction="sum") / len(batch)
+
+
+def _has_bfloat16(device: torch.device) -> bool:
+    """NVIDIA cards before compute capability 8 emulate it, slowly and without a word."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type != "cpu"
+
+
+def _layers_not_for_text(model: Any) -> list[str]:
+    """The linear layers of any parts for images or sound."""
+    others = set(model.base_model.modules()) - set(model.base_model.get_decoder().modules())
+    return [name for name, module in model.named_modules() if module in others and isinstance(module, torch.nn.Linear)]

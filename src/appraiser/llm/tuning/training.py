@@ -15,7 +15,7 @@ from safetensors.torch import load_file, save_file
 from appraiser.llm.settings import Tuning
 from appraiser.llm.tuning.network import Example, Network
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import atomic, clear_leftovers
+from appraiser.runtime.outputs import atomic
 from appraiser.runtime.progress import log, progress
 
 _SECONDS_BETWEEN_SAVES = 30
@@ -48,7 +48,6 @@ class Run:
         """Train, or carry on from the checkpoint, and leave the network with its best weights."""
         batches = _batches(len(training), self.tuning)
         checked = {math.ceil(len(batches) * check / self.tuning.checks) for check in range(1, self.tuning.checks + 1)}
-        clear_leftovers(self.checkpoint)
         if self.checkpoint.exists():
             self._restore()
         done = len(self.history.training_loss)
@@ -122,8 +121,12 @@ class Run:
         self.history = History(**json.loads(notes["history"]))
         self.best = {name: tensors[f"best/{name}"] for name in self.weights}
         self.network.model.load_state_dict({name: tensors[f"latest/{name}"] for name in self.weights}, strict=False)
-        moments = [{part: tensors[f"{part}/{name}"] for part in _ADAM_STATE} for name in self.weights]
-        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": dict(enumerate(moments))})
+        moments = {
+            place: {part: tensors[f"{part}/{name}"] for part in _ADAM_STATE}
+            for place, name in enumerate(self.weights)
+            if f"step/{name}" in tensors  # Adam has no state for a weight that never got a gradient
+        }
+        self.optimizer.load_state_dict(self.optimizer.state_dict() | {"state": moments})
 
 
 def _batches(count: int, tuning: Tuning) -> list[np.ndarray]:
