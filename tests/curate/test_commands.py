@@ -199,10 +199,15 @@ def test_a_killed_run_leaves_no_dataset_and_a_rerun_resumes(cli, shelves, refere
 
 
 class Hub(BaseHTTPRequestHandler):
-    """The four requests of an upload, answered as the Hub answers them."""
+    """The requests of an upload, answered as the Hub answers them."""
 
     def do_GET(self):
-        self.reply({"id": "me/shop", "private": self.server.is_private})
+        if self.headers["Authorization"] == "Bearer revoked":
+            return self.send_error(401)
+        if "whoami" in self.path:
+            role = "read" if self.headers["Authorization"] == "Bearer read-only" else "write"
+            return self.reply({"name": "me", "auth": {"accessToken": {"role": role}}})
+        return self.reply({"id": "me/shop", "private": self.server.is_private})
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
@@ -236,6 +241,8 @@ def hub(tmp_path):
 def test_push_needs_a_token_and_is_private(cli, hub, shop_file, tmp_path):
     command = "curate", shop_file, "-o", tmp_path / "out", "--push", "me/shop"
     assert "HF_TOKEN" in cli(*command, env=hub.environment, status=2).stderr
+    for token, cause in {"revoked": "Invalid user token", "read-only": "may only read"}.items():
+        assert cause in cli(*command, env=hub.environment | {"HF_TOKEN": token}, status=2).stderr
     assert not (tmp_path / "out").exists()
 
     signed_in, commit = hub.environment | {"HF_TOKEN": "made-up"}, "/api/datasets/me/shop/commit/main"

@@ -1,4 +1,4 @@
-"""A real scheduler and two worker processes on loopback. Each job loses a worker in the middle."""
+"""A real scheduler without appraiser, and two worker processes on loopback. Each job loses a worker in the middle."""
 
 import json
 import os
@@ -28,7 +28,8 @@ def on_a_failing_cluster(start, wait_until, tmp_path):
             stack.callback(process.kill)
             return process
 
-        serve("distributed.cli.dask_scheduler", "--port", 0, "--scheduler-file", file)
+        (only_dask := tmp_path / "only_dask.py").write_text("import sys; sys.modules['appraiser'] = None")
+        serve("distributed.cli.dask_scheduler", "--port", 0, "--scheduler-file", file, "--preload", only_dask)
         wait_until(lambda: file.exists() and file.read_text().endswith("}"))
         address = json.loads(file.read_text())["address"]
         workers = [serve("distributed.cli.dask_worker", address, "--no-nanny", "--nthreads", 1) for _ in range(2)]

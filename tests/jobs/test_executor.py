@@ -6,6 +6,7 @@ import pytest
 
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.executor import executor
+from appraiser.runtime.threads import thread_count
 
 
 def test_results_come_in_order_with_the_shared_value():
@@ -35,6 +36,11 @@ def test_a_slow_piece_does_not_hold_back_the_others_of_a_list():
 
     with executor(local_jobs=2) as pool:
         assert next(pool.map(work, list(range(20))))
+
+
+def test_negative_jobs_count_back_from_all_cores(monkeypatch):
+    monkeypatch.setenv("APPRAISER_JOBS", "4")
+    assert [thread_count(jobs) for jobs in (None, -1, -2, -9, 7)] == [4, 4, 3, 1, 7]
 
 
 def test_one_job_is_one_thread(monkeypatch):

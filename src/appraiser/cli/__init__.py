@@ -1,6 +1,7 @@
 """The `appraiser` command. Modules here only parse arguments, and import their jobs late so that help is instant."""
 
 import gc
+import io
 import logging
 import sys
 from typing import Annotated
@@ -63,6 +64,9 @@ for command in (
 def main() -> None:
     # Imports make many objects and no garbage. Searching those, then and at exit, is a third of a short command.
     gc.set_threshold(50_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Windows would write files and pipes in a code page that lacks most of what listings hold.
+        sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="replace")
     try:
         app(prog_name="appraiser")
     except (AppraiserError, OSError) as error:

@@ -7,13 +7,27 @@ from typing import Any
 
 from appraiser.runtime.errors import AppraiserError, import_extra
 
+_CHECK_SECONDS = 30
+
 
 def check_access(repo: str) -> None:
-    """Fail before a long job, rather than after it, on a bad name or a missing token."""
+    """Fail before a long job, rather than after it, on a bad name or a token that cannot upload."""
     with _hub(repo) as hub:
         import_extra("huggingface_hub.utils", "hub").validate_repo_id(repo)
         if hub.get_token() is None:
             raise AppraiserError("there is no Hugging Face token. Run `hf auth login`, or set HF_TOKEN.")
+        if _account(hub).get("auth", {}).get("accessToken", {}).get("role") == "read":
+            raise AppraiserError("the Hugging Face token may only read. Log in with one that may write.")
+
+
+def _account(hub: Any) -> dict[str, Any]:
+    """Only the Hub knows whether a token is valid. Its client would wait for the answer for ever."""
+    session = hub.get_session()
+    usual, session.timeout = session.timeout, _CHECK_SECONDS
+    try:
+        return hub.whoami()
+    finally:
+        session.timeout = usual
 
 
 def push(folder: Path, files: Sequence[str], repo: str, *, public: bool = False) -> str:

@@ -26,7 +26,7 @@ from appraiser.datasets.tokens import Budget
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
-from appraiser.runtime.outputs import refuse_overwrite, replacing
+from appraiser.runtime.outputs import check_folder, replacing
 from appraiser.runtime.progress import log, tracked
 from appraiser.views import card
 
@@ -65,7 +65,7 @@ def curate(
             items = index.filter(pl.col("split") != _LEFT_OUT)
             tally.dropped += Counter({"over the balance cap": len(index) - len(items)})
 
-            with replacing(output, FILES) as stage:
+            with replacing(output, FILES, last_marks_complete=True) as stage:
                 files = {name: stage / name for name in FILES}
                 wording, answer = recipe.wording(work.plan), work.plan.task.noun
                 write_splits(_batches(parts, index["split"]), wording, answer, files, saved.folder)
@@ -74,15 +74,11 @@ def curate(
                 files["README.md"].write_text(card.markdown(curated), encoding="utf-8")
                 files["card.html"].write_text(card.page(curated), encoding="utf-8")
                 files["dataset.json"].write_text(json.dumps(curated.to_json(), indent=2), encoding="utf-8")
-                (output / "dataset.json").unlink(missing_ok=True)
     return curated
 
 
 def _check_output(output: Path, inputs: list[Path]) -> None:
-    if output.exists() and not output.is_dir():
-        raise AppraiserError(f"{output} is a file. Give a folder for the dataset.")
-    for name in FILES:
-        refuse_overwrite(output / name, inputs)
+    check_folder(output, FILES, inputs)
     in_the_way = [name for name in FILES if (output / name).exists()]
     if in_the_way and not card.is_card(output / "README.md"):
         raise AppraiserError(f"{output / in_the_way[0]} exists and is not from `curate`. Choose another folder.")

@@ -17,7 +17,7 @@ from appraiser.evaluation.predictors import by_name, import_predictor, is_functi
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
 from appraiser.jobs.finetune import finetuned_plan, finetuned_predictions, is_finetuned
 from appraiser.llm import Settings
-from appraiser.model import Model, load
+from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
@@ -100,7 +100,7 @@ def score_file(
     named += [(column.name, column) for file in guesses for column in _guesses(read(file), table, dataset.plan)]
     if size is None and (llm or any(is_function(predictor) for _, predictor in named)):
         size = SLOW_PREDICTOR_ROWS
-    inputs = files_behind(files, guesses)
+    inputs = files_behind(files, guesses) + [at / FILE_NAME if at.is_dir() else at for at in engines]
     if output is not None:
         make_folder(output, OUTPUTS, inputs)
 

@@ -12,6 +12,7 @@ from typing import Any
 
 import polars as pl
 
+from appraiser.runtime.locks import locked
 from appraiser.runtime.outputs import atomic, needing_room
 from appraiser.runtime.progress import log
 from appraiser.runtime.threads import Executor
@@ -42,20 +43,21 @@ class Checkpoints:
 def checkpoints(output: Path, inputs: Iterable[Path], settings: object) -> Iterator[Checkpoints]:
     """A hidden folder beside `output`, removed when the block finishes.
 
-    What an earlier run left there is kept only if the inputs and the `repr` of the settings are the same.
+    What an earlier run left there is kept only if the inputs and the `repr` of the settings are the same. A second
+    job with this output waits its turn.
     """
     files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
     job = hashlib.sha256(repr((version("appraiser"), files, settings)).encode()).hexdigest()[:16]
     home = output.resolve().with_name(f".{output.resolve().name}.shards")
     folder = home / job
-    if home.exists() and not folder.exists():
-        shutil.rmtree(home)
-    folder.mkdir(parents=True, exist_ok=True)
-    try:
-        with needing_room(output):
-            yield Checkpoints(folder)
-    except BaseException:
-        if not any(folder.iterdir()):
+    with needing_room(output), locked(home.with_name(f"{home.name}.lock"), output):
+        if home.exists() and not folder.exists():
             shutil.rmtree(home)
-        raise
-    shutil.rmtree(home)
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            yield Checkpoints(folder)
+        except BaseException:
+            if not any(folder.iterdir()):
+                shutil.rmtree(home)
+            raise
+        shutil.rmtree(home)

@@ -1,10 +1,12 @@
 """The executor for a Dask cluster. Dask does the scheduling, and runs again whatever a lost worker had."""
 
 import logging
+import operator
 import pickle
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from appraiser.runtime.errors import AppraiserError, import_extra
@@ -50,12 +52,15 @@ class Cluster:
         self._address = address
 
     def map(self, function: Callable[..., Result], pieces: Iterable[Any], shared: Any = None) -> Iterator[Result]:
-        # Arguments travel as bytes, which Dask does not search for tasks of its own.
+        from dask.task_spec import Task
+
+        # Work travels as bytes that only a worker opens, so the scheduler needs nothing but Dask.
         dumps = distributed.protocol.pickle.dumps
         leading = [] if shared is None else [self._client.submit(pickle.loads, dumps(shared), pure=False)]
 
         def submit(piece: Any) -> Any:
-            return self._client.submit(_call, dumps((function, piece)), *leading, pure=False)
+            call = Task(None, pickle.loads, dumps(partial(_call, function, piece)))
+            return self._client.submit(operator.call, call, *leading, pure=False)
 
         for future in in_order(submit, pieces, window=2 * self._wait_for_threads() + 1):
             yield self._result(future)
@@ -64,6 +69,10 @@ class Cluster:
         while True:
             try:
                 return future.result(timeout=_CONNECT_SECONDS)
+            except ModuleNotFoundError as error:
+                raise AppraiserError(
+                    f"A worker cannot run the job: {error}. Install this appraiser on each."
+                ) from error
             except TimeoutError:
                 if future.status == "error":
                     raise
@@ -82,6 +91,5 @@ class Cluster:
         return sum(self._client.nthreads().values())
 
 
-def _call(call: bytes, *leading: Any) -> Any:
-    function, piece = pickle.loads(call)
+def _call(function: Callable[..., Result], piece: Any, *leading: Any) -> Result:
     return function(*leading, piece)

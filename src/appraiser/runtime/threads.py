@@ -27,8 +27,14 @@ def _usable_cores() -> int:
 
 
 def thread_count(jobs: int | None = None) -> int:
-    """`jobs` if it is positive, else the limit of `limit_threads`, else every usable core."""
-    return jobs if jobs and jobs > 0 else int(os.environ.get("APPRAISER_JOBS") or _usable_cores())
+    """`jobs` if it is positive. As in scikit-learn, -1 is every usable core and -2 all but one.
+
+    The default is -1, and `limit_threads` bounds the cores that count as usable.
+    """
+    if jobs and jobs > 0:
+        return jobs
+    cores = int(os.environ.get("APPRAISER_JOBS") or _usable_cores())
+    return max(1, cores + 1 + (jobs or -1))
 
 
 class Executor(Protocol):

@@ -15,7 +15,7 @@ import msgspec
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import atomic, clear_leftovers, needing_room
+from appraiser.runtime.outputs import atomic, needing_room
 from appraiser.tables.columns import common_schema, conform
 from appraiser.tables.nested import lossless_text
 
@@ -44,7 +44,6 @@ def write(rows: Rows, path: str | PathLike[str]) -> None:
     check_output(path)
     with needing_room(path), atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
         _WRITERS[path.suffix.lower()](batches, scratch)
-    clear_leftovers(path)
 
 
 def print_csv(rows: Rows) -> None:
