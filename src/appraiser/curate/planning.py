@@ -16,6 +16,7 @@ from appraiser.curate.target_choice import choose_column
 from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, layouts
+from appraiser.tables.uncalculated import as_if_calculated, refuse_uncalculated
 
 # Roles and leaks show in a few thousand rows, so deciding takes no longer on a larger table.
 _SAMPLE_ROWS = 6000
@@ -40,7 +41,8 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     if choices.target:
         name, why = names.find(choices.target, table.columns, "--target"), "chosen with --target"
     else:
-        name, why = choose_column(table, drop)
+        name, why = choose_column(as_if_calculated(table), drop)
+    refuse_uncalculated(table[name])
     if name in keep | drop:
         raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
     target_spec = target.describe(table, name, choices.task, is_chosen=bool(choices.target))

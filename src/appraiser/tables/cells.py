@@ -7,9 +7,10 @@ import polars as pl
 from appraiser.tables import money, units
 from appraiser.tables.columns import ordered_words
 from appraiser.tables.text import as_text
+from appraiser.tables.uncalculated import UNCALCULATED
 
 _SPELLINGS = {
-    **dict.fromkeys(("", "N/A", "n/a", "#N/A", "NA", "NaN", "nan", "null", "NULL", "<NA>")),
+    **dict.fromkeys(("", "N/A", "n/a", "#N/A", UNCALCULATED, "NA", "NaN", "nan", "null", "NULL", "<NA>")),
     **dict.fromkeys(("True", "TRUE"), "true"),
     **dict.fromkeys(("False", "FALSE"), "false"),
 }

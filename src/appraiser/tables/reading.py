@@ -11,6 +11,8 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import delimited, limits, records
 from appraiser.tables.columns import ColumnFilter, ShardReader, concat, distinct_names, folded, without_patterns
+from appraiser.tables.databases import SQLITE_MAGIC, read_database
+from appraiser.tables.feeds import is_markup, read_feed
 from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
 from appraiser.tables.layouts import inherit, is_shopify
 from appraiser.tables.sources import Source, paths
@@ -80,11 +82,13 @@ def _shard_readers(file: File, size: int) -> Iterator[ShardReader]:
         return _parquet_readers(file, size)
     if start.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
         return _slices(read_workbook(file), size)
+    if start.startswith(SQLITE_MAGIC):
+        return _slices(read_database(file), size)
     text = Text(file)
     if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', text.head):
         return records.shard_readers(text, size)
-    if re.match(rb"(?i)\s*<(!doctype|html|\?xml|table)", text.head):
-        raise AppraiserError(f"{file} is a web page or XML, not a table. Save it as CSV or xlsx.")
+    if is_markup(text):
+        return _slices(read_feed(text), size)
     return delimited.shard_readers(text, size)
 
 

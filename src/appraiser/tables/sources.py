@@ -13,7 +13,10 @@ Source = str | PathLike[str]
 Name = TypeVar("Name", bound=PurePath)
 
 AMAZON_DATASET = "McAuley-Lab/Amazon-Reviews-2023"
-TABLE_SUFFIXES = {".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xls", ".ods", ".gz", ".zip"}
+TABLE_SUFFIXES = {
+    *(".csv", ".tsv", ".json", ".jsonl", ".ndjson", ".parquet", ".xlsx", ".xlsm", ".xls", ".ods"),
+    *(".xml", ".sqlite", ".sqlite3", ".gz", ".zip"),
+}
 
 
 def paths(*sources: Source) -> list[Path]:

@@ -1,75 +1,134 @@
 """Excel and OpenDocument workbooks."""
 
-import io
 import logging
-import re
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import limits
-from appraiser.tables.files import ZIP_MAGIC, File, open_archive
-from appraiser.tables.headers import find_header, note_header
-from appraiser.tables.sheets import listings
+from appraiser.tables.files import File
+from appraiser.tables.headers import Header, find_header, note_header
+from appraiser.tables.sheets import listing_rows, listings
+from appraiser.tables.uncalculated import note_uncalculated
+from appraiser.tables.xlsx import shown
+from appraiser.tables.xlsx.grid import Grid
+from appraiser.tables.xlsx.markup import Range
+from appraiser.tables.xlsx.package import Package
+from appraiser.tables.xlsx.styles import Styles
 
 # It warns of each empty column.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
 
+_TOP_ROWS = 100
+
+
+@dataclass(frozen=True)
+class Sheet:
+    """A workbook's largest visible sheet, and where its table lies."""
+
+    name: str
+    sheet_count: int
+    top_rows: list[tuple[str, ...]]
+    header: Header
+    #: The stored values of every row under the header.
+    body: pl.DataFrame
+    #: The sheet's column, counted from 0, that is the first of `body`.
+    left: int
+    #: For .xls and .ods, these two are empty.
+    package: Package
+    grid: Grid
+
+    @cached_property
+    def rows(self) -> np.ndarray:
+        """The positions of the listings in `body`."""
+        return listing_rows(self.body, self.header)
+
+    def in_body(self, blocks: list[Range]) -> list[Range]:
+        """The blocks that start in `body`, counted from its corner."""
+        moved = (block.moved(-self.header.end, -self.left) for block in blocks)
+        return [block for block in moved if 0 <= block.top < self.body.height and 0 <= block.left < self.body.width]
+
+    def listing_cells(self) -> pl.DataFrame:
+        """The listings' part of `Grid.cells`, counted from the corner of `body`."""
+        cells = self.grid.cells.with_columns(pl.col("row") - self.header.end, pl.col("column") - self.left)
+        is_listing = pl.col("row").is_in(pl.Series(self.rows, dtype=pl.Int64).implode())
+        return cells.filter(is_listing, pl.col("column").is_between(0, self.body.width - 1))
+
+    def shown(self) -> pl.DataFrame:
+        """`body` as a person sees it: with currencies, and with a merged cell's value in each of its rows."""
+        body, currencies = self.body, Styles(self.package.text(self.package.styles)).currencies()
+        if currencies:
+            body = shown.with_currencies(body, self.listing_cells(), currencies)
+        if self.grid.has_formulas:
+            body = shown.with_uncalculated(body, self.listing_cells(), self.package.is_calculated_on_opening)
+        return shown.with_merged(body, self.in_body(self.grid.merged))
+
 
 def read_workbook(file: File) -> pl.DataFrame:
-    """The largest visible sheet."""
+    sheet = open_sheet(file)
+    if sheet.sheet_count > 1:
+        log.info(f"{file} has {sheet.sheet_count} sheets. Reading the largest, {sheet.name!r}.")
+    note_header(sheet.header, sheet.top_rows, str(file))
+    kept = listings(sheet.body, sheet.header, str(file)).columns
+    table = sheet.shown().select(kept)[sheet.rows]
+    note_uncalculated(table, str(file))
+    return pl.DataFrame(map(_narrowed, table))
+
+
+def open_sheet(file: File) -> Sheet:
     import fastexcel
 
     content = file.whole()
-    if content.startswith(ZIP_MAGIC):
-        _check_size(content, str(file))
+    package = Package(content, str(file))
+    grids = {name: Grid(package.text(part)) for name, part in package.sheets.items()}
+    for name, grid in grids.items():
+        _check_size(grid, f"{file}: the sheet {name!r}")
     try:
-        return _read_largest_sheet(fastexcel.read_excel(content), str(file))
+        return _largest_sheet(fastexcel.read_excel(content), package, grids)
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         raise AppraiserError(f"{file} is not a readable workbook, or it has a password: {reason}") from error
 
 
-def _check_size(content: bytes, name: str) -> None:
+def _check_size(grid: Grid, name: str) -> None:
     """The reader holds every cell of a sheet's range, so one stray value in a far corner could exhaust the memory."""
-    with open_archive(io.BytesIO(content), name) as archive:
-        limits.check_whole(sum(member.file_size for member in archive.infolist()), name)
-        for member in archive.namelist():
-            with archive.open(member) as part:
-                corner = re.search(rb'<dimension ref="\w+:([A-Z]+)([0-9]+)"', part.read(4096))
-            if corner:
-                columns = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(corner[1])))
-                if columns * int(corner[2]) > limits.SHEET_CELLS:
-                    raise AppraiserError(
-                        f"{name} has a sheet that reaches {b''.join(corner.groups()).decode()}, and the limit is "
-                        f"{limits.SHEET_CELLS:,} cells. Clear the cells outside the table."
-                    )
+    if grid.is_surely_small or grid.cells.is_empty():
+        return
+    bottom, right = grid.cells.select("row", "column").max().row(0)
+    if (bottom + 1) * (right + 1) > limits.SHEET_CELLS:
+        raise AppraiserError(
+            f"{name} reaches {Range(bottom, right, bottom, right)}, and the limit is {limits.SHEET_CELLS:,} cells. "
+            "Clear the cells outside the table."
+        )
 
 
-def _read_largest_sheet(workbook: Any, name: str) -> pl.DataFrame:
+def _largest_sheet(workbook: Any, package: Package, grids: dict[str, Grid]) -> Sheet:
     tops = [
-        workbook.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=100, dtypes="string")
+        workbook.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=_TOP_ROWS, dtypes="string")
         for sheet in workbook.sheet_names
+        if sheet in grids or not grids  # a chart can be a sheet too
     ]
     tops = [top for top in tops if top.width]
     if not tops:
-        raise AppraiserError(f"{name} is empty.")
+        raise AppraiserError(f"{package.name} is empty.")
     top = max(tops, key=lambda top: (top.visible == "visible", top.total_height * top.width))
-    if len(tops) > 1:
-        log.info(f"{name} has {len(tops)} sheets. Reading the largest, {top.name!r}.")
-    limits.check_columns(top.width, name)
+    limits.check_columns(top.width, package.name)
 
+    grid, left = grids.get(top.name, Grid("")), top.selected_columns[0].absolute_index
     rows = pl.DataFrame(top).fill_null("").rows()
-    header = find_header(rows)
-    note_header(header, rows, name)
-    names = header.names
-    if top.total_height == header.end:
-        return pl.DataFrame(schema=dict.fromkeys(names, pl.String))
-    body = pl.DataFrame(workbook.load_sheet(top.name, header_row=None, skip_rows=header.end, schema_sample_rows=None))
-    body.columns = names
-    return pl.DataFrame(map(_narrowed, listings(body, header, name)))
+    header = shown.merged_header(find_header(rows), rows, [block.moved(0, -left) for block in grid.merged])
+    body = pl.DataFrame(schema=dict.fromkeys(header.names, pl.String))
+    if header.cells and top.total_height > header.end:
+        body = pl.DataFrame(
+            workbook.load_sheet(top.name, header_row=None, skip_rows=header.end, schema_sample_rows=None)
+        )
+        body.columns = header.names
+    return Sheet(top.name, len(tops), rows, header, body, left, package, grid)
 
 
 def _narrowed(column: pl.Series) -> pl.Series:

@@ -1,0 +1,121 @@
+"""Giving a workbook back with its edits. Only the XML that they touch is changed, so all else stays as it was."""
+
+import re
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
+from appraiser.tables import excel
+from appraiser.tables.edits import Edits
+from appraiser.tables.files import File
+from appraiser.tables.workbooks import Sheet, open_sheet
+from appraiser.tables.xlsx import layout, markup
+from appraiser.tables.xlsx.markup import Range
+from appraiser.tables.xlsx.package import WORKBOOK
+from appraiser.tables.xlsx.rows import Cell, Changes, with_cells
+from appraiser.tables.xlsx.styles import Styles
+
+# What the format puts before <calcPr>, of which only the first is always there.
+_BEFORE_CALCULATION = rf"</{markup.PREFIX}(?:sheets|functionGroups|externalReferences|definedNames)>"
+_EMPTY_BEFORE_CALCULATION = rf"<{markup.PREFIX}(?:functionGroups|externalReferences|definedNames)\b[^<>]*/>"
+
+
+def rewrite_workbook(file: File, edits: Edits, path: Path) -> None:
+    sheet = open_sheet(file)
+    package, part = sheet.package, sheet.package.sheets[sheet.name]
+    edit = edits.take(len(sheet.rows))
+    edits.check_all_taken()
+    if any(name.startswith("_xmlsignatures/") for name in package.parts):
+        log.warning(f"{file} has a digital signature, which will not hold for the changed copy. Sign that again.")
+
+    changes, styles = Changes(), Styles(package.text(package.styles))
+    renamed = edits.renamed(sheet.header.names) if sheet.header.rows else {}
+    for old, new in renamed.items():
+        changes.put(sheet.header.end - 1, sheet.left + sheet.header.names.index(old), Cell(new))
+    has_new_figures = _replace_figures(sheet, edit.replaced, changes)
+    block = _added_block(sheet, edit.added.width)
+    _add_columns(sheet, edit.added, block, styles, changes)
+
+    texts = {part: with_cells(sheet.grid.xml, changes)}
+    if edit.added.width:
+        texts[part] = layout.with_room(texts[part], block, list(map(excel.width_of, edit.added)))
+        texts[package.styles] = styles.xml()
+        texts |= layout.extended_tables(package, part, block, edit.added.columns, renamed)
+        texts |= layout.renamed_references(package, part, texts, renamed)
+    if has_new_figures:
+        texts[WORKBOOK] = _calculated_on_opening(package.text(WORKBOOK))
+    package.save(path, texts)
+
+
+def fixed_cells(file: File) -> pl.DataFrame:
+    """For each listing and column, whether an edit leaves the cell: it is a formula, or is merged with another."""
+    sheet = open_sheet(file)
+    return pl.DataFrame(_fixed(sheet), sheet.body.columns, orient="row")
+
+
+def _fixed(sheet: Sheet) -> np.ndarray:
+    is_fixed = np.zeros(sheet.body.shape, bool)
+    formulas = sheet.listing_cells().filter("is_formula")
+    is_fixed[formulas["row"].to_numpy(), formulas["column"].to_numpy()] = True
+    for top, left, bottom, right in sheet.in_body(sheet.grid.merged + sheet.grid.computed):
+        is_fixed[top : bottom + 1, left : right + 1] = True
+    return is_fixed[sheet.rows]
+
+
+def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> bool:
+    """Whether any cell gets a new figure."""
+    if not replaced.width:
+        return False
+    is_fixed, texts, count = _fixed(sheet), sheet.listing_cells().filter(~pl.col("is_number")), 0
+    for figures in replaced:
+        position = sheet.body.get_column_index(figures.name)
+        is_text = np.isin(sheet.rows, texts.filter(column=position)["row"].to_numpy())
+        old = sheet.body.to_series(position).gather(sheet.rows).cast(pl.String).set(pl.Series(~is_text), None)
+        spelled = old
+        is_new = figures.is_finite().fill_null(False).to_numpy()
+        if left_alone := np.count_nonzero(is_new & is_fixed[:, position]):
+            log.warning(f"{left_alone:,} cells of {figures.name!r} are formulas or merged, and are left as they are.")
+        for listing in np.flatnonzero(is_new & ~is_fixed[:, position]).tolist():
+            value = spelled[listing] if is_text[listing] else figures[listing]
+            changes.put(sheet.header.end + sheet.rows[listing], sheet.left + position, Cell(value))
+            count += 1
+    return count > 0
+
+
+def _added_block(sheet: Sheet, width: int) -> Range:
+    """From the row of the names down, to the right of everything in those rows."""
+    top = sheet.header.end - len(sheet.header.rows)
+    last_filled = sheet.grid.cells.filter(pl.col("row") >= top)["column"].to_numpy().max(initial=0)
+    blocks = (block for block in sheet.grid.merged + sheet.grid.computed if block.bottom >= top)
+    left = 1 + max([int(last_filled), *(block.right for block in blocks)])
+    if left + width > excel.MOST_COLUMNS:
+        raise AppraiserError(f"{sheet.package.name} has no room for {width} more columns. Write a .csv file.")
+    return Range(max(top, sheet.header.end - 1), left, sheet.header.end + sheet.body.height - 1, left + width - 1)
+
+
+def _add_columns(sheet: Sheet, added: pl.DataFrame, block: Range, styles: Styles, changes: Changes) -> None:
+    rows = (sheet.header.end + sheet.rows).tolist()
+    for position, column in enumerate(added, block.left):
+        if sheet.header.rows:
+            changes.put(block.top, position, Cell(column.name, _header_style(sheet)))
+        if len(sheet.header.rows) > 1:
+            changes.put(block.top - 1, position, Cell(None, _header_style(sheet)))
+        for row, (value, number_format) in zip(rows, excel.cells_of(column, excel.fitting_format(column)), strict=True):
+            if value is not None:
+                changes.put(row, position, Cell(value, styles.showing(number_format)))
+
+
+def _header_style(sheet: Sheet) -> int:
+    is_named = pl.col("row").is_between(sheet.header.end - len(sheet.header.rows), sheet.header.end - 1)
+    return sheet.grid.cells.filter(is_named).sort("column", "row")["style"][-1]
+
+
+def _calculated_on_opening(xml: str) -> str:
+    """The stored results of formulas that depend on a changed cell are out of date."""
+    if not markup.first(xml, "calcPr"):
+        *_, before = re.finditer(f"{_BEFORE_CALCULATION}|{_EMPTY_BEFORE_CALCULATION}", xml)
+        xml = f"{xml[: before.end()]}<{markup.prefix_of(xml)}calcPr/>{xml[before.end() :]}"
+    return markup.changed(xml, "calcPr", lambda tag: markup.with_attributes(tag, fullCalcOnLoad=1))
