@@ -129,12 +129,13 @@ class Endpoint:
             prompts = []
             try:
                 for request in as_completed(requests, _FOR_EVER):
-                    outcome = request.result()
-                    is_limited = isinstance(outcome, RequestFailed) and outcome.cause == "rate limit"
-                    if is_limited and not self._pacer.given_up:
-                        prompts.append(requests[request])
+                    prompt, outcome = requests[request], request.result()
+                    if isinstance(outcome, Reply) or outcome.cause != "rate limit":
+                        yield prompt, outcome
+                    elif self._pacer.given_up:
+                        yield prompt, self._pacer.given_up
                     else:
-                        yield requests[request], outcome
+                        prompts.append(prompt)
             except KeyboardInterrupt:
                 self._pacer.give_up(_STOPPED)
                 log.info("Waiting for the requests in flight, so that their replies are kept.")
