@@ -20,6 +20,7 @@ from appraiser.evaluation.predictors import Reply, ask, estimate, is_function, m
 from appraiser.evaluation.rows import RowScorer
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, sample_rows
 from appraiser.runtime.errors import AppraiserError, check_count
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.progress import log, progress
 from appraiser.tables import as_table
 
@@ -91,6 +92,7 @@ class Evaluator:
             self.test_set = TestSet.of_items(items).take(slice(size))
             self._given = [items[position] for position in self.test_set.positions]
         else:
+            require_polars_threads()
             whole = items if isinstance(items, Dataset) else curate.prepare(as_table(items), Choices(target))
             self.dataset = sample_rows(whole, size, seed)
             self.test_set = TestSet.of_dataset(self.dataset)

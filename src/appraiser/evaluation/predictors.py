@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import os
 import pkgutil
 import sys
 import threading
@@ -126,7 +127,7 @@ def _reply(function: Callable[[Item], Any], item: Item) -> Reply:
     try:
         answer = function(item)
         if inspect.isawaitable(answer):
-            answer = asyncio.run_coroutine_threadsafe(_awaited(answer), _event_loop()).result()
+            answer = asyncio.run_coroutine_threadsafe(_awaited(answer), _event_loop(os.getpid())).result()
         if isinstance(answer, BaseException):
             raise answer
     except (Exception, SystemExit, asyncio.CancelledError) as error:
@@ -135,8 +136,8 @@ def _reply(function: Callable[[Item], Any], item: Item) -> Reply:
 
 
 @cache
-def _event_loop() -> asyncio.AbstractEventLoop:
-    """One loop for the process, since an async client is bound to the first that it meets.
+def _event_loop(process: int) -> asyncio.AbstractEventLoop:
+    """One loop a process: an async client is bound to the first that it meets, and a fork leaves its thread behind.
 
     It has a thread of its own, because a notebook's thread is already running a loop.
     """

@@ -17,6 +17,7 @@ from appraiser.evaluation.outliers import label_verdicts, number_verdicts
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import refuse_overwrite
 from appraiser.runtime.progress import collected, log
 from appraiser.tables import append_columns, as_table, paths, write
@@ -50,6 +51,7 @@ def audit(
 
     The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label.
     """
+    require_polars_threads()
     return _audit(as_table(data), Choices(target, task, keep, drop, group, where), seed, scheduler).table
 
 

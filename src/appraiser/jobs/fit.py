@@ -24,6 +24,7 @@ from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.runtime.progress import log, progress, tracked
 from appraiser.tables import as_table
@@ -95,6 +96,7 @@ def fit(
     `llm` it defaults to 250. `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from
     generated data.
     """
+    require_polars_threads()
     _check_options(ladder, time_limit, size)
     inputs = files_behind(data, test)
     dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))

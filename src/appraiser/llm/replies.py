@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from appraiser.llm.thoughts import without_thoughts
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.tables import money
 
 _EMPHASIS = re.compile(r"[*`\\]")
@@ -133,5 +134,6 @@ def _size(mention: re.Match[str], end: str) -> float | None:
     figure = mention[end]
     # "1.299 €" is in thousands, where "$1.299" and a bare 1.299 are not.
     mark = "," if mention[f"{end}_after"] and re.search("€|eur|kr|zł|₫|đ|vnd", mention[f"{end}_after"]) else "."
+    require_polars_threads()
     size = pl.select(money.number(pl.lit(figure), mark)).item()
     return -size if size and mention[f"{end}_minus"] else size

@@ -19,6 +19,7 @@ from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.examples import Examples, fit_on_the_better_scale
 from appraiser.model.inputs import ListingsMixin
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.forks import require_polars_threads
 
 
 class _Appraiser(ListingsMixin, BaseEstimator):
@@ -48,6 +49,7 @@ class _Appraiser(ListingsMixin, BaseEstimator):
 
     def _appraise(self, X: Any, level: float, **asked: Any) -> pl.DataFrame:
         features = self._features(X)
+        require_polars_threads()
         appraisal = self.engine_.appraise(features, level, self.n_jobs, **asked)
         warn_of_seen_rows(appraisal)
         return appraisal

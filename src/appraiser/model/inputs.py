@@ -11,6 +11,7 @@ from sklearn.utils import Tags, check_array, column_or_1d
 from appraiser.curate import names
 from appraiser.curate.roles import likely_title
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.progress import log
 from appraiser.tables import as_table, booleans
 from appraiser.tables.columns import match_columns
@@ -52,6 +53,8 @@ def _text(column: pl.Series) -> pl.Series:
 
 def _typed(column: pl.Series, is_text: bool | None = None) -> pl.Series:
     dtype = column.dtype
+    if is_text is not False or not dtype.is_numeric():  # predicting from plain numbers runs no query
+        require_polars_threads()
     if is_text is None:
         is_text = not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
         is_text = is_text and not booleans.spellings(_text(column))

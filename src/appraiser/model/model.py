@@ -23,6 +23,7 @@ from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, read_listings
 from appraiser.model.rounding import rounded
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
 
@@ -56,6 +57,7 @@ class Model:
 
     def read(self, listings: Any, **options: Any) -> Listings:
         """Listings as the other methods read them. `read_listings` has the options."""
+        require_polars_threads()
         return listings if isinstance(listings, Listings) else read_listings(self.plan, listings, **options)
 
     def predict(
@@ -122,6 +124,7 @@ class Model:
 
 def load(source: str | PathLike[str]) -> Model:
     """Open the model that `fit` wrote, given its folder or its file."""
+    require_polars_threads()
     path = Path(source) / FILE_NAME if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")

@@ -9,6 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.forks import require_polars_threads
 from appraiser.tables import delimited, limits, records
 from appraiser.tables.columns import ColumnFilter, ShardReader, concat, distinct_names, folded, without_patterns
 from appraiser.tables.databases import SQLITE_MAGIC, read_database
@@ -67,6 +68,7 @@ def batches(*sources: Source) -> Iterator[pl.DataFrame]:
 
 def shards(*sources: Source, size: int = SHARD_BYTES) -> Iterator[Shard]:
     """The sources in pieces of about `size` bytes, in order, found as they are asked for."""
+    require_polars_threads()
     files = [file for path in paths(*sources) for file in files_in(path)]
     names = [Path(str(file)).name for file in files]
     labels = names if len(set(names)) == len(names) else list(map(str, files))
