@@ -28,6 +28,17 @@ def leaks(table, **choices):
         ("e", pl.format("about {}", PRICE)),
         ("f", (PRICE.rank() // 121).cast(pl.String).replace(list("01234"), list("vwxyz"))),
         ("g", 1000 / PRICE),
+        ("in_yen", (PRICE * 151.3).round()),
+        ("Einkaufspreis", COUNT),
+        ("仕入価格", COUNT),
+        (
+            "tag",
+            pl.when(PRICE < 100)
+            .then(pl.format("{}", PRICE.round()))
+            .otherwise(pl.format("{}k", (PRICE / 1e3).round(2))),
+        ),
+        ("sticker", pl.format("bargain, {} hundred or so", (PRICE / 100).round(1))),
+        ("bin", pl.format("P{}", (PRICE * 100).round().cast(pl.Int64))),
         ("note", pl.format("Checked by the warehouse team, and then sold to the customer for {} in the end", PRICE)),
     ],
 )
@@ -41,6 +52,56 @@ def test_other_prices_and_copies_leak(shop, name, values):
 )
 def test_a_column_that_leaks_with_a_second_is_dropped_and_the_second_stays(shop, derived):
     assert leaks(shop.with_columns(x=derived, z=COUNT)) == {"x"}
+
+
+CHARGE = pl.lit(pl.Series(np.random.default_rng(3).integers(0, 8, size=600) * 5))
+
+
+@pytest.mark.parametrize(
+    "total",
+    [
+        PRICE * COUNT + 9 * CHARGE,
+        PRICE * COUNT - 9 * CHARGE,
+        (PRICE + CHARGE) * COUNT,
+        PRICE * COUNT * (1 + CHARGE / 100),
+        PRICE + 9 * COUNT + 9 * CHARGE,
+    ],
+)
+def test_a_total_of_three_is_dropped_and_its_parts_stay(shop, total):
+    assert leaks(shop.with_columns(n=COUNT, c=CHARGE, x=total.round(2))) == {"x"}
+
+
+def test_a_total_of_many_is_known_by_its_name(shop):
+    assert leaks(shop.with_columns(Gesamtbetrag=PRICE * COUNT + 99 * NOISE, total_reviews=COUNT)) == {"Gesamtbetrag"}
+
+
+@pytest.mark.parametrize(
+    ("name", "values"),
+    [
+        ("hectares", PRICE / 4000 * (1 + 0.01 * NOISE)),
+        ("Wohnfläche", PRICE / 3 * (1 + 0.05 * NOISE)),
+        ("面積", PRICE * (1 + 0.05 * NOISE)),
+        ("stone", pl.format("{} kg", (PRICE * (1 + 0.1 * NOISE)).round(1))),
+        ("dunams", PRICE / 50 * (1 + 0.08 * NOISE)),
+        ("handle", pl.format("{}", "category")),
+        ("handle_length", NOISE + 9),
+        ("fare_class", COUNT % 3 + 1),
+        ("rent_period", pl.format("{} months", COUNT)),
+        ("rent_agreement", pl.format("{} month lease", COUNT)),
+        ("price_negotiable", COUNT % 2),
+        ("price_basis", pl.format("{} kg", COUNT)),
+        ("cost_center", COUNT),
+        ("discount_code", pl.format("SAVE{}", COUNT)),
+    ],
+)
+def test_sizes_and_namesakes_stay(shop, name, values):
+    assert name in prepare(shop.with_columns(values.alias(name))).plan.inputs
+
+
+@pytest.mark.parametrize("score", [NOISE, NOISE.round(1), (50 - 15 * NOISE).round(), pl.format("{}%", NOISE.round(2))])
+def test_a_score_that_is_cut_into_the_labels_leaks(shop, score):
+    label = pl.when(NOISE < -0.52).then(pl.lit("bad")).when(NOISE < 0.61).then(pl.lit("fair")).otherwise(pl.lit("good"))
+    assert leaks(shop.select("title", label=label, score=score, hint=NOISE + COUNT / 40)) == {"score"}
 
 
 def test_a_partner_may_have_a_unit(shop):

@@ -20,10 +20,48 @@ PRICE = pl.col("price")
         (["shipping_price", "sellingPrice"], "sellingPrice"),
         (["MSRP"], "MSRP"),
         (["Preis"], "Preis"),
+        (["value_price", "price", "last_sale_price"], "price"),
+        (["member_price", "Price (USD)"], "Price (USD)"),
+        (["price_discount", "sale_price_pct", "price_change", "price"], "price"),
+        (["Discount price %", "Price incl. 19% VAT", "Price excl. VAT"], "Price incl. 19% VAT"),
+        (["cost_price", "wholesale_price", "retail_price"], "retail_price"),
+        (["Cost", "Retail"], "Retail"),
+        (["Purchase rate", "Sale rate"], "Sale rate"),
+        (["price_per_kg", "Price per item", "Line price"], "Price per item"),
+        (["Einkaufspreis", "Verkaufspreis", "Grundpreis"], "Verkaufspreis"),
+        (["Gesamtpreis", "Einzelpreis"], "Einzelpreis"),
+        (["Nettopreis", "Bruttopreis", "Preisgruppe"], "Bruttopreis"),
+        (["Mitgliederpreis"], "Mitgliederpreis"),
+        (["ostohinta", "myyntihinta"], "myyntihinta"),
+        (["inkoopprijs", "verkoopprijs"], "verkoopprijs"),
+        (["Inköpspris", "Försäljningspris"], "Försäljningspris"),
+        (["Prix d'achat", "Prix de vente TTC"], "Prix de vente TTC"),
+        (["Precio total", "Precio unitario"], "Precio unitario"),
+        (["ALIŞ FİYATI", "SATIŞ FİYATI"], "SATIŞ FİYATI"),
+        (["Закупочная цена", "Розничная цена"], "Розничная цена"),
+        (["仕入価格", "販売価格(税込)"], "販売価格(税込)"),
+        (["评价", "进价", "零售价"], "零售价"),
+        (["정가", "판매가"], "판매가"),
+        (["ราคาขาย"], "ราคาขาย"),
+        (["سعر الشراء", "سعر البيع"], "سعر البيع"),
     ],
 )
 def test_the_selling_price_is_chosen(shop, columns, target):
-    assert prepare(shop.select("title", **dict.fromkeys(columns, PRICE))).plan.target == target
+    plan = prepare(shop.select("title", **dict.fromkeys(columns, PRICE))).plan
+    assert (plan.target, plan.task.name) == (target, "price")
+
+
+@pytest.mark.parametrize(("regular", "sale"), [("price", "promo_price"), ("Normalpreis", "Aktionspreis")])
+def test_a_sale_price_that_many_rows_lack_is_not_the_target(shop, regular, sale):
+    table = shop.select("title", **{regular: PRICE, sale: pl.when(pl.col("year") > 2004).then(PRICE * 0.8)})
+    assert prepare(table).plan.target == regular
+
+
+def test_the_figures_tell_one_items_price_from_a_total_and_from_a_price_by_area(shop):
+    count = pl.col("year") - 1999
+    orders = shop.select("title", qty=count, unit_price=PRICE, price=PRICE * count)
+    flats = shop.select("title", area=count, unit_price=PRICE, total_price=PRICE * count)
+    assert (prepare(orders).plan.target, prepare(flats).plan.target) == ("unit_price", "total_price")
 
 
 def test_a_rare_promotion_is_not_the_target(shop):

@@ -116,6 +116,7 @@ def screen(table: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     reasons = pl.Series(dtype=pl.String).clear(len(table))
     unusable = targets.is_null().arg_true()
     reasons.scatter(unusable, plan.target_spec.faults(table[plan.target].gather(unusable)))
+    reasons = reasons.set(~plan.is_listing(table), "no listing: an image or a parent of variants")
     reasons = reasons.set(~matching(table, plan.where), "excluded by --where")
     currencies = plan.target_spec.currencies(table).set(reasons.is_not_null(), None)
     return pl.DataFrame({"target": targets, "currency": currencies, "reason": reasons})

@@ -4,20 +4,19 @@ Strength alone is no evidence: a car's year predicts its price very well, and ho
 price, or stands in an arithmetic relation to the target that is tighter than any market would produce.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable
 
 import numpy as np
 import polars as pl
 
 from appraiser.curate import names
+from appraiser.curate.arithmetic import FEWEST_ROWS, PROBE_ROWS, ROUNDING, pairs, totals
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.tasks import PRICE, Task
-from appraiser.tables import cells
+from appraiser.tables import cells, units
 
-_FEWEST_ROWS = 12
-_PROBE_ROWS = 200  # enough to see an exact relation, and few enough to try thousands of columns
-_PAIR_ANCHORS = 12
-_ROUNDING = 0.01
+_TOTALS = names.vocabulary("total subtotal amount")
+_ORDERS = names.vocabulary("order line grand sub invoice basket cart paid due gross net")
 
 
 def find_leaks(columns: list[ColumnProfile], targets: pl.Series, task: Task, title: str | None) -> dict[str, str]:
@@ -25,30 +24,56 @@ def find_leaks(columns: list[ColumnProfile], targets: pl.Series, task: Task, tit
     others = [column for column in columns if column.name != title]
     if task.has_classes:
         listings = next((each.text for each in columns if each.name == title), pl.int_range(len(targets), eager=True))
-        reasons = {each.name: _determines(each, targets, listings) or _numbered_by(each, targets) for each in others}
+        reasons = {each.name: _determines(each, targets, listings) or _cut_into(each, targets) for each in others}
         return {name: why for name, why in reasons.items() if why}
 
     values = targets.to_numpy()
     reasons = {column.name: _quotes(column, values) for column in columns}
     for column in others:
-        named = _other_price(column) if task == PRICE else None
+        named = _other_price(column) or _named_total(column, values) if task == PRICE else None
         reasons[column.name] = (
-            named or _near_copy(column, values, task) or _bands(column, values) or reasons[column.name]
+            named
+            or _near_copy(column, values, task)
+            or _bands(column, values)
+            or reasons[column.name]
+            or _respells(column, values)
         )
     leaks = {name: why for name, why in reasons.items() if why}
-    return leaks | dict(_pairs([column for column in others if column.name not in leaks], values))
+    leaks |= pairs([column for column in others if column.name not in leaks], values)
+    # A discount or a tax is part of a total. With any other leak as a part, an honest column would pass for one.
+    parts = [each for each in others if each.name not in leaks or names.words(each.name) & {"discount", "vat"}]
+    return dict(totals(parts, values)) | leaks if task == PRICE else leaks
 
 
 def _other_price(column: ColumnProfile) -> str | None:
     words = names.words(column.name)
     if words & (names.CHARGE | names.CURRENCY):
         return None
-    has_amounts = column.numbers is not None or column.is_money
-    if words & names.PRICE and (has_amounts or words & names.BAND or column.has_digits):
+    if column.is_money:
+        return "another price" if words & names.PRICE else "another amount of money"
+    if not words & (names.PRICE | names.MONEY | names.FROM_PRICE):
+        return None
+    if words & names.PRICE and words & names.BAND:
         return "another price"
-    if column.is_money or (words & names.MONEY and has_amounts):
-        return "another amount of money"
-    return "worked out from the price" if words & names.FROM_PRICE and has_amounts else None
+    is_flag = column.values is not None and column.values.drop_nulls().is_in([0.0, 1.0]).all()
+    if is_flag or words & names.BAND or names.describes_money(column.name) or units.is_known(column.unit):
+        return None
+    if words & names.PRICE:
+        return "another price" if column.has_digits else None
+    if column.numbers is None or column.match_rate(r"\p{L}{3} +\p{L}{3}") > 0.5:  # "6 month lease" is no amount
+        return None
+    return "another amount of money" if words & names.MONEY else "worked out from the price"
+
+
+def _named_total(column: ColumnProfile, prices: np.ndarray) -> str | None:
+    """An order's total, however many charges went into it."""
+    words = names.words(column.name)
+    if column.numbers is None or not words & _TOTALS or words - _TOTALS - _ORDERS:
+        return None
+    known = np.isfinite(column.numbers)
+    x, y = column.numbers[known], prices[known]
+    follows = len(x) >= FEWEST_ROWS and _rank_correlation(x, y) > 0.5 and 2 * np.median(x) > np.median(y)
+    return "a total that includes the price" if follows else None
 
 
 def _near_copy(column: ColumnProfile, values: np.ndarray, task: Task) -> str | None:
@@ -56,36 +81,72 @@ def _near_copy(column: ColumnProfile, values: np.ndarray, task: Task) -> str | N
         return None
     known = np.isfinite(column.numbers) & (column.numbers != 0)
     x, y = column.numbers[known], values[known]
-    if len(x) < _FEWEST_ROWS or np.ptp(y) == 0:
+    if len(x) < FEWEST_ROWS or np.ptp(y) == 0:
         return None
-    same = np.isclose(x, y, rtol=_ROUNDING)
-    by_chance = np.isclose(x, np.random.default_rng(0).permutation(y), rtol=_ROUNDING)
-    if same.mean() - by_chance.mean() > (0.3 if len(np.unique(y)) >= _FEWEST_ROWS else 0.6) or same.all():
+    same = np.isclose(x, y, rtol=ROUNDING)
+    by_chance = np.isclose(x, np.random.default_rng(0).permutation(y), rtol=ROUNDING)
+    if same.mean() - by_chance.mean() > (0.3 if len(np.unique(y)) >= FEWEST_ROWS else 0.6) or same.all():
         return f"equals the target in {same.mean():.0%} of its rows"
-    if _is_measure(column) or np.ptp(x) == 0:
+    if column.is_measure or np.ptp(x) == 0:
         return None
-    if task == PRICE and x.min() > 0 and _spread(np.log(x / y)) < 0.2 * _spread(np.log(y)):
+    if task == PRICE and x.min() > 0 and _is_steady(x / y, y):
         return "a near copy of the target: their ratio hardly varies"
-    if len(np.unique(y)) >= 2 * _FEWEST_ROWS and abs(np.corrcoef(_ranks(x), _ranks(y))[0, 1]) > 0.999:
+    if len(np.unique(y)) >= 2 * FEWEST_ROWS and abs(_rank_correlation(x, y)) > 0.999:
         return "a near copy of the target: it puts the rows in the same order"
     return None
 
 
+def _is_steady(ratios: np.ndarray, prices: np.ndarray) -> bool:
+    """Another price for the same thing is about as large. At any other scale only a conversion is this exact.
+
+    A plot's size is in proportion to its price too, but loosely.
+    """
+    is_as_large = 0.2 < np.median(ratios) < 5
+    return _spread(np.log(ratios)) < min(0.2 * _spread(np.log(prices)), np.inf if is_as_large else 0.08)
+
+
 def _quotes(column: ColumnProfile, values: np.ndarray) -> str | None:
     """Text that states the target as a bare number, which no pattern can tell from other numbers."""
-    if column.values is not None or not column.has_digits or len(np.unique(values)) < _FEWEST_ROWS:
+    if column.values is not None:
         return None
-    rows = np.random.default_rng(0).permutation(len(values))[:_PROBE_ROWS]
-    figures = ColumnProfile(column.raw.gather(rows), column.is_masked).figures
-    found = pl.DataFrame({"row": range(len(rows)), "figure": figures}).explode("figure")
-    at, numbers = found["row"].to_numpy(), cells.numbers(found["figure"]).to_numpy()
-    own, others = (len(set(at[numbers == values[order][at]])) / len(rows) for order in (rows, np.roll(rows, 1)))
+    own, others = _shares_stating(column, values, lambda figures, targets: cells.numbers(figures).to_numpy() == targets)
     return f"states the target in {own:.0%} of the rows" if own - others > 0.5 else None
+
+
+def _respells(column: ColumnProfile, values: np.ndarray) -> str | None:
+    """Text that states the target rounded or in another scale, as `9.7k` and `12 lakh` do."""
+    if column.is_numeric or column.is_measure or units.is_known(column.unit):
+        return None
+    own, others = _shares_stating(column, values, _has_leading_digits)
+    return f"states the target in short in {own:.0%} of the rows" if own > 0.8 and own - others > 0.5 else None
+
+
+def _has_leading_digits(figures: pl.Series, targets: np.ndarray) -> np.ndarray:
+    """Whether each figure is its target, rounded or cut off, wherever the decimal point stands."""
+    digits = figures.str.replace_all("[.,]", "").str.strip_chars("0").str.head(15)
+    with np.errstate(all="ignore"):
+        shift = digits.str.len_bytes().cast(pl.Float64).to_numpy() - 1 - np.floor(np.log10(np.abs(targets)))
+        excess = np.abs(targets) * 10**shift - digits.cast(pl.Float64, strict=False).to_numpy()
+    return (excess > -0.501) & (excess < 1)
+
+
+def _shares_stating(
+    column: ColumnProfile, values: np.ndarray, states: Callable[[pl.Series, np.ndarray], np.ndarray]
+) -> tuple[float, float]:
+    """The share of rows with a figure that `states` their own target, and with one that states another row's."""
+    if not column.has_digits or len(np.unique(values)) < FEWEST_ROWS:
+        return 0, 0
+    rows = np.random.default_rng(0).permutation(len(values))[:PROBE_ROWS]
+    figures = ColumnProfile(column.text.gather(rows), column.is_masked).figures
+    found = pl.DataFrame({"row": range(len(rows)), "figure": figures}).explode("figure")
+    at = found["row"].to_numpy()
+    own, others = (len(set(at[states(found["figure"], values[order][at])])) for order in (rows, np.roll(rows, 1)))
+    return own / len(rows), others / len(rows)
 
 
 def _bands(column: ColumnProfile, values: np.ndarray) -> str | None:
     """Bands cut from the target neither overlap nor leave gaps. Honest categories do one or the other."""
-    if not 3 <= column.distinct <= len(np.unique(values)) / 10 or _is_measure(column):
+    if not 3 <= column.distinct <= len(np.unique(values)) / 10 or column.is_measure:
         return None
     ranges = (
         pl.DataFrame({"band": column.text, "value": np.log(values) if values.min() > 0 else values})
@@ -99,83 +160,39 @@ def _bands(column: ColumnProfile, values: np.ndarray) -> str | None:
     return "cuts the target into bands" if gaps.min() >= 0 and gaps.sum() < 0.1 * (high[-1] - low[0]) else None
 
 
-def _pairs(columns: list[ColumnProfile], values: np.ndarray) -> Iterator[tuple[str, str]]:
-    """Columns that yield the target as a product, ratio, sum or difference with a second one."""
-    rows = np.random.default_rng(0).permutation(len(values))[:_PROBE_ROWS]
-    numeric = [(column, column.numbers[rows]) for column in columns if column.numbers is not None]
-    if len(numeric) < 2 or len(rows) < _FEWEST_ROWS:
-        return
-    table, target = np.stack([numbers for _, numbers in numeric]), values[rows]
-    found: set[str] = set()
-    with np.errstate(all="ignore"):
-        # Steps from row to row cancel any constant factor, such as a change of unit.
-        scales = [("product or ratio", np.log(table), np.log(target)), ("sum or difference", table, target)]
-        for relation, scaled, scaled_target in scales:
-            for first, second in _related(np.diff(scaled), np.diff(scaled_target)):
-                derived, partner = sorted((numeric[first][0], numeric[second][0]), key=_looks_derived, reverse=True)
-                if not _is_measure(derived) and not found & {derived.name, partner.name}:
-                    found.add(derived.name)
-                    yield derived.name, f"gives the target as a {relation} with {partner.name!r}"
-
-
-def _related(steps: np.ndarray, target_steps: np.ndarray) -> Iterator[tuple[int, int]]:
-    """Pairs of lines in `steps` whose sizes add up to, or differ by, those of `target_steps`."""
-    moves = np.isfinite(target_steps) & (target_steps != 0)
-    if moves.sum() < _FEWEST_ROWS - 1:
-        return
-    steps, target_steps = np.where(np.isfinite(steps), steps, np.nan)[:, moves], target_steps[moves]
-    tolerance = 2 * _ROUNDING * np.median(np.abs(target_steps))
-    likeness = np.abs(np.nansum(np.sign(steps) * np.sign(target_steps), axis=1))
-    for first in np.argsort(-likeness, kind="stable")[:_PAIR_ANCHORS]:
-        rests = np.abs(target_steps - steps[first]), np.abs(target_steps + steps[first])
-        for rest in rests:
-            # Only where the first column leaves something to explain does the second one prove anything.
-            informative = (rest > 3 * tolerance) & ~np.isnan(steps)
-            hits = (informative & (np.abs(np.abs(steps) - rest) <= tolerance)).sum(axis=1)
-            for second in np.flatnonzero(hits >= np.maximum(0.8 * informative.sum(axis=1), _FEWEST_ROWS - 2)):
-                if second != first:
-                    yield int(first), int(second)
-
-
 def _determines(column: ColumnProfile, labels: pl.Series, listings: pl.Series) -> str | None:
     """Whether rows that share a value always share a label, counting a repeated listing once."""
-    if column.is_prose or _is_measure(column):
+    if column.is_prose or column.is_measure:
         return None
     rows = pl.DataFrame({"value": column.text, "label": labels, "listing": listings}).unique().drop_nulls("value")
     repeated = rows.filter(pl.len().over("value") > 1)
-    if len(repeated) < max(2 * _FEWEST_ROWS, len(rows) / 2):
+    if len(repeated) < max(2 * FEWEST_ROWS, len(rows) / 2):
         return None
     tally = repeated.group_by("value", "label").len()
     mistakes = len(repeated) - tally.group_by("value").agg(pl.max("len"))["len"].to_numpy().sum()
     majority_mistakes = len(repeated) - tally.group_by("label").agg(pl.sum("len"))["len"].to_numpy().max()
-    return (
-        "determines the label" if majority_mistakes >= _FEWEST_ROWS and mistakes <= 0.01 * majority_mistakes else None
-    )
+    return "determines the label" if majority_mistakes >= FEWEST_ROWS and mistakes <= 0.01 * majority_mistakes else None
 
 
-def _numbered_by(column: ColumnProfile, labels: pl.Series) -> str | None:
-    """Serial numbers that were handed out label by label."""
-    if column.values is None or column.distinct < max(len(labels), 2 * _FEWEST_ROWS) or _is_measure(column):
+def _cut_into(column: ColumnProfile, labels: pl.Series) -> str | None:
+    """A score that is cut into the labels at fixed marks, or serial numbers that were handed out label by label."""
+    if column.values is None or column.distinct < FEWEST_ROWS or column.is_measure:
         return None
-    runs = labels.gather(column.values.arg_sort()).rle().len()
-    is_serial = (column.values == column.values.round()).all()
-    return "an id that determines the label" if is_serial and 1 < runs == labels.n_unique() else None
-
-
-def _is_measure(column: ColumnProfile) -> bool:
-    """A property of the thing itself, such as its weight, which a price may follow exactly."""
-    words = names.words(column.name)
-    return bool(words & names.MEASURE) and not words & names.RATIO and "/" not in column.name
-
-
-def _looks_derived(column: ColumnProfile) -> tuple[bool, bool, int]:
-    """Arithmetic makes many distinct values out of few."""
-    return not _is_measure(column), bool(names.words(column.name) & names.RATIO), column.distinct
+    rows = pl.DataFrame({"value": column.values, "label": labels}).drop_nulls()
+    minority = len(rows) - rows["label"].unique_counts().to_numpy().max(initial=0)
+    if minority < FEWEST_ROWS or len(rows) < max(2 * FEWEST_ROWS, 3 * rows["label"].n_unique()):
+        return None
+    commonest = rows.group_by("value").agg(usual=pl.col("label").mode().min(), rows=pl.col("label")).sort("value")
+    # A rounded score that lies on a mark may have either label.
+    on_marks = (commonest.explode("rows").select(pl.col("usual") != pl.col("rows")).to_series()).sum()
+    stray_runs = commonest["usual"].rle().len() - rows["label"].n_unique()
+    is_cut = 0 <= stray_runs <= 0.02 * minority and on_marks <= 0.1 * minority
+    return "sets the label: each label is one range of it" if is_cut else None
 
 
 def _spread(values: np.ndarray) -> float:
     return float(np.ptp(np.quantile(values, [0.1, 0.9])))
 
 
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return pl.Series(values).rank().to_numpy()
+def _rank_correlation(x: np.ndarray, y: np.ndarray) -> float:
+    return pl.select(pl.corr(pl.Series(x), pl.Series(y), method="spearman")).item()

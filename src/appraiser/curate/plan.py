@@ -116,6 +116,10 @@ class Plan(Struct, frozen=True, dict=True):
         """A table with the plan's spelling of each name, and with variants filled in from their product."""
         return layouts.inherit(match_columns(table, self.columns))
 
+    def is_listing(self, table: pl.DataFrame) -> pl.Series:
+        """Row for row, whether there is something to put a price on."""
+        return layouts.is_listing(table) if self.task == PRICE else pl.repeat(True, len(table), eager=True)
+
     def features(self, table: pl.DataFrame) -> pl.DataFrame:
         """What the model reads, row for row: the same String and Float64 columns whatever the table has.
 

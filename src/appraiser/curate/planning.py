@@ -15,7 +15,7 @@ from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.target_choice import choose_column
 from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import cells, layouts
+from appraiser.tables import cells, layouts, shops
 from appraiser.tables.uncalculated import as_if_calculated, refuse_uncalculated
 
 # Roles and leaks show in a few thousand rows, so deciding takes no longer on a larger table.
@@ -32,7 +32,9 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     table = layouts.inherit(table)
     keep = {names.find(name, table.columns, "--keep") for name in choices.keep}
     drop = {names.find(name, table.columns, "--drop") for name in choices.drop}
-    group = names.find(choices.group, table.columns, "--group") if choices.group else layouts.group_column(table)
+    export = shops.recognise(table.columns)
+    shop_key = export.column(export.shop.product_key) if export else None
+    group = names.find(choices.group, table.columns, "--group") if choices.group else shop_key
     if both := keep & drop:
         raise AppraiserError(f"{both.pop()!r} is given to both --keep and --drop.")
     if choices.where and (table := table.filter(matching(table, choices.where))).is_empty():
@@ -77,14 +79,20 @@ def _assign_roles(
     columns = [ColumnProfile(column, is_masked=task == PRICE) for column in sample if column.name != target_spec.column]
     first = sample.columns[0]
     specs = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
+    export = shops.recognise(sample.columns)
+    for name in set(export.columns(export.shop.identifiers) if export else ()) - keep:
+        if name in specs and specs[name].is_input:
+            specs[name] = ColumnSpec("id", "the shop's bookkeeping")
     inputs = [column for column in columns if specs[column.name].is_input]
     wanted = [column for column in inputs if column.name not in drop]
+    shop_title = export.column(export.shop.title) if export else None
 
-    leaks = find_leaks(inputs, target_spec.values(sample[target_spec.column]), task, choose_title(wanted, specs, task))
+    targets = target_spec.values(sample[target_spec.column])
+    leaks = find_leaks(inputs, targets, task, choose_title(wanted, specs, task, shop_title))
     for name, reason in leaks.items():
         kept = replace(specs[name], reason=f"kept with --keep, although it looks like a leak ({reason})")
         specs[name] = kept if name in keep else ColumnSpec("leak", reason)
-    title = choose_title(wanted, specs, task)
+    title = choose_title(wanted, specs, task, shop_title)
     if title and specs[title].role != "text":
         specs[title] = ColumnSpec("text")
     return specs, title

@@ -65,6 +65,13 @@ class ColumnProfile:
         return not self.is_numeric and holds_money(self.present)
 
     @property
+    def is_measure(self) -> bool:
+        """By its name, or by a unit such as kg in its cells."""
+        return names.is_measure(self.name) or (
+            self.values is not None and len(self.unit) > 1 and units.is_known(self.unit)
+        )
+
+    @property
     def has_digits(self) -> bool:
         return self.is_numeric or self.match_rate("[0-9]") > 0.1
 

@@ -12,6 +12,7 @@ from appraiser.runtime.progress import log
 from appraiser.tables import booleans, cells, dates
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
+from appraiser.tables.reading import FILE_COLUMN
 from appraiser.tables.text import is_map
 
 _PRODUCT_KEYS = names.vocabulary("parentasin parentid parentsku productid itemid listingid asin")
@@ -95,8 +96,12 @@ def _is_mostly_links(column: ColumnProfile) -> bool:
 
 def _identifies(column: ColumnProfile, is_first: bool) -> str | None:
     count, words = len(column.present), names.words(column.name)
-    if words & names.IDENTIFIER and (column.distinct > count / 2 or "handle" in words):
+    if column.name == FILE_COLUMN:
+        return "the file that the row came from"
+    if words == {"image", "position"} or (names.is_identifier(column.name) and column.distinct > count / 2):
         return "named as an identifier"
+    if "handle" in words and names.is_identifier(column.name) and column.match_rate(r"^\w+(?:-\w+)+$") > 0.5:
+        return "the product's name in links"
     if column.distinct < max(0.9 * count, 10) or words & (names.MEASURE | set(names.TITLE[:3])):
         return None
     if column.values is None:
@@ -120,7 +125,9 @@ def product_key(table: pl.DataFrame) -> str | None:
     return next((key.name for key in keys if 20 < cells.text(key).n_unique() < 0.9 * len(key)), None)
 
 
-def choose_title(columns: list[ColumnProfile], specs: dict[str, ColumnSpec], task: Task) -> str | None:
+def choose_title(
+    columns: list[ColumnProfile], specs: dict[str, ColumnSpec], task: Task, shop_title: str | None
+) -> str | None:
     """The column that says what a listing is. For labels it is the longest text, such as the review."""
     worded = [
         column for column in columns if specs[column.name].role in ("text", "category") and not is_map(column.raw)
@@ -128,6 +135,8 @@ def choose_title(columns: list[ColumnProfile], specs: dict[str, ColumnSpec], tas
     texts = [column for column in worded if specs[column.name].role == "text"]
     if task.has_classes and texts:
         return max(texts, key=lambda column: column.length).name
+    if any(column.name == shop_title for column in worded):
+        return shop_title
     own = [column.name for column in worded if not names.words(column.name) & (names.OTHER_PARTY | names.IDENTIFIER)]
     return (
         names.best_named(own, names.TITLE)
@@ -142,7 +151,7 @@ def likely_title(table: pl.DataFrame) -> str | None:
         column
         for column in map(ColumnProfile, table.head(200).select(pl.col(pl.String, pl.Categorical, pl.Enum)))
         if column.match_rate(r"\p{L}{2}") > 0.5 > column.match_rate(rf"^[!-~]*[0-9][!-~]*$|{_URL}")
-        and not (names.words(column.name) & (names.IDENTIFIER | names.CURRENCY) or column.is_money)
+        and not (names.is_identifier(column.name) or names.words(column.name) & names.CURRENCY or column.is_money)
     ]
     longest = max(worded, key=lambda column: column.length).name if worded else None
     return names.best_named([column.name for column in worded], names.TITLE) or longest

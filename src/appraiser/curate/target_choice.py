@@ -1,34 +1,37 @@
-"""Choosing the column to predict."""
+"""Choosing the column to predict: the price that a buyer pays for one item."""
 
-from __future__ import annotations
+from itertools import permutations
 
+import numpy as np
 import polars as pl
 
 from appraiser.curate import names
+from appraiser.curate.names import PriceRank
 from appraiser.curate.target import holds_money
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import cells
+from appraiser.tables import cells, currencies, money, shops
 
-_SAMPLE_CELLS = 20_000
+_SAMPLE_ROWS = 20_000
+#: How often a price must be filled, beside the fullest one. Rows without a promotion sell at the regular price.
+_LEAST_FILL, _LEAST_PROMOTION_FILL = 0.5, 0.9
 
 
 def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
     """The selling price, else a column named as a label, and why."""
     columns = [name for name in table.columns if name not in dropped]
-    ranks = {name: rank for name in columns if (rank := names.price_rank(name))}
-    usable = {name: _usable_prices(table[name]) for name in ranks}
-    # A sale price that is set on few rows is a promotion: the other rows sell at the regular price.
-    ranks = {
-        name: rank for name, rank in ranks.items() if usable[name] and 2 * usable[name] >= max(usable.values())
-    } or ranks
-    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    sample = table.select(columns).gather_every(len(table) // _SAMPLE_ROWS + 1)
+    if price := _shop_price(sample):
+        return price, "the selling price"
+    best = _best_prices(sample)
     labels = [name for name in columns if names.words(name) and names.words(name) <= names.LABEL]
+    if len(best) == 1 and names.price_rank(best[0]) == PriceRank.PAID:
+        return best[0], "the selling price"
 
-    if len(best) == 1 and (ranks[best[0]] > 1 or not labels):
-        return best[0], "the selling price" if ranks[best[0]] > 1 else "the only column named as a price"
-    candidates = best + labels
+    # A bare "rate" or "amount" may be the price, or anything else.
+    vague = [name for name in columns if best and names.words(name) in ({"rate"}, {"amount"})]
+    candidates = best + labels + [name for name in vague if _amounts(sample[name]).count()]
     if len(candidates) == 1:
-        return candidates[0], "named as the label"
+        return candidates[0], "the likeliest column named as a price" if best else "named as the label"
     candidates = candidates or [name for name in columns if holds_money(cells.text(table[name].head(1000)))]
     if len(candidates) == 1 and not names.words(candidates[0]) & names.CHARGE:
         return candidates[0], "the only column of amounts of money"
@@ -39,8 +42,62 @@ def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
     )
 
 
-def _usable_prices(column: pl.Series) -> float:
-    sample = column.drop_nulls().gather_every(column.count() // _SAMPLE_CELLS + 1)
-    if sample.is_empty() or sample.dtype == pl.Boolean:
-        return 0
-    return int((cells.numbers(sample) > 0).sum()) / len(sample) * column.count()
+def _shop_price(table: pl.DataFrame) -> str | None:
+    """A shop's own price, or its sale price if nearly everything is on sale."""
+    if not (export := shops.recognise(table.columns)) or not (price := export.column(export.shop.price)):
+        return None
+    sale = export.column(export.shop.sale_price)
+    is_on_sale = sale and _amounts(table[sale]).count() > _LEAST_PROMOTION_FILL * _amounts(table[price]).count()
+    return sale if is_on_sale else price
+
+
+def _best_prices(table: pl.DataFrame) -> list[str]:
+    """The columns that have the best claim to be the price. Several are a tie."""
+    amounts = {name: _amounts(table[name]) for name in table.columns if names.price_rank(name)}
+    counts = {name: values.count() for name, values in amounts.items()}
+    fullest = max((counts[name] for name in amounts if names.price_rank(name) > PriceRank.OTHER), default=0)
+    filled = [name for name in amounts if counts[name] and counts[name] >= _least_fill(name) * fullest]
+    beside = _scaled_prices(table, {name: amounts[name] for name in filled})
+    claims = {name: _claim(name) for name in [name for name in filled if name not in beside] or amounts}
+    return [name for name, claim in claims.items() if claim == max(claims.values())]
+
+
+def _least_fill(name: str) -> float:
+    return _LEAST_PROMOTION_FILL if names.words(name) & names.PROMOTION else _LEAST_FILL
+
+
+def _claim(name: str) -> tuple[int, ...]:
+    """Higher is better. A word that is not understood, as in `value_price`, may well name some other price."""
+    rank = names.price_rank(name)
+    words = names.words(name) - names.PRICE - names.FILLER
+    if rank != PriceRank.PAID:
+        return rank, "retail" in words
+    strange = [word for word in words - names.SELLING - names.NEUTRAL if not (word.isdigit() or currencies.codes(word))]
+    return rank, not strange, bool(words & names.SELLING), not words, ("gross" in words) - ("net" in words)
+
+
+def _scaled_prices(table: pl.DataFrame, amounts: dict[str, pl.Series]) -> set[str]:
+    """Prices that are the item's price times a quantity, or divided by its weight or area."""
+    factors = {name: _amounts(table[name]) for name in table.columns if len(amounts) > 1 and names.is_measure(name)}
+    scaled = set()
+    for whole, part in permutations(list(amounts)[:8], 2):
+        for name, factor in factors.items():
+            if _is_proportional(amounts[whole] / amounts[part], factor):
+                scaled.add(whole if "quantity" in names.words(name) else part)
+    return scaled
+
+
+def _is_proportional(one: pl.Series, other: pl.Series) -> bool:
+    ratios = (one / other).drop_nulls().to_numpy()
+    if len(ratios) < 5:
+        return False
+    holds = pl.Series(np.isclose(one / other, np.median(ratios), rtol=0.02))
+    return holds.sum() >= 0.95 * len(ratios) and other.filter(holds).n_unique() > 2
+
+
+def _amounts(column: pl.Series) -> pl.Series:
+    """The positive numbers, and null elsewhere."""
+    if column.dtype == pl.Boolean:
+        return pl.Series(dtype=pl.Float64).clear(len(column))
+    values = cells.numbers(column, money.decimal_mark(column.drop_nulls().head(1000)).mark)
+    return values.set(~(values > 0).fill_null(False), None)

@@ -90,7 +90,8 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
         )
     aligned = dataset.plan.align(table)
     # Rows with no price form one more fold, whose model learns from every priced row.
-    unpriced = np.setdiff1d(matching(aligned, dataset.plan.where).arg_true().to_numpy(), dataset.rows)
+    wanted = matching(aligned, dataset.plan.where) & dataset.plan.is_listing(aligned)
+    unpriced = np.setdiff1d(wanted.arg_true().to_numpy(), dataset.rows)
     positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
     pieces = [(folds != fold, aligned[rows]) for fold, rows in enumerate(positions)]
 

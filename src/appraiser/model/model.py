@@ -96,6 +96,7 @@ class Model:
 
         `round_to=0.99` gives prices that end in .99. `explain` adds `reasons` and `comparables`, as text.
         `quantiles=(0.1, 0.9)` adds `q10` and `q90`, and `expected` adds the mean, where `estimate` is the median.
+        The rows of a shop's export that sell nothing, such as a product's further images, get nulls.
         """
         if round_to is not None and not self.plan.task.is_positive:
             raise AppraiserError(f"Only prices can be rounded, and this model predicts a {self.plan.task.name}.")
@@ -104,11 +105,18 @@ class Model:
         appraisal = self.engine.appraise(read.features, level, quantiles=quantiles, expected=expected, cautions=causes)
         if self.plan.task.is_positive:
             appraisal = rounded(appraisal, self.plan.target_spec.decimals, round_to)
-        return appraisal.hstack(self._in_words(self.explain(read))) if explain else appraisal
+        if explain:
+            appraisal = appraisal.hstack(self._in_words(self.explain(read)))
+        is_listing = self.plan.is_listing(read.aligned)
+        return appraisal if is_listing.all() else appraisal.select(pl.when(is_listing).then(pl.all()))
 
     def explain(self, listings: Any, **reading: Any) -> list[Explanation]:
         """For each listing, the most comparable training listings and the words and fields that moved its estimate."""
-        return explanation.explain(self.engine, self.read(listings, **reading).features)
+        read = self.read(listings, **reading)
+        explained = zip(
+            explanation.explain(self.engine, read.features), self.plan.is_listing(read.aligned), strict=True
+        )
+        return [found if is_listing else Explanation([], []) for found, is_listing in explained]
 
     def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:
         effect = self.plan.task.format_effect

@@ -18,7 +18,7 @@ from appraiser.tables import limits
 from appraiser.tables.columns import ColumnFilter, ShardReader
 from appraiser.tables.files import Block, Text
 from appraiser.tables.headers import Header, find_header, note_header
-from appraiser.tables.layouts import is_shopify
+from appraiser.tables.layouts import has_linked_rows
 from appraiser.tables.sheets import listings
 
 _SEPARATORS = "\t;|,"
@@ -64,7 +64,7 @@ def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     if skip == len(text.head) and (reader.line_num > position + 2 or skip > limits.CELL_BYTES):
         raise AppraiserError(f"{text.file}, line {position + 1}: the header never ends. Look for an unclosed quote.")
     # A variant needs its product's first row, so a shop's export stays in one piece.
-    for block in text.blocks(limits.WHOLE_BYTES if is_shopify(header.cells) else size, dialect.rows_end, skip):
+    for block in text.blocks(limits.WHOLE_BYTES if has_linked_rows(header.cells) else size, dialect.rows_end, skip):
         yield partial(_parse, block, dialect, header)
 
 

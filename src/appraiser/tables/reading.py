@@ -15,7 +15,7 @@ from appraiser.tables.columns import ColumnFilter, ShardReader, concat, distinct
 from appraiser.tables.databases import SQLITE_MAGIC, read_database
 from appraiser.tables.feeds import is_markup, read_feed
 from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
-from appraiser.tables.layouts import inherit, is_shopify
+from appraiser.tables.layouts import has_linked_rows, inherit
 from appraiser.tables.sources import Source, paths
 from appraiser.tables.workbooks import read_workbook
 
@@ -95,7 +95,7 @@ def _shard_readers(file: File, size: int) -> Iterator[ShardReader]:
 
 
 def _rows_per_shard(sample: pl.DataFrame, height: int, size: int) -> int:
-    if sample.is_empty() or is_shopify(sample.columns):
+    if sample.is_empty() or has_linked_rows(sample.columns):
         return max(1, height)
     return max(1, int(size * sample.height / max(sample.estimated_size(), 16 * sample.height)))
 
