@@ -1,9 +1,11 @@
 """Writing files so that nothing is ever lost."""
 
+import glob
 import os
 import re
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -22,9 +24,10 @@ _NO_ROOM = re.compile("No space left on device|File too large|Disk quota exceede
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path that replaces `path`, or the file that it links to, only if the block finishes."""
     target = _destination(path)
-    scratch = target.with_name(f".{target.name}.partial")
+    scratch = target.with_name(f".{target.name}.{uuid.uuid4().hex[:8]}.partial")
     with locked(target.with_name(f".{target.name}.lock"), path):
-        scratch.unlink(missing_ok=True)  # left by a writer that was killed
+        for left_by_a_kill in target.parent.glob(f".{glob.escape(target.name)}.{'[0-9a-f]' * 8}.partial"):
+            left_by_a_kill.unlink(missing_ok=True)
         try:
             if target.exists():
                 scratch.touch(0o600, exist_ok=False)  # the file that it replaces may be private
