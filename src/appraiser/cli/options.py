@@ -64,6 +64,7 @@ class TableOptions:
         None
     )
     where: Annotated[str | None, option("Use only matching rows, such as \"currency = 'EUR'\".", "CONDITION")] = None
+    decimal: Annotated[str | None, option("The decimal mark of prices such as 1.299. Default: detected.", ".|,")] = None
 
     def choices(self) -> "Choices":
         from appraiser.curate import Choices

@@ -179,7 +179,7 @@ class Plan(Struct, frozen=True, dict=True):
         table = match_columns(table, self.columns)
         if self.target not in table:
             raise AppraiserError(f"There is no target column {self.target!r} among {names.listed(table.columns)}.")
-        return self.target_spec.values(table.get_column(self.target))
+        return self.target_spec.read(table)
 
     def declared_groups(self, table: pl.DataFrame) -> pl.Series:
         """Each row's value in the column that groups rows, null without one."""

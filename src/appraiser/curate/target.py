@@ -3,22 +3,28 @@
 from __future__ import annotations
 
 from collections import Counter
+from itertools import combinations
 from typing import Any
 
 import numpy as np
 import polars as pl
 from msgspec import Struct, field
+from msgspec.structs import replace
 
 from appraiser.curate import names
+from appraiser.curate.decimal_marks import marks_by_file
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task, task_named
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.progress import log
-from appraiser.tables import cells, money
+from appraiser.tables import cells, currencies, money
 from appraiser.tables.nested import lossless_text
+from appraiser.tables.numbers import OTHER_MARK
+from appraiser.tables.prices import Prices
+from appraiser.tables.reading import FILE_COLUMN
 
 _SAMPLE_CELLS = 20_000
 _MOST_DECIMALS = 8
-_CODES = {"€": "EUR", "£": "GBP", "₹": "INR", "Rs": "INR", "₫": "VND"}
+#: Fewer rows than this share do not give their currency to the bare figures around them.
+_STRAY_SHARE = 0.05
 
 
 class TargetSpec(Struct, frozen=True):
@@ -34,10 +40,37 @@ class TargetSpec(Struct, frozen=True):
     labels: dict[str, Any] = field(name="labels", default_factory=dict)
     #: How many decimals the training prices had, and so estimates get.
     decimals: int | None = field(name="decimals", default=None)
+    #: The files whose decimal mark is not `decimal_mark`, with theirs.
+    file_marks: dict[str, str] = field(name="file_marks", default_factory=dict)
+    #: The period or measure that most prices are for, such as "month". A price for another is left out.
+    basis: str | None = field(name="basis", default=None)
 
     @property
     def task(self) -> Task:
         return task_named(self.task_name)
+
+    def read(self, rows: pl.DataFrame) -> pl.Series:
+        """The `values` of the target's column, with each file's own decimal mark."""
+        values = self.values(rows[self.column])
+        if not (self.file_marks and FILE_COLUMN in rows):
+            return values
+        others = replace(self, decimal_mark=OTHER_MARK[self.decimal_mark]).values(rows[self.column])
+        return others.zip_with(rows[FILE_COLUMN].cast(pl.String).is_in(self.file_marks).fill_null(False), values)
+
+    def with_marks(self, table: pl.DataFrame, given: str | None = None, usual: str | None = None) -> TargetSpec:
+        """With the decimal marks of a table's files, as `marks_by_file` finds them."""
+        if self.task.has_classes or self.column not in table:
+            return self
+        currency_column = self.currency_column if self.currency_column in table.columns else None
+        marks = marks_by_file(table, self.column, currency_column, given, usual)
+        mark = next(iter(marks.values()), usual or ".")
+        return replace(self, decimal_mark=mark, file_marks={file: own for file, own in marks.items() if own != mark})
+
+    def with_currency(self, rows: pl.DataFrame) -> TargetSpec:
+        """With the commonest currency of these rows, unless only stray cells name one."""
+        named = cells.counts(self.currencies(rows))
+        is_stray = named.total() <= _STRAY_SHARE * len(rows) or (named.total() == 1 and len(rows) > 5)
+        return self if is_stray else replace(self, currency=named.most_common(1)[0][0])
 
     def values(self, column: pl.Series) -> pl.Series:
         """Float64 or labels, null where a cell is unusable."""
@@ -45,34 +78,32 @@ class TargetSpec(Struct, frozen=True):
             spellings, known = _label_spellings(column), pl.Series(list(self.labels.values()))
             unseen = None if known.dtype == pl.Boolean else spellings.cast(known.dtype, strict=False)
             return spellings.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
-        values = cells.numbers(column, self.decimal_mark).alias(self.column)
-        return values.set(pl.Series(~self.task.is_usable(values.to_numpy())), None)
+        prices = Prices(column)
+        values = prices.amounts(self.decimal_mark).alias(self.column)
+        has_other_basis = (prices.bases != (self.basis or "")).fill_null(False)
+        return values.set(has_other_basis | pl.Series(~self.task.is_usable(values.to_numpy())), None)
 
     def faults(self, unusable: pl.Series) -> pl.Series:
         """Why each of these cells gives no value."""
         noun = self.task.noun
         faults = pl.repeat(f"unreadable {noun}", len(unusable), eager=True)
         if self.task == PRICE:
-            faults = faults.set(
-                (cells.numbers(unusable, self.decimal_mark) <= 0).fill_null(False), "zero or negative price"
-            )
+            prices = Prices(unusable)
+            faults = faults.set(prices.bases.is_not_null(), "price for another period or measure")
+            faults = faults.set((prices.amounts(self.decimal_mark) <= 0).fill_null(False), "zero or negative price")
         return faults.set(~cells.filled(unusable), f"no {noun}")
 
     def currencies(self, rows: pl.DataFrame) -> pl.Series:
         """The currency that each row names, if any."""
         if self.task == PRICE and self.currency_column and self.currency_column in rows:
             return cells.text(rows[self.currency_column]).str.to_uppercase()
-        if self.task != PRICE or rows[self.column].dtype != pl.String:
+        if self.task != PRICE:
             return pl.Series(dtype=pl.String).clear(len(rows))
-        shapes = rows[self.column].str.replace_all("[0-9][0-9.,]*", "1")  # few distinct ones are left to read
-        distinct = shapes.unique().drop_nulls()
-        named = distinct.to_frame("cell").select(money.currency_of(pl.col("cell"))).to_series()
-        return shapes.replace_strict(distinct, named, default=None, return_dtype=pl.String)
+        return Prices(rows[self.column]).currencies
 
     def check_currencies(self, counts: Counter[str]) -> None:
         """Refuse prices in several currencies: no exchange rate is known here, and `$` is not always USD."""
-        found = {_CODES.get(name, name) for name in counts}
-        if len(found) > 1:
+        if not all(currencies.are_alike(*pair) for pair in combinations(counts, 2)):
             commonest = counts.most_common(1)[0][0]
             pick = f"ILIKE '%{commonest}%'"
             tally = ", ".join(f"{name} in {count:,} rows" for name, count in counts.most_common(8))
@@ -81,24 +112,25 @@ class TargetSpec(Struct, frozen=True):
             raise AppraiserError(
                 f'{self.column!r} mixes currencies: {tally}. Convert them, or pick one with --where "{column} {pick}"'
             )
-        both = found | {_CODES.get(self.currency, self.currency)} if self.currency else found
-        could_be_one_dollar = "$" in both and all(name[-1] in "$D" for name in both)
-        if len(both) > 1 and not could_be_one_dollar:
-            raise AppraiserError(f"These prices are in {next(iter(counts))}, and the model's are in {self.currency}.")
+        own = self.currency
+        for name in counts:
+            if own and name != own and not currencies.codes(name) & currencies.codes(own):
+                raise AppraiserError(f"These prices are in {name}, and the model's are in {own}.")
 
 
-def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool) -> TargetSpec:
+def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool, decimal: str | None = None) -> TargetSpec:
     """How to read a target. `is_chosen` says that the user named it, so it need not be a price."""
     column = _sample(table[name])
     column = column.filter(cells.filled(column))
-    notation = money.decimal_mark(column)
-    task = task_named(task_name) if task_name else _guess_task(column, cells.numbers(column, notation.mark), is_chosen)
+    prices = Prices(column)
+    task = task_named(task_name) if task_name else _guess_task(column, prices.amounts(), is_chosen)
     if task.has_classes:
         return TargetSpec(name, task.name, labels=_labels(table[name]))
-    if notation.doubt:
-        log.warning("In %r, %s", name, notation.doubt)
     named = [other for other in table.columns if other != name and names_currency(other)]
-    return TargetSpec(name, task.name, notation.mark, currency_column=min(named, key=len, default=None))
+    bases = cells.counts(prices.bases.filter(prices.amounts().is_not_null()).fill_null(""))
+    basis = max(bases, key=bases.__getitem__, default="") or None
+    spec = TargetSpec(name, task.name, currency_column=min(named, key=len, default=None), basis=basis)
+    return spec.with_marks(table, decimal)
 
 
 def decimals_of(prices: pl.Series) -> int | None:
@@ -115,8 +147,15 @@ def decimals_of(prices: pl.Series) -> int | None:
 def holds_money(text: pl.Series) -> bool:
     """Whether most cells with a figure are an amount with its currency."""
     figures = text.filter(text.str.contains("[0-9]")).head(100)
-    short = figures.filter(figures.str.len_bytes() < 30)
-    return 2 * short.str.contains(f"^(?:{money.MONEY}|SR [0-9.,]+)$").sum() > len(figures) > 0
+    short = figures.filter(figures.str.len_chars() < 30)
+    if 2 * len(short) <= len(figures):
+        return False
+    # A title may mention an amount among other words, and "12 KM" is no price unless something else says so.
+    prices = Prices(short)
+    is_typed = prices.currencies.str.contains(r"\p{Sc}|[^\x00-\x7f]{2}|[元円원]") & (short.str.count_matches(" ") <= 2)
+    is_typed &= short.str.contains(r"^\S{0,5} ?\p{Sc}? ?\d")
+    is_amount = short.str.contains(f"^(?:{money.MONEY}|SR [0-9.,]+)$") | is_typed.fill_null(False)
+    return 2 * is_amount.sum() > len(figures)
 
 
 def names_currency(name: str) -> bool:

@@ -44,6 +44,7 @@ def audit(
     drop: Sequence[str] = (),
     group: str | None = None,
     where: str | None = None,
+    decimal: str | None = None,
     seed: int = 0,
     scheduler: str | None = None,
 ) -> pl.DataFrame:
@@ -52,7 +53,7 @@ def audit(
     The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label.
     """
     require_polars_threads()
-    return _audit(as_table(data), Choices(target, task, keep, drop, group, where), seed, scheduler).table
+    return _audit(as_table(data), Choices(target, task, keep, drop, group, where, decimal), seed, scheduler).table
 
 
 def audit_files(files: list[str], choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:

@@ -78,6 +78,7 @@ def fit(
     drop: Sequence[str] = (),
     group: str | None = None,
     where: str | None = None,
+    decimal: str | None = None,
     test: Any = None,
     split: str = "group",
     size: int | None = None,
@@ -99,7 +100,7 @@ def fit(
     require_polars_threads()
     _check_options(ladder, time_limit, size)
     inputs = files_behind(data, test)
-    dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where))
+    dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where, decimal))
     _announce(dataset)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.
     folds = _folds(dataset, test, split, seed, may_cross_validate=not llm)

@@ -15,6 +15,17 @@ def _grammar(mark: str) -> str:
 GRAMMARS = {mark: _grammar(mark) for mark in OTHER_MARK}
 
 
+def proofs(figures: pl.Series) -> dict[str, int]:
+    """For each decimal mark, how many figures it alone explains."""
+    fits = {mark: figures.str.contains(grammar) for mark, grammar in GRAMMARS.items()}
+    return {mark: int((fits[mark] & ~fits[other]).sum()) for mark, other in OTHER_MARK.items()}
+
+
+def is_ambiguous(figures: pl.Series) -> pl.Series:
+    """The only figures that the two marks explain differently: 1,299 and 1.299."""
+    return figures.str.contains("^[1-9][0-9]{0,2}[.,][0-9]{3}$")
+
+
 def number(figures: pl.Expr, mark: str = ".") -> pl.Expr:
     """Bare figures as Float64. One that only the other decimal mark explains, as "12,5" among points, is read so."""
     is_comma = (

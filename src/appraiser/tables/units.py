@@ -25,6 +25,7 @@ _LITRES = {**dict.fromkeys(("liter", "litre", "l"), 1.0), "cl": 0.01, **dict.fro
 _GIGABYTES = {"mb": 1 / 1024, "gb": 1.0, "tb": 1024.0}
 _SQUARE_METRES = {**dict.fromkeys(("m²", "m2", "sqm", "sq m"), 1.0), **dict.fromkeys(("sqft", "sq ft"), 0.09290304)}
 _FAMILIES = POUNDS, INCHES, _KILOMETRES, _LITRES, _GIGABYTES, _SQUARE_METRES
+NAMES = frozenset().union(*_FAMILIES)
 
 _WITH_UNIT = r"""^\s*(?<figure>[-−+]?[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)\s*(?<unit>(?i:sq )?[\p{L}%°"][\p{L}/]{0,11}[²³2]?)\.?\s*$"""  # noqa: E501
 

@@ -1,0 +1,143 @@
+"""What a price cell's wording says about its figures. Cells that differ only in their digits share a layout."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from appraiser.tables import currencies
+from appraiser.tables.price_words import PERIODS, Kind, Token, scales, tokens
+
+
+class Term(NamedTuple):
+    """The figure at this place in a cell, times a factor."""
+
+    start: int
+    length: int
+    factor: float
+
+
+class Layout(NamedTuple):
+    #: The amount is their sum. Most cells have one, "1億2000万" has two, and a cell that is no price has none.
+    terms: tuple[Term, ...] = ()
+    currency: str | None = None
+    #: The period or the measure that the price is for, as in "$900/month" and "4 €/kg".
+    per: str | None = None
+
+
+# In the letters of `Kind`: words, one amount with its currency, and words again.
+_WORDING = re.compile(
+    r"(?P<before>[QWETU/C]*?)(?P<amount>-?C{0,2}-?(?:N(?:SN)*S?)(?:/?-)?C{0,2}-?)(?P<after>(?:[QWETU/C]|-(?!N)|N%)*)"
+)
+_MOST_OTHER_WORDS = 4
+_LONGEST_CELL = 80
+
+
+@lru_cache(maxsize=10_000)
+def layout_of(cell: str) -> Layout:
+    """The layout of a cell in NFKC form with ASCII digits, whose values do not count.
+
+    >>> layout_of("from $0.0k/mo")
+    Layout(terms=(Term(start=6, length=3, factor=1000),), currency='$', per='month')
+    >>> layout_of("$0 off").terms, layout_of("0-00 €").terms
+    ((), ())
+    """
+    if len(cell) > _LONGEST_CELL:
+        return Layout()
+    found = list(tokens(cell))
+    if split := _with_cents_apart(cell, found):
+        return split
+    if not (wording := _WORDING.fullmatch("".join(token.kind for token in found))):
+        return Layout()
+    before, amount, after = (found[slice(*wording.span(part))] for part in ("before", "amount", "after"))
+    names = [_as_written(token, cell) for token in amount if token.kind == Kind.CURRENCY]
+    currency = max(names, key=lambda name: bool(currencies.iso_code(name)), default=None)
+    if not _is_price(wording, names) or cell.startswith("- ") and currency:  # a list's dash, or a minus
+        return Layout()
+    sign = -1 if _is_negative(cell, amount) else 1
+    terms = tuple(term._replace(factor=sign * term.factor) for term in _terms(amount, currency))
+    return Layout(terms, currency, _per([*before, *after]))
+
+
+def _with_cents_apart(cell: str, found: list[Token]) -> Layout | None:
+    """As in "35€ 99" and "118, 99 TL", where a page set the cents in smaller type."""
+    kinds = "".join(token.kind for token in found)
+    if kinds not in ("NCN", "NNC", "CNN"):
+        return None
+    whole, cents = (token for token in found if token.kind == Kind.FIGURE)
+    between = cell[whole.start + len(whole.text) : cents.start]
+    if not (whole.text.isdigit() and cents.text.isdigit() and len(cents.text) == 2):
+        return None
+    if between not in (", ", ". ", "€", "€ "):
+        return None
+    terms = Term(whole.start, len(whole.text), 1), Term(cents.start, 2, 0.01)
+    return Layout(terms, _as_written(found[kinds.index("C")], cell))
+
+
+def _is_price(wording: re.Match[str], names: list[str]) -> bool:
+    """Unknown words may surround an amount that names its currency. A bare figure needs known ones."""
+    before, amount, after = wording.groups()
+    if len(names) > 1 and not frozenset.intersection(*map(currencies.codes, names)):
+        return False
+    if "N%" in after and "Q" not in after:  # "incl. 19% VAT" has a qualifier
+        return False
+    if not names:
+        return bool(re.fullmatch(r"Q*", before) and re.fullmatch(r"(?:Q|E(?<!^E)|/[ETU]|N%)*|E", after))
+    # Straight after the figure, an unknown word may be a scale, and a unit is no price.
+    if amount[-1] in "NS" and after[:1] in ("W", "U"):
+        return False
+    return (before + after).count("W") <= _MOST_OTHER_WORDS
+
+
+def _is_negative(cell: str, amount: list[Token]) -> bool:
+    """With a minus before the figure, or as accountants write it: "(5.50)" and "5.50-", but not "5,-"."""
+    kinds = "".join(token.kind for token in amount)
+    return "-" in kinds.partition("N")[0] or bool(re.search(r"^[^\w]*\([^()]*\)[^\w]*$|[0-9]-$", cell))
+
+
+def _terms(amount: list[Token], currency: str | None) -> list[Term]:
+    """A term for each figure, or none where a scale is unclear or the scales do not fall, as in "5k 10k"."""
+    terms: list[Term] = []
+    for token in amount:
+        if token.kind == Kind.FIGURE:
+            terms.append(Term(token.start, len(token.text), 1))
+        elif token.kind == Kind.SCALE:
+            terms[-1] = terms[-1]._replace(factor=_scale(token.text, currency))
+    factors = [term.factor for term in terms]
+    if not all(factors) or factors != sorted(set(factors), reverse=True):
+        return []
+    if len(terms) > 1 and factors[-1] == 1 and 10 ** terms[-1].length != factors[-2]:
+        # "2tr5" is 2.5 million, and "1万5" is 15,000. Only Chinese, Japanese and Korean write "1万500".
+        last, scale = terms[-1], [token for token in amount if token.kind == Kind.SCALE][-1]
+        if last.length == 1 or (last.length <= 3 and scale.text.lower() in ("tr", "triệu", "tỷ", "tỉ", "k")):
+            terms[-1] = last._replace(factor=factors[-2] / 10**last.length)
+        elif scale.text < "\u3000":
+            return []
+    return terms
+
+
+def _scale(word: str, currency: str | None) -> int:
+    """0 for a word whose size the currency does not settle."""
+    codes, word = currencies.codes(currency or ""), word.lower()
+    if word == "m" and codes == {"IDR"}:  # miliar
+        return 10**9
+    is_unclear = {
+        "l": "INR" not in codes,
+        "w": "CNY" not in codes,
+        "mil": bool(codes & {"USD", "GBP", "CZK"}),
+        "mm": not codes,
+        "b": not codes,
+    }
+    return 0 if is_unclear.get(word) else scales()[word]
+
+
+def _per(words: list[Token]) -> str | None:
+    bases = (token.text.lower() for token in words if token.kind in (Kind.PERIOD, Kind.UNIT))
+    return next((PERIODS.get(basis, basis) for basis in bases), None)
+
+
+def _as_written(token: Token, cell: str) -> str:
+    """A code in capitals, and anything else as the cell has it, with the point of "лв." and "د.إ."."""
+    name = token.text
+    if name.upper() in currencies.codes(name):
+        return name.upper()
+    return name + "." if not name.isascii() and name[-1].isalpha() and cell.startswith(name + ".", token.start) else name
