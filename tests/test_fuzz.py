@@ -16,6 +16,7 @@ from appraiser.llm.replies import read_label, read_number, read_price
 from appraiser.tables import money
 from appraiser.tables.cells import finite, quantities
 from appraiser.tables.details import MEASURES
+from appraiser.tables.prices import Prices
 
 FIGURES = ["0", "1", "25", "000", "1999", "9" * 19, "9" * 400, "٣", "５", "²", "½", "e", "e99", "e-9", "inf", "nan"]
 MARKS = [*".,'’ \xa0\u202f\n\t\0-−–+()/:;#x×%\"<>*`\\", ": ", " - ", " to ", " and ", "/-"]
@@ -35,7 +36,7 @@ def test_amounts_are_finite_or_missing(cells):
     column = pl.Series("cell", cells)
     amounts = pl.select(money.amounts(pl.lit(column), money.decimal_mark(column).mark)).to_series()
     assert len(amounts) == len(cells) and are_numbers(amounts)
-    assert len(pl.select(money.currency_of(pl.lit(column)))) == len(cells)
+    assert len(Prices(column).currencies) == len(cells) and are_numbers(Prices(column).amounts())
 
 
 @given(TEXT, TEXT, st.sampled_from(["$731", "731 €", "Rs. 731", "731 dollars"]))

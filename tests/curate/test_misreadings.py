@@ -99,9 +99,9 @@ def test_swapped_days_and_months_are_named(clean, caplog):
     assert "day and month swapped: the model reads dates as DD/MM/YYYY" in caplog.text
 
 
-def test_a_test_file_with_the_other_decimal_mark_is_named(clean, dataset, caplog):
-    replay(clean.head(2).with_columns(price=pl.Series(["1.299", "15,50"])), dataset.plan)
-    assert "'1.299' is read as 1.299 and may mean 1299" in caplog.text
+def test_a_test_file_is_read_with_its_own_decimal_mark(clean, dataset):
+    asked = clean.head(2).with_columns(price=pl.Series(["1.299", "15,50"]))
+    assert replay(asked, dataset.plan).targets.to_list() == [1299, 15.5]
 
 
 @pytest.mark.parametrize("form", ["frame", "dicts", "parquet"])

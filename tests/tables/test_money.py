@@ -84,11 +84,6 @@ def test_the_usual_thousands_comma_is_no_doubt(cells):
     assert money.decimal_mark(pl.Series(cells)) == money.DecimalMark(".")
 
 
-def test_a_dollar_sign_is_not_taken_for_usd():
-    cells = pl.lit(pl.Series(["$5", "5 usd", "USD 6", "C$7", "5 euros"]))
-    assert pl.select(money.currency_of(cells)).to_series().to_list() == ["$", "USD", "USD", "C$", "euros"]
-
-
 @pytest.mark.parametrize(
     ("text", "left"),
     [

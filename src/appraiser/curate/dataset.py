@@ -8,14 +8,12 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 import polars as pl
 
-from appraiser.curate import duplicates, listings, misreadings
+from appraiser.curate import duplicates, listings
 from appraiser.curate.choices import Choices, matching
 from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
 from appraiser.curate.planning import decide
-from appraiser.curate.specs import ColumnSpec
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.progress import log
 from appraiser.tables import cells
 
 
@@ -83,21 +81,22 @@ def prepare(table: pl.DataFrame, choices: Choices = Choices()) -> Dataset:  # no
     """Decide a plan for a table and apply it."""
     plan = decide(table, choices)
     require_inputs(plan)
-    return replay(table, plan)
+    return _apply(plan.align(table), plan, plan)
 
 
 def replay(table: pl.DataFrame, plan: Plan) -> Dataset:
     """Apply a stored plan to another table, such as a test file."""
     table = plan.align(table)
-    screened = screen(table, plan)
+    return _apply(table, plan, plan.with_marks_of(table))
+
+
+def _apply(table: pl.DataFrame, plan: Plan, with_own_marks: Plan) -> Dataset:
+    screened = screen(table, with_own_marks)
     tally = Tally.of(screened)
     plan.target_spec.check_currencies(tally.currencies)
     rows = np.flatnonzero(screened["reason"].is_null())
     if not len(rows):
         raise AppraiserError(f"No row has a usable {plan.target!r}: {tally}.")
-    as_numbers = ColumnSpec("target", decimal_mark=plan.target_spec.decimal_mark)
-    if not plan.task.has_classes and (doubt := misreadings.other_mark(table[plan.target], as_numbers)):
-        log.warning(doubt)
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)

@@ -16,7 +16,7 @@ _MOST_NAMED = 20
 
 def describe(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str:
     """What is doubtful in the `values` read from a column of numbers or dates, if anything."""
-    wrong = other_mark(column, spec) if spec.role == "number" else None
+    wrong = next(iter(other_marks(column, spec).values()), None) if spec.role == "number" else None
     return " ".join(filter(None, [_unread(column, values, spec), wrong]))
 
 
@@ -39,10 +39,6 @@ def _unread(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str | Non
     may_swap = spec.date_format.startswith(("%d/", "%d-%m", "%m"))
     swapped = ", and others may have day and month swapped" if may_swap else ""
     return f"{start}{swapped}: the model reads dates as {dates.in_words(spec.date_format)}. YYYY-MM-DD always works."
-
-
-def other_mark(column: pl.Series, spec: ColumnSpec) -> str | None:
-    return next(iter(other_marks(column, spec).values()), None)
 
 
 def other_marks(column: pl.Series, spec: ColumnSpec) -> dict[int, str]:

@@ -192,6 +192,11 @@ class Plan(Struct, frozen=True, dict=True):
         """The same plan for other rows or other groups, where those are given."""
         return msgspec.structs.replace(self, where=where or self.where, group=group or self.group)
 
+    def with_marks_of(self, table: pl.DataFrame) -> Plan:
+        """The same plan for other files, which may write their prices with another decimal mark."""
+        spec = self.target_spec
+        return msgspec.structs.replace(self, target_spec=spec.with_marks(table, usual=spec.decimal_mark))
+
     def for_texts(self, target: str) -> Plan:
         """The plan of a table of these listings written out: a column `text`, and the same target as `target`."""
         target_spec = msgspec.structs.replace(self.target_spec, column=target, currency_column=None)

@@ -47,10 +47,9 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     refuse_uncalculated(table[name])
     if name in keep | drop:
         raise AppraiserError(f"{name!r} is the target, so it cannot be given to --keep or --drop.")
-    target_spec = target.describe(table, name, choices.task, is_chosen=bool(choices.target))
+    target_spec = target.describe(table, name, choices.task, is_chosen=bool(choices.target), decimal=choices.decimal)
     sample = _usable_sample(table, target_spec)
-    named = cells.counts(target_spec.currencies(sample))
-    target_spec = replace(target_spec, currency=max(named, key=named.__getitem__, default=None))
+    target_spec = target_spec.with_currency(sample)
 
     specs, title = _assign_roles(sample, target_spec, keep, drop)
     if not group and (group := product_key(sample.drop(name))) and group not in keep:
@@ -87,7 +86,7 @@ def _assign_roles(
     wanted = [column for column in inputs if column.name not in drop]
     shop_title = export.column(export.shop.title) if export else None
 
-    targets = target_spec.values(sample[target_spec.column])
+    targets = target_spec.read(sample)
     leaks = find_leaks(inputs, targets, task, choose_title(wanted, specs, task, shop_title))
     for name, reason in leaks.items():
         kept = replace(specs[name], reason=f"kept with --keep, although it looks like a leak ({reason})")

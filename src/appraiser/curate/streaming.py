@@ -1,6 +1,6 @@
 """A plan for files of any size, and their shards read under it."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TypeVar
 
 import polars as pl
@@ -14,6 +14,7 @@ from appraiser.tables.layouts import inherit
 Part = TypeVar("Part")
 
 _SAMPLE_SHARDS = 12
+_FIRST_ROWS = 100
 _SAMPLE_SHARD_BYTES = 1 << 20
 
 
@@ -21,7 +22,12 @@ def sample(sources: Sequence[tables.Source], where: str | None) -> pl.DataFrame:
     """Rows from all over the files, since exports are often sorted. Small files come whole."""
     shards = tables.shards(*sources, size=_SAMPLE_SHARD_BYTES)
     if where is None:
-        return inherit(tables.concat(shard.read() for shard in _spread(shards)))
+        first_rows: dict[str, pl.DataFrame] = {}
+        chosen = _spread(_noting_first_rows(shards, first_rows))
+        # Each file shows something of itself, since it may have a decimal mark of its own.
+        labels = {shard.label for shard in chosen}
+        others = [rows for label, rows in first_rows.items() if label not in labels]
+        return inherit(tables.concat([*(shard.read() for shard in chosen), *others]))
     # The rows that meet a condition may all lie in one place, so every shard has to be looked at.
     parts = (inherit(shard.read()) for shard in shards)
     if found := _spread(part for part in parts if matching(part, where).any()):
@@ -35,6 +41,14 @@ def read_shard(shard: tables.Shard, plan: Plan, inputs: Iterable[str] = ()) -> p
     table = plan.align(shard.read(None if plan.where or plan.group else needed))
     absent = set(plan.columns if plan.where else needed).difference(table.columns)
     return table.hstack([pl.Series(name, dtype=pl.String).clear(len(table)) for name in absent])
+
+
+def _noting_first_rows(shards: Iterable[tables.Shard], first_rows: dict[str, pl.DataFrame]) -> Iterator[tables.Shard]:
+    for shard in shards:
+        if shard.label and shard.label not in first_rows:
+            # Through bytes, since a slice would keep the whole shard in memory.
+            first_rows[shard.label] = pl.read_ipc(shard.read().head(_FIRST_ROWS).write_ipc(None).getvalue())
+        yield shard
 
 
 def _spread(parts: Iterable[Part]) -> list[Part]:

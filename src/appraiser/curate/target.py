@@ -42,6 +42,8 @@ class TargetSpec(Struct, frozen=True):
     decimals: int | None = field(name="decimals", default=None)
     #: The files whose decimal mark is not `decimal_mark`, with theirs.
     file_marks: dict[str, str] = field(name="file_marks", default_factory=dict)
+    #: The user's choice of decimal mark, which holds for a test file too.
+    given_mark: str | None = field(name="given_mark", default=None)
     #: The period or measure that most prices are for, such as "month". A price for another is left out.
     basis: str | None = field(name="basis", default=None)
 
@@ -57,12 +59,12 @@ class TargetSpec(Struct, frozen=True):
         others = replace(self, decimal_mark=OTHER_MARK[self.decimal_mark]).values(rows[self.column])
         return others.zip_with(rows[FILE_COLUMN].cast(pl.String).is_in(self.file_marks).fill_null(False), values)
 
-    def with_marks(self, table: pl.DataFrame, given: str | None = None, usual: str | None = None) -> TargetSpec:
+    def with_marks(self, table: pl.DataFrame, usual: str | None = None) -> TargetSpec:
         """With the decimal marks of a table's files, as `marks_by_file` finds them."""
         if self.task.has_classes or self.column not in table:
             return self
         currency_column = self.currency_column if self.currency_column in table.columns else None
-        marks = marks_by_file(table, self.column, currency_column, given, usual)
+        marks = marks_by_file(table, self.column, currency_column, self.given_mark, usual)
         mark = next(iter(marks.values()), usual or ".")
         return replace(self, decimal_mark=mark, file_marks={file: own for file, own in marks.items() if own != mark})
 
@@ -118,7 +120,9 @@ class TargetSpec(Struct, frozen=True):
                 raise AppraiserError(f"These prices are in {name}, and the model's are in {own}.")
 
 
-def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool, decimal: str | None = None) -> TargetSpec:
+def describe(
+    table: pl.DataFrame, name: str, task_name: str | None, is_chosen: bool, decimal: str | None = None
+) -> TargetSpec:
     """How to read a target. `is_chosen` says that the user named it, so it need not be a price."""
     column = _sample(table[name])
     column = column.filter(cells.filled(column))
@@ -129,8 +133,10 @@ def describe(table: pl.DataFrame, name: str, task_name: str | None, is_chosen: b
     named = [other for other in table.columns if other != name and names_currency(other)]
     bases = cells.counts(prices.bases.filter(prices.amounts().is_not_null()).fill_null(""))
     basis = max(bases, key=bases.__getitem__, default="") or None
-    spec = TargetSpec(name, task.name, currency_column=min(named, key=len, default=None), basis=basis)
-    return spec.with_marks(table, decimal)
+    spec = TargetSpec(
+        name, task.name, currency_column=min(named, key=len, default=None), basis=basis, given_mark=decimal
+    )
+    return spec.with_marks(table)
 
 
 def decimals_of(prices: pl.Series) -> int | None:

@@ -10,6 +10,7 @@ from appraiser.curate.names import PriceRank
 from appraiser.curate.target import holds_money
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, currencies, money, shops
+from appraiser.tables.prices import Prices
 
 _SAMPLE_ROWS = 20_000
 #: How often a price must be filled, beside the fullest one. Rows without a promotion sell at the regular price.
@@ -99,5 +100,5 @@ def _amounts(column: pl.Series) -> pl.Series:
     """The positive numbers, and null elsewhere."""
     if column.dtype == pl.Boolean:
         return pl.Series(dtype=pl.Float64).clear(len(column))
-    values = cells.numbers(column, money.decimal_mark(column.drop_nulls().head(1000)).mark)
+    values = Prices(column).amounts(money.decimal_mark(column.drop_nulls().head(1000)).mark)
     return values.set(~(values > 0).fill_null(False), None)

@@ -109,13 +109,6 @@ def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:
     return computed(parts, number(pl.field("figure"), mark) * pl.when(pl.field("is_negative")).then(-1).otherwise(1))
 
 
-def currency_of(cells: pl.Expr) -> pl.Expr:
-    """Each amount's currency: its code in capitals where it has one, else its sign or name as written, else null."""
-    cells = pl.when(_figures(cells).is_not_null()).then(cells.str.normalize("NFKC"))
-    code = cells.str.extract(f"(?i)({CODES})(?:[^a-z]|$)").str.to_uppercase()
-    return pl.coalesce(code, cells.str.extract(f"({CURRENCY})").str.strip_chars_end("."))
-
-
 def in_text(most_thousands: int, numbered_words: Sequence[str] = ()) -> str:
     """The pattern of an amount in running text. Groups 1 and 2 are numbers that only stand beside it.
 

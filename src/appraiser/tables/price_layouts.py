@@ -51,7 +51,7 @@ def layout_of(cell: str) -> Layout:
     before, amount, after = (found[slice(*wording.span(part))] for part in ("before", "amount", "after"))
     names = [_as_written(token, cell) for token in amount if token.kind == Kind.CURRENCY]
     currency = max(names, key=lambda name: bool(currencies.iso_code(name)), default=None)
-    if not _is_price(wording, names) or cell.startswith("- ") and currency:  # a list's dash, or a minus
+    if not _is_price(wording, names) or (cell.startswith("- ") and currency):  # a list's dash, or a minus
         return Layout()
     sign = -1 if _is_negative(cell, amount) else 1
     terms = tuple(term._replace(factor=sign * term.factor) for term in _terms(amount, currency))
@@ -140,4 +140,6 @@ def _as_written(token: Token, cell: str) -> str:
     name = token.text
     if name.upper() in currencies.codes(name):
         return name.upper()
-    return name + "." if not name.isascii() and name[-1].isalpha() and cell.startswith(name + ".", token.start) else name
+    return (
+        name + "." if not name.isascii() and name[-1].isalpha() and cell.startswith(name + ".", token.start) else name
+    )

@@ -20,6 +20,8 @@ class Kind(StrEnum):
     QUALIFIER = "Q"
     #: Makes the amount something other than the price: "off", "deposit", "under".
     DISQUALIFIER = "X"
+    #: A charge that the price may include or not, "plus shipping", and that alone is no price.
+    SHIPPING = "D"
     PER = "/"
     PIECE = "E"
     PERIOD = "T"
@@ -36,42 +38,48 @@ class Token(NamedTuple):
 
 
 _QUALIFIERS = """
-from starting starts start at only just now today sale price asking ask approx about around ca circa onwards and_up
-obo o.b.o or best nearest near offer offers ono o.n.o ovno firm fixed neg nego negotiable negotiables non not cash
-incl inc including included excl ex exc excluding plus vat tax taxes gst net nett gross free_shipping free_delivery
-shipped delivered postpaid with in mrp ab nur vb vhb fp festpreis verhandelbar verhandlungsbasis preis inkl zzgl exkl
-mwst ust netto brutto à_partir_de a_partir_de dès prix à_débattre a_debattre négociable ferme ttc ht tva desde precio
-negociable negociables conversable fijo iva a_partir preço negociável à_vista no_pix da a_partire_da prezzo trattabili
-trattabile tratt inclusa vanaf v.a prijs bieden vast vaste btw k.k v.o.n från fra pris moms mva alk alkaen alv od cena
-do_negocjacji do_uzgodnienia dohodou s_dph bez_dph vč dph de_la negociabil tól től alku irányár áfa bruttó nettó kdv
-pazarlık pazarlıklı den dan от від цена ціна торг договорная с_ндс ндс с_ддс από φπα mulai harga net bisa từ giá
-thương_lượng من يبدأ قابل_للتفاوض قابل_مذاكره از 起 起售 约 約 售价 价格 价 含税 包邮 可议 可议价 可小刀 左右
-税込 税込み 税抜 税抜き 税別 本体 から より 送料込 送料込み 送料無料 부터 약 เริ่มต้น से
++ each ea apiece cadauno c/u p/st p.st versand_möglich from starting starts start at only just now today
+sale price asking ask approx about around ca circa onwards and_up obo o.b.o or best nearest near offer
+offers ono o.n.o ovno firm fixed neg nego negotiable negotiables non not cash incl inc including
+included excl ex exc excluding plus vat tax taxes gst net nett gross free gratis frei hors más più
+shipped delivered postpaid with in mrp ab nur vb vhb fp festpreis verhandelbar verhandlungsbasis preis
+inkl zzgl exkl mwst ust netto brutto à_partir_de a_partir_de dès prix à_débattre a_debattre négociable
+ferme ttc ht tva desde precio negociable negociables conversable fijo iva a_partir preço negociável
+à_vista no_pix da a_partire_da prezzo trattabili trattabile tratt inclusa vanaf v.a prijs bieden vast
+vaste btw k.k v.o.n från fra pris moms mva alk alkaen alv od cena do_negocjacji do_uzgodnienia dohodou
+s_dph bez_dph vč dph de_la negociabil tól től alku irányár áfa bruttó nettó kdv pazarlık pazarlıklı den
+dan от від цена ціна торг договорная с_ндс ндс с_ддс από φπα mulai harga net bisa từ giá thương_lượng من
+يبدأ قابل_للتفاوض قابل_مذاكره از 起 起售 约 約 售价 价格 价 含税 包邮 可议 可议价 可小刀 左右 税込 税込み 税抜 税抜き 税別 本体 から より 送料込 送料込み
+送料無料 부터 약 เริ่มต้น से
 """
 _DISQUALIFIERS = """
-off save saving savings discount coupon voucher rebate cashback credit deposit down downpayment emi was were under over
-below above up_to upto less_than more_than by extra fee fees shipping postage delivery gift_card call tel phone spend
-rabatt sparen spare gespart ersparnis gutschein anzahlung kaution versand versandkosten statt bis unter über nachlass
-pfand günstiger réduction reduction remise économisez économie acompte caution livraison frais jusqu moins avant
-descuento dto ahorra ahorro ahorre envío envio antes hasta enganche anticipo fianza cuota cuotas menos desconto economize
-poupe frete portes entrada até parcelas sconto risparmi risparmia spedizione acconto fino korting bespaar verzendkosten
-aanbetaling tot spara frakt rabat taniej oszczędzasz zniżka dostawa wysyłka rata zaliczka sleva ušetříte doprava záloha
-reducere kedvezmény indirim kargo peşinat diskon hemat potongan ongkir dp cicilan giảm cọc скидка экономия доставка
-залог взнос до знижка отстъпка έκπτωση خصم وفر تخفیف 减 省 优惠 券 首付 定金 押金 运费 引 割引 送料 頭金 以下 以上
-할인 배송비 보증금 ลด छूट
+< > off save saving savings discount coupon voucher rebate cashback credit deposit down downpayment emi
+was were under over below above up_to upto less_than more_than by extra fee fees gift_card call tel
+phone spend rabatt sparen spare gespart ersparnis gutschein anzahlung kaution statt bis unter über
+nachlass pfand günstiger réduction reduction remise économisez économie acompte caution frais jusqu
+moins avant descuento dto ahorra ahorro ahorre antes hasta enganche anticipo fianza cuota cuotas menos
+desconto economize poupe entrada até parcelas sconto risparmi risparmia acconto fino korting bespaar
+aanbetaling tot spara rabat taniej oszczędzasz zniżka rata zaliczka sleva ušetříte záloha reducere
+kedvezmény indirim peşinat diskon hemat potongan dp cicilan giảm cọc скидка экономия залог взнос до
+знижка отстъпка έκπτωση خصم وفر تخفیف 减 省 优惠 券 首付 定金 押金 引 割引 頭金 以下 以上 할인 보증금 ลด छूट
+"""
+_SHIPPING = """
+shipping postage delivery versand versandkosten livraison envío envio frete portes spedizione
+verzendkosten frakt dostawa wysyłka doprava kargo ongkir доставка 运费 送料 배송비
 """
 _PER = "/ per pro par por je za el la al a an the в за للـ 每"
 _PIECES = """
-each ea apiece pc pcs piece item unit pair set pack box stück stk st pièce unité unidad ud uds u c/u cada un unidade
-pezzo pz cad cadauno stuk stuks styck kpl szt ks kus buc db adet buah cái шт бр τεμ 个 個 件 台 本 枚 개 ชิ้น
+pc pcs piece item unit pair set pack box stück stk st pièce unité unidad ud uds
+u cada un unidade pezzo pz cad stuk stuks styck kpl szt ks kus buc db adet buah
+cái шт бр τεμ 个 個 件 台 本 枚 개 ชิ้น
 """
 _PERIODS = {
     "hour": "hour hr h hourly stunde std heure hora ora uur час 小时",
     "day": "day daily tag jour día dia giorno dag dzień день сутки 天 日",
     "night": "night nightly nacht nuit noche noite notte noc ночь 晚 泊 박",
     "week": "week wk pw weekly woche semaine semana settimana неделю 周 週",
-    "month": "month mo mth pm p.m p/m pcm monthly monat monatlich mtl mois mes mês mensual mensal mese maand mån mnd md "
-    "kk mies miesiąc měsíc lună hó ay aylık bulan bln tháng мес месяц شهريا 月 월 เดือน",
+    "month": "month mo mth pm p.m p/m pcm monthly monat monatlich mtl mois mes mês mensual mensal mese maand mån mnd "
+    "md kk mies miesiąc měsíc lună hó ay aylık bulan bln tháng мес месяц شهريا 月 월 เดือน",
     "year": "year yr pa p.a annum yearly jahr año ano anno jaar år rok tahun thn năm год 年 년",
 }
 _SCALES = {
@@ -106,7 +114,13 @@ def scales() -> dict[str, int]:
 
 @cache
 def _kinds() -> dict[str, Kind]:
-    listed = {Kind.PER: _PER, Kind.PIECE: _PIECES, Kind.QUALIFIER: _QUALIFIERS, Kind.DISQUALIFIER: _DISQUALIFIERS}
+    listed = {
+        Kind.PER: _PER,
+        Kind.PIECE: _PIECES,
+        Kind.QUALIFIER: _QUALIFIERS,
+        Kind.DISQUALIFIER: _DISQUALIFIERS,
+        Kind.SHIPPING: _SHIPPING,
+    }
     measures = dict.fromkeys([*units.NAMES, "sq.ft", "qm", "mq", "кг", "м2", "m3", "平", "平米", "斤"], Kind.UNIT)
     words = {word: kind for kind, each in listed.items() for word in _words(each)}
     return measures | dict.fromkeys(PERIODS, Kind.PERIOD) | words | _SIGNS

@@ -29,7 +29,8 @@ class Prices:
     def amounts(self, mark: str = ".") -> pl.Series:
         """Float64, null where a cell is not one amount."""
         if not self._is_text or (mark == "." and self._is_plain):
-            return cells.numbers(self._column)
+            plain = cells.numbers(self._column)
+            return plain.set(~plain.is_finite().fill_null(True), None)
         terms = self._terms.select("row", "factor", amount=number(pl.col("figure"), mark) * pl.col("factor"))
         if terms["row"].is_duplicated().any():
             total = pl.when(~pl.col("amount").has_nulls()).then(pl.col("amount").sum())
