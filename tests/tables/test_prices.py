@@ -20,13 +20,15 @@ def listed(text):
 @pytest.mark.parametrize(
     "cell",
     listed("""
-    120 € VB | 120 VB | VB 120€ | €120 VHB | $120 OBO | $120 or best offer | £120 o.n.o. | $120/ea | $120 ea. | 120 each
-    from $120 | ab 120,- € | à partir de 120 € | 120 € à débattre | desde 120€ | a partir de R$ 120 | od 120 zł | 120 € *
-    120 zł do negocjacji | € 120 trattabili | vanaf € 120,00 | 120 kr/st | 120:- | от 120 руб. | 120 рублей | 120元起
-    ¥120(税込) | 120円から | 120원부터 | 120 € inkl. 19% MwSt. | £120 + VAT | 120 € zzgl. Versand | Rs. 120/- | Rs.120 only
-    Our price: $120 | 120 € pro Stück | 120 € la pièce | $120 a piece | 120 บาท | ١٢٠ ر.س | ۱۲۰ تومان | १२० रुपये | S/ 120
-    120 € / Stk. | 120€ 00 | 120, 00 TL | US $120 | $120 USD | 120.00 KM | CHF 120.– | 120 € - VB | $120 (negotiable)
-    $120+ | ~$120 | 120 Ft-tól | €120 p/st | $120 plus shipping | 120 TL'den başlayan | 120 € al pezzo | 120 ₽ за шт.
+    120 € VB | 120 VB | VB 120€ | €120 VHB | $120 OBO | $120 or best offer | £120 o.n.o. | $120/ea
+    $120 ea. | 120 each | from $120 | ab 120,- € | à partir de 120 € | 120 € à débattre | desde 120€
+    a partir de R$ 120 | od 120 zł | 120 € * | 120 zł do negocjacji | € 120 trattabili | vanaf € 120,00
+    120 kr/st | 120:- | от 120 руб. | 120 рублей | 120元起 | ¥120(税込) | 120円から
+    120원부터 | 120 € inkl. 19% MwSt. | £120 + VAT | 120 € zzgl. Versand | Rs. 120/- | Rs.120 only
+    Our price: $120 | 120 € pro Stück | 120 € la pièce | $120 a piece | 120 บาท | ١٢٠ ر.س
+    ۱۲۰ تومان | १२० रुपये | S/ 120 | 120 € / Stk. | 120€ 00 | 120, 00 TL | US $120
+    $120 USD | 120.00 KM | CHF 120.– | 120 € - VB | $120 (negotiable) | $120+ | ~$120 | 120 Ft-tól
+    €120 p/st | $120 plus shipping | 120 TL'den başlayan | 120 € al pezzo | 120 ₽ за шт.
     """),
 )
 def test_words_beside_an_amount_leave_it_as_it_is(cell):
@@ -36,10 +38,11 @@ def test_words_beside_an_amount_leave_it_as_it_is(cell):
 @pytest.mark.parametrize(
     "cell",
     listed("""
-    5-10 | $5-$10 | 5 – 10 € | $5 to $10 | 5k-10k | 5-10 Lakh | $20 $15 | was $20 now $15 | 2 for $5 | 3 x 20 € | 20% off
-    Call 555-0142 | Tel. 0171 234 567 | Sold 3 May | $5 off | Save $5 | 5 € Rabatt | 500 € Anzahlung | under $50 | 12 kg
-    120 km | 3 pcs | 2024-01-05 | 1.2.3 | 5% | Lot 12 | $5 / €4 | $5 EUR | Rp 2,5 zork | $1.2 mil | - $44.99 | 12 months
-    34.12 (40.94 inc VAT) | $5 + $2 shipping | 满100减20 | 100円引き | 5k 10k | < $50 | ab 3 Stück | 2 left | -20 % | 1/2
+    5-10 | $5-$10 | 5 – 10 € | $5 to $10 | 5k-10k | 5-10 Lakh | $20 $15 | was $20 now $15 | 2 for $5
+    3 x 20 € | 20% off | Call 555-0142 | Tel. 0171 234 567 | Sold 3 May | $5 off | Save $5 | 5 € Rabatt
+    500 € Anzahlung | under $50 | 12 kg | 120 km | 3 pcs | 2024-01-05 | 1.2.3 | 5% | Lot 12 | $5 / €4 | $5 EUR
+    Rp 2,5 zq | $1.2 mil | - $44.99 | 12 months | 34.12 (40.94 inc VAT) | $5 + $2 shipping | 满100减20
+    100円引き | 5k 10k | < $50 | ab 3 Stück | 2 left | -20 % | 1/2
     """),
 )
 def test_what_is_not_one_price_is_missing(cell):
@@ -78,6 +81,7 @@ def test_what_is_not_one_price_is_missing(cell):
         "۲٫۵ میلیون تومان": 2_500_000,
         "(5.50)": -5.5,
         "-$5": -5,
+        "99¢": 0.99,
         "$.99": 0.99,
     }.items(),
 )

@@ -18,7 +18,7 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, currencies, money
 from appraiser.tables.nested import lossless_text
 from appraiser.tables.numbers import OTHER_MARK
-from appraiser.tables.prices import Prices
+from appraiser.tables.prices import Prices, with_ascii_digits
 from appraiser.tables.reading import FILE_COLUMN
 
 _SAMPLE_CELLS = 20_000
@@ -80,10 +80,13 @@ class TargetSpec(Struct, frozen=True):
             spellings, known = _label_spellings(column), pl.Series(list(self.labels.values()))
             unseen = None if known.dtype == pl.Boolean else spellings.cast(known.dtype, strict=False)
             return spellings.replace_strict(list(self.labels), known, default=unseen).alias(self.column)
-        prices = Prices(column)
-        values = prices.amounts(self.decimal_mark).alias(self.column)
-        has_other_basis = (prices.bases != (self.basis or "")).fill_null(False)
-        return values.set(has_other_basis | pl.Series(~self.task.is_usable(values.to_numpy())), None)
+        if self.task == PRICE:
+            prices = Prices(column)
+            has_other_basis = (prices.bases != (self.basis or "")).fill_null(False)
+            values = prices.amounts(self.decimal_mark).set(has_other_basis, None)
+        else:
+            values = _plain_numbers(column, self.decimal_mark)
+        return values.set(pl.Series(~self.task.is_usable(values.to_numpy())), None).alias(self.column)
 
     def faults(self, unusable: pl.Series) -> pl.Series:
         """Why each of these cells gives no value."""
@@ -127,7 +130,7 @@ def describe(
     column = _sample(table[name])
     column = column.filter(cells.filled(column))
     prices = Prices(column)
-    task = task_named(task_name) if task_name else _guess_task(column, prices.amounts(), is_chosen)
+    task = task_named(task_name) if task_name else _guess_task(column, is_chosen)
     if task.has_classes:
         return TargetSpec(name, task.name, labels=_labels(table[name]))
     named = [other for other in table.columns if other != name and names_currency(other)]
@@ -174,10 +177,16 @@ def _sample(column: pl.Series) -> pl.Series:
     return column.gather_every(len(column) // _SAMPLE_CELLS + 1)
 
 
-def _guess_task(column: pl.Series, numbers: pl.Series, is_chosen: bool) -> Task:
-    words, values = names.words(column.name), numbers.drop_nulls()
-    is_numeric = column.dtype != pl.Boolean and 2 * len(values) > len(column)
+def _plain_numbers(column: pl.Series, mark: str = ".") -> pl.Series:
+    """Without the words and scales of prices: outside them, "12 m" and "18K" are no large numbers."""
+    return cells.numbers(with_ascii_digits(column) if column.dtype == pl.String else column, mark)
+
+
+def _guess_task(column: pl.Series, is_chosen: bool) -> Task:
+    words = names.words(column.name)
     is_money = bool(words & (names.PRICE | names.MONEY) and not words & names.BAND) or holds_money(cells.text(column))
+    values = (Prices(column).amounts() if is_money else _plain_numbers(column)).drop_nulls()
+    is_numeric = column.dtype != pl.Boolean and 2 * len(values) > len(column)
     if is_money and not (is_chosen and (values < 0).sum() > 0.05 * len(values)):
         return PRICE if is_numeric or not is_chosen or names.price_rank(column.name) > 1 else LABEL
     if not is_numeric:

@@ -126,7 +126,7 @@ def decimals(name: str) -> set[int]:
     >>> decimals("Rp"), decimals("KWD"), decimals("€")
     ({0}, {3}, {2})
     """
-    return {cldr()["digits"].get(code, 2) for code in codes(name)}
+    return {cldr()["digits"].get(code.replace("IRT", "IRR"), 2) for code in codes(name)}
 
 
 def in_heading(heading: str) -> str | None:

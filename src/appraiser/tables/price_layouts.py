@@ -26,9 +26,12 @@ class Layout(NamedTuple):
 
 # In the letters of `Kind`: words, one amount with its currency, and words again.
 _WORDING = re.compile(
-    r"(?P<before>[QWETU/C]*?)(?P<amount>-?C{0,2}-?(?:N(?:SN)*S?)(?:/?-)?C{0,2}-?)(?P<after>(?:[QWETU/C]|-(?!N)|N%)*)"
+    r"(?P<before>[QWETU/C]*?)"
+    r"(?P<amount>-?C{0,2}-?N(?:SN)*S?(?:/?-)?C{0,2}-?)"
+    r"(?P<after>(?:[QWETU/C]|-(?!N)|N%|(?<=Q)D)*)"
 )
 _MOST_OTHER_WORDS = 4
+_STEM = 4
 _LONGEST_CELL = 80
 
 
@@ -51,10 +54,14 @@ def layout_of(cell: str) -> Layout:
     before, amount, after = (found[slice(*wording.span(part))] for part in ("before", "amount", "after"))
     names = [_as_written(token, cell) for token in amount if token.kind == Kind.CURRENCY]
     currency = max(names, key=lambda name: bool(currencies.iso_code(name)), default=None)
-    if not _is_price(wording, names) or (cell.startswith("- ") and currency):  # a list's dash, or a minus
+    if not _is_price(wording, names) or _may_hide_scale(amount, after):
         return Layout()
-    sign = -1 if _is_negative(cell, amount) else 1
-    terms = tuple(term._replace(factor=sign * term.factor) for term in _terms(amount, currency))
+    if currency and cell.startswith("- "):  # a list's dash, or a minus
+        return Layout()
+    factor: float = -1 if _is_negative(cell, amount) else 1
+    if currency == "¢":
+        factor, currency = factor / 100, "$"
+    terms = tuple(term._replace(factor=factor * term.factor) for term in _terms(amount, currency))
     return Layout(terms, currency, _per([*before, *after]))
 
 
@@ -75,17 +82,26 @@ def _with_cents_apart(cell: str, found: list[Token]) -> Layout | None:
 
 def _is_price(wording: re.Match[str], names: list[str]) -> bool:
     """Unknown words may surround an amount that names its currency. A bare figure needs known ones."""
-    before, amount, after = wording.groups()
+    before, _, after = wording.groups()
     if len(names) > 1 and not frozenset.intersection(*map(currencies.codes, names)):
         return False
     if "N%" in after and "Q" not in after:  # "incl. 19% VAT" has a qualifier
         return False
     if not names:
-        return bool(re.fullmatch(r"Q*", before) and re.fullmatch(r"(?:Q|E(?<!^E)|/[ETU]|N%)*|E", after))
-    # Straight after the figure, an unknown word may be a scale, and a unit is no price.
-    if amount[-1] in "NS" and after[:1] in ("W", "U"):
-        return False
+        return bool(re.fullmatch(r"Q*", before) and re.fullmatch(r"(?:Q|D|/[QETU]|N%)*", after))
     return (before + after).count("W") <= _MOST_OTHER_WORDS
+
+
+def _may_hide_scale(amount: list[Token], after: list[Token]) -> bool:
+    """Whether the next word may change the amount: a unit, an unknown abbreviation, or a form of a scale's name."""
+    if not after:
+        return False
+    word, follows_figure = after[0].text.lower(), amount[-1].kind != Kind.CURRENCY
+    if after[0].kind != Kind.OTHER:
+        return follows_figure and after[0].kind == Kind.UNIT
+    if word in scales() or (follows_figure and len(word) < _STEM):
+        return True
+    return follows_figure and any(scale.startswith(word[:_STEM]) for scale in scales())
 
 
 def _is_negative(cell: str, amount: list[Token]) -> bool:
@@ -105,14 +121,22 @@ def _terms(amount: list[Token], currency: str | None) -> list[Term]:
     factors = [term.factor for term in terms]
     if not all(factors) or factors != sorted(set(factors), reverse=True):
         return []
-    if len(terms) > 1 and factors[-1] == 1 and 10 ** terms[-1].length != factors[-2]:
-        # "2tr5" is 2.5 million, and "1万5" is 15,000. Only Chinese, Japanese and Korean write "1万500".
-        last, scale = terms[-1], [token for token in amount if token.kind == Kind.SCALE][-1]
-        if last.length == 1 or (last.length <= 3 and scale.text.lower() in ("tr", "triệu", "tỷ", "tỉ", "k")):
-            terms[-1] = last._replace(factor=factors[-2] / 10**last.length)
-        elif scale.text < "\u3000":
-            return []
-    return terms
+    if len(terms) == 1:
+        return terms
+    scale = next(token.text for token in amount if token.start > terms[-2].start and token.kind == Kind.SCALE)
+    factor = _last_factor(terms[-1], scale.lower(), factors[-2])
+    return [*terms[:-1], terms[-1]._replace(factor=factor)] if factor else []
+
+
+def _last_factor(last: Term, scale: str, size: float) -> float | None:
+    """Speech drops the last scale: "2tr5" is 2.5 million, "1万5" is 15,000, and "2억 5천" is 250 million."""
+    if scale == "억" and last.factor <= 1000 and last.length <= len("5,000"):
+        return last.factor * 10_000
+    if last.factor != 1:
+        return last.factor
+    if last.length == 1 or (last.length <= 3 and scale in ("tr", "triệu", "tỷ", "tỉ", "k")):
+        return size / 10**last.length
+    return 1 if scale in "万萬만億亿억千천" else None
 
 
 def _scale(word: str, currency: str | None) -> int:
@@ -140,6 +164,5 @@ def _as_written(token: Token, cell: str) -> str:
     name = token.text
     if name.upper() in currencies.codes(name):
         return name.upper()
-    return (
-        name + "." if not name.isascii() and name[-1].isalpha() and cell.startswith(name + ".", token.start) else name
-    )
+    has_point = not name.isascii() and name[-1].isalpha() and cell.startswith(name + ".", token.start)
+    return name + "." * has_point

@@ -49,7 +49,8 @@ ferme ttc ht tva desde precio negociable negociables conversable fijo iva a_part
 vaste btw k.k v.o.n från fra pris moms mva alk alkaen alv od cena do_negocjacji do_uzgodnienia dohodou
 s_dph bez_dph vč dph de_la negociabil tól től alku irányár áfa bruttó nettó kdv pazarlık pazarlıklı den
 dan от від цена ціна торг договорная с_ндс ндс с_ддс από φπα mulai harga net bisa từ giá thương_lượng من
-يبدأ قابل_للتفاوض قابل_مذاكره از 起 起售 约 約 售价 价格 价 含税 包邮 可议 可议价 可小刀 左右 税込 税込み 税抜 税抜き 税別 本体 から より 送料込 送料込み
+يبدأ قابل_للتفاوض قابل_مذاكره از 起 起售 约 約 售价 价格 价 含税 包邮 可议 可议价
+可小刀 左右 税込 税込み 税抜 税抜き 税別 本体 から より 送料込 送料込み
 送料無料 부터 약 เริ่มต้น से
 """
 _DISQUALIFIERS = """
