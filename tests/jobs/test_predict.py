@@ -23,15 +23,28 @@ def test_shards_give_what_the_whole_table_gives(model, large, priced_locally):
 def test_a_pipe_gets_csv_with_every_cell_and_stderr_the_missing_columns(cli, model, tmp_path):
     (tmp_path / "new.csv").write_text("SKU;Title;low;price\n007;Oak Bookcase;x;265,0\n1234567890123456789;=1+1;y;\n")
     done = cli("predict", model, tmp_path / "new.csv", "--round", ".99", "--level", "90")
-    table = pl.read_csv(io.StringIO(done.stdout), infer_schema=False)
+    table = pl.read_csv(io.StringIO(done.stdout), infer_schema=False, separator=";")
     assert table.columns == ["SKU", "Title", "input_low", "price", *ADDED]
     assert table.drop(ADDED).rows() == [
         ("007", "Oak Bookcase", "x", "265,0"),
         ("1234567890123456789", "'=1+1", "y", None),
     ]
-    assert table["estimate"].str.ends_with(".99").all()
+    assert table["estimate"].str.ends_with(",99").all()
     assert "'brand'" in done.stderr
     assert "'title'" not in done.stderr
+
+
+def test_python_writes_a_file_back_as_the_command_does(cli, model, tmp_path):
+    original = "Liste\r\n\r\ntitle^price\r\n- Oak Bookcase, crème^265,0\r\n".encode("cp1252")
+    (tmp_path / "new.csv").write_bytes(original)
+    cli("predict", model, "new.csv", "--sep", "^", "-o", "command.csv", cwd=tmp_path)
+    priced = appraiser.load(model).predict(tmp_path / "new.csv", sep="^", output=tmp_path / "python.csv")
+    written = (tmp_path / "python.csv").read_bytes()
+    assert written == (tmp_path / "command.csv").read_bytes()
+    assert b"\r\n".join(b"^".join(line.split(b"^")[:2]) for line in written.split(b"\r\n")) == original
+    assert f"^{priced['estimate'][0]}^".replace(".", ",").encode() in written
+    with pytest.raises(appraiser.AppraiserError, match="is an input"):
+        appraiser.load(model).predict(tmp_path / "new.csv", sep="^", output=tmp_path / "new.csv")
 
 
 def test_a_text_is_explained_into_a_workbook(cli, model, tmp_path):

@@ -17,13 +17,12 @@ def audit(
 ) -> None:
     """Find the prices that look wrong, and estimate those that are missing."""
     from appraiser.jobs.audit import audit_files
-    from appraiser.tables.writing import print_csv
     from appraiser.views.rows import print_audit
 
     result = audit_files(files, table_options.choices(), output, seed, scheduler)
     if output or sys.stdout.isatty():
         print_audit(result.table, result.plan, result.flagged)
     else:
-        print_csv(result.table)
+        result.write(files, None)
     if output:
         log.info(f"Wrote every row with its verdict to {output}.")

@@ -14,17 +14,25 @@ if TYPE_CHECKING:
 
 
 def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """The command as Typer needs it: a parameter whose type is a dataclass becomes one option for each field."""
+    """The command as Typer needs it: a parameter whose type is a dataclass becomes one option for each field.
+
+    A command that reads `files` gets `--sep`, which holds for every file that it opens.
+    """
     declared = inspect.signature(command).parameters
     groups: dict[str, Any] = {name: each.annotation for name, each in declared.items() if is_dataclass(each.annotation)}
     options: list[inspect.Parameter] = []
     for name, parameter in declared.items():
         options += inspect.signature(groups[name]).parameters.values() if name in groups else [parameter]
+    if "files" in declared:
+        options.append(inspect.Parameter("sep", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Separator))
 
-    def run(**values: Any) -> None:
+    def run(sep: str | None = None, **values: Any) -> None:
+        from appraiser.tables.separators import separated_by
+
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        command(**values)
+        with separated_by(sep):
+            command(**values)
 
     run.__name__, run.__doc__ = command.__name__, command.__doc__
     vars(run)["__signature__"] = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in options])
@@ -49,6 +57,7 @@ Files = Annotated[list[str], typer.Argument(metavar="FILE...", help="Files, fold
 Seed = Annotated[int, option("The same seed gives the same result.", min=0, max=2**31 - 1)]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON.")]
 Jobs = Annotated[int | None, option("Use at most this many threads. Default: all cores.", min=1, callback=_apply_jobs)]
+Separator = Annotated[str | None, option("The separator of CSV files, such as ';' or tab. Default: detected.", "SIGN")]
 Scheduler = Annotated[str | None, option("Run on this Dask scheduler's workers.", "ADDRESS")]
 
 

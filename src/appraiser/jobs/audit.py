@@ -18,10 +18,12 @@ from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.forks import require_polars_threads
-from appraiser.runtime.outputs import refuse_overwrite
 from appraiser.runtime.progress import collected, log
-from appraiser.tables import append_columns, as_table, paths, write
-from appraiser.tables.writing import check_output
+from appraiser.tables import append_columns, as_table
+from appraiser.tables.edits import Edit
+from appraiser.tables.rewriting import check_target, write_back
+from appraiser.tables.separators import separated_by
+from appraiser.tables.sources import files_behind
 
 FOLDS = 5
 
@@ -29,10 +31,18 @@ FOLDS = 5
 @dataclass(frozen=True)
 class Audit:
     plan: Plan
-    #: Every row and column that was read, and the added ones.
-    table: pl.DataFrame
+    given: pl.DataFrame
+    added: pl.DataFrame
     #: The positions of the flagged rows, worst first, with one for each group of duplicates or variants.
     flagged: np.ndarray
+
+    @property
+    def table(self) -> pl.DataFrame:
+        return append_columns(self.given, self.added)
+
+    def write(self, data: Any, output: Path | None) -> None:
+        """Give `data`, which was audited, back with the added columns. None is standard output."""
+        write_back(files_behind(data), self.given, Edit(self.added), output)
 
 
 def audit(
@@ -47,22 +57,26 @@ def audit(
     decimal: str | None = None,
     seed: int = 0,
     scheduler: str | None = None,
+    sep: str | None = None,
+    output: str | Path | None = None,
 ) -> pl.DataFrame:
     """Every row of `data` (files, a frame or dicts) with its estimate, range and `verdict`.
 
-    The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label.
+    The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label. `output` is
+    written as by `appraiser audit -o`, and `sep` names a CSV file's separator.
     """
     require_polars_threads()
-    return _audit(as_table(data), Choices(target, task, keep, drop, group, where, decimal), seed, scheduler).table
+    choices = Choices(target, task, keep, drop, group, where, decimal)
+    with separated_by(sep):
+        return audit_files(data, choices, None if output is None else Path(output), seed, scheduler).table
 
 
-def audit_files(files: list[str], choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:
+def audit_files(files: Any, choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:
     if output:
-        check_output(output)
-        refuse_overwrite(output, paths(*files))
+        check_target(output, files_behind(files))
     result = _audit(as_table(files), choices, seed, scheduler)
     if output:
-        write(result.table, output)
+        result.write(files, output)
     return result
 
 
@@ -78,7 +92,7 @@ def _audit(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | No
     worst_first = np.argsort(-severity, kind="stable")
     flagged = worst_first[verdicts[worst_first] != "ok"]
     _, firsts = np.unique(dataset.groups[flagged], return_index=True)
-    return Audit(plan, append_columns(table, added), dataset.rows[flagged[np.sort(firsts)]])
+    return Audit(plan, table, added, dataset.rows[flagged[np.sort(firsts)]])
 
 
 def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: str | None) -> pl.DataFrame:

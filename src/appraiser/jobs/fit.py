@@ -28,6 +28,7 @@ from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.runtime.progress import log, progress, tracked
 from appraiser.tables import as_table
+from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
 from appraiser.views.leaderboard import findings_as_json, findings_as_text
@@ -89,18 +90,21 @@ def fit(
     llm: Settings | str | None = None,
     output: str | Path | None = None,
     synthetic: bool = False,
+    sep: str | None = None,
 ) -> FitResult:
     """Learn a target from `data` (files, a frame or dicts), and score the model beside a `ladder` of baselines.
 
     A fifth of the rows is held out for scoring, or each fifth in turn if there are few products, and the model is then
     trained again on all of them. With `test`, it is trained once and scored there. `size` caps the rows scored; with
     `llm` it defaults to 250. `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from
-    generated data.
+    generated data. `sep` names the separator of CSV files.
     """
     require_polars_threads()
     _check_options(ladder, time_limit, size)
     inputs = files_behind(data, test)
-    dataset = curate.prepare(as_table(data), Choices(target, task, keep, drop, group, where, decimal))
+    with separated_by(sep):
+        table, test = as_table(data), test if test is None or sep is None else as_table(test)
+    dataset = curate.prepare(table, Choices(target, task, keep, drop, group, where, decimal))
     _announce(dataset)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.
     folds = _folds(dataset, test, split, seed, may_cross_validate=not llm)

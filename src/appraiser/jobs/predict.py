@@ -1,20 +1,27 @@
 """Pricing files of any size, a shard at a time."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import polars as pl
 
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.model.listings import Listings
-from appraiser.runtime.checkpoints import checkpoints
+from appraiser.runtime.checkpoints import Checkpoints, checkpoints
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.outputs import LEADERBOARD, refuse_overwrite
 from appraiser.runtime.progress import collected, log, progress
 from appraiser.tables import Shard, Source, append_columns, concat, paths, shards, write
+from appraiser.tables.columns import shared_names
+from appraiser.tables.edits import Edit
+from appraiser.tables.rewriting import Original
+from appraiser.tables.separators import chosen_separator
+from appraiser.tables.sources import files_behind
 from appraiser.tables.writing import Parts, check_output, print_csv
 
 _ROWS_SHOWN, _ROWS_EXPLAINED = 40, 5
@@ -63,18 +70,30 @@ def predict_to_file(request: Request, output: Path, scheduler: str | None = None
     inputs = [request.model / FILE_NAME if request.model.is_dir() else request.model]
     inputs += paths(*request.sources) if request.sources else []
     refuse_overwrite(output, [*inputs, request.model / LEADERBOARD])
-    with executor(scheduler) as pool, checkpoints(output, inputs, request) as kept:
-        files = collected(kept.map(pool, _price, *_work(request, model)), "Pricing")
-        with progress(f"Writing {output}"):
-            write(Parts(files), output)
-        return sum(pl.scan_ipc(file, glob=False).select(pl.len()).collect().item() for file in files)
+    with checkpoints(output, inputs, (request, chosen_separator.get())) as kept:
+        return _predict(request, model, output, kept, scheduler)
 
 
 def predict_to_pipe(request: Request, scheduler: str | None = None) -> None:
     """Print every row with its estimate as CSV."""
-    model = load(request.model)
+    with TemporaryDirectory(prefix="appraiser-") as folder:
+        _predict(request, load(request.model), None, Checkpoints(Path(folder)), scheduler)
+
+
+def _predict(request: Request, model: Model, output: Path | None, kept: Checkpoints, scheduler: str | None) -> int:
+    original = Original.among(files_behind(list(request.sources)), output)
     with executor(scheduler) as pool:
-        print_csv(pool.map(_price, *_work(request, model)))
+        files = collected(kept.map(pool, _additions if original else _price, *_work(request, model)), "Pricing")
+    with progress(f"Writing {output}") if output else nullcontext():
+        if original:
+            # A column that only some shards gained is one that the others have.
+            names = shared_names(map(pl.read_ipc_schema, files))
+            original.write(Edit(part[names]) for part in Parts(files))
+        elif output:
+            write(Parts(files), output)
+        else:
+            print_csv(Parts(files))
+    return sum(pl.scan_ipc(file, glob=False).select(pl.len()).collect().item() for file in files)
 
 
 def predict_to_terminal(request: Request) -> None:
@@ -134,3 +153,9 @@ def _price(shared: Shared, piece: Piece) -> pl.DataFrame:
     model, request, filled = shared
     listings = request.read(model, piece)
     return append_columns(listings.filled(filled), request.appraise(model, listings, request.explain))
+
+
+def _additions(shared: Shared, piece: Piece) -> pl.DataFrame:
+    model, request, filled = shared
+    listings = request.read(model, piece)
+    return listings.additions(filled, request.appraise(model, listings, request.explain))

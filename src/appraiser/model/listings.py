@@ -9,10 +9,10 @@ import polars as pl
 
 from appraiser.curate import Plan, misreadings, names
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import as_table
+from appraiser.tables import append_columns, as_table
 from appraiser.tables.columns import match_columns
 from appraiser.tables.frames import index_columns
-from appraiser.tables.sources import TABLE_SUFFIXES
+from appraiser.tables.sources import TABLE_SUFFIXES, files_behind
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Listings:
     features: pl.DataFrame
     #: By row, the values that were read out of its text.
     understood: dict[int, dict[str, Any]]
+    #: How many of the table's columns were given, and not set.
+    given_width: int
 
     @property
     def understood_columns(self) -> set[str]:
@@ -37,6 +39,10 @@ class Listings:
         rows = [self.understood.get(row, {}) for row in range(len(self.table))]
         added = [(name, dtype) for name, dtype in self.features.schema.items() if name in absent]
         return self.table.hstack([pl.Series(name, [row.get(name) for row in rows], dtype) for name, dtype in added])
+
+    def additions(self, columns: Collection[str], appraisal: pl.DataFrame) -> pl.DataFrame:
+        """The columns that go after the given ones: those that were set, `columns` as in `filled`, and `appraisal`."""
+        return append_columns(pl.DataFrame(self.filled(columns).get_columns()[self.given_width :]), appraisal)
 
 
 def read_listings(
@@ -54,7 +60,7 @@ def read_listings(
     """
     titles = _as_titles(plan, listings)
     table = as_table(listings) if titles is None else titles
-    sources = _sources(plan, table, rename or {})
+    given_width, sources = table.width, _sources(plan, table, rename or {})
     constants = _constants(plan, values or {})
     if constants:
         spellings = dict(zip(match_columns(table, plan.columns).columns, table.columns, strict=True)) | sources
@@ -62,10 +68,15 @@ def read_listings(
     aligned = plan.align(_renamed(plan, table, sources) if sources else table)
     features = plan.aligned_features(aligned)
     rows = sorted({*typed_rows, *_bare_rows(plan, features, constants)}) if plan.cues else []
-    read = Listings(table, aligned, *_understand(plan, features, rows))
+    read = Listings(table, aligned, *_understand(plan, features, rows), given_width)
     if source and titles is None and table.height:
         plan.note_missing(aligned, source, read.understood_columns)
     return read
+
+
+def files_of(plan: Plan, listings: Any) -> list[Path]:
+    """The files that listings are read from, if any."""
+    return files_behind(listings) if _as_titles(plan, listings) is None else []
 
 
 def _as_titles(plan: Plan, listings: Any) -> pl.DataFrame | None:

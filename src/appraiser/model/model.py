@@ -20,12 +20,15 @@ from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.cautions import cautions
 from appraiser.model.file import read_model, write_model
-from appraiser.model.listings import Listings, read_listings
+from appraiser.model.listings import Listings, files_of, read_listings
 from appraiser.model.rounding import rounded
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
+from appraiser.tables.edits import Edit
+from appraiser.tables.rewriting import write_back
+from appraiser.tables.separators import separated_by
 
 FILE_NAME = "model.safetensors"
 
@@ -71,13 +74,20 @@ class Model:
         expected: bool = False,
         values: Mapping[str, Any] | None = None,
         rename: Mapping[str, str] | None = None,
+        sep: str | None = None,
+        output: str | PathLike[str] | None = None,
     ) -> pl.DataFrame:
         """Every given row and column, the columns that were read out of bare titles, and then those of `appraise`.
 
-        `values` sets columns in every row, and `rename` maps the listings' column names to the model's.
+        `values` sets columns in every row, and `rename` maps the listings' column names to the model's. `output` is
+        written as by `appraiser predict -o`, and `sep` names a CSV file's separator.
         """
-        read = self.read(listings, values=values, rename=rename)
-        appraisal = self.appraise(read, level, round_to, explain, quantiles=quantiles, expected=expected)
+        with separated_by(sep):
+            read = self.read(listings, values=values, rename=rename)
+            appraisal = self.appraise(read, level, round_to, explain, quantiles=quantiles, expected=expected)
+            if output is not None:
+                given, added = read.table[:, : read.given_width], read.additions(read.understood_columns, appraisal)
+                write_back(files_of(self.plan, listings), given, Edit(added), Path(output))
         warn_of_seen_rows(appraisal)
         return append_columns(read.filled(read.understood_columns), appraisal)
 

@@ -12,7 +12,10 @@ from fastapi.responses import Response
 
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import append_columns, batches, concat, write
+from appraiser.tables import batches, concat
+from appraiser.tables.columns import shared_names
+from appraiser.tables.edits import Edit
+from appraiser.tables.rewriting import write_back
 from appraiser.tables.writing import SUFFIXES
 
 MOST_BYTES = 50_000_000
@@ -38,7 +41,9 @@ def appraised(model: Model, upload: UploadFile, reading: dict[str, Any], options
         read = [model.read(part, source=None, **reading) for part in parts]
         missing = model.plan.missing(concat(part.aligned.head(_PROBE_ROWS) for part in read), "The file")
         filled = {name for part in read for name in part.understood_columns}
-        write((append_columns(part.filled(filled), model.appraise(part, **options)) for part in read), result)
+        added = [part.additions(filled, model.appraise(part, **options)) for part in read]
+        names = shared_names(each.columns for each in added)
+        write_back([received], concat(parts), Edit(concat(each[names] for each in added)), result)
         doubts = {name: doubt for part in read for name, doubt in model.plan.doubts(part.aligned).items()}
         headers = {
             "Content-Disposition": f'attachment; filename="{result.name}"',

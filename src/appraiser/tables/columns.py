@@ -80,6 +80,12 @@ def append_columns(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     return (table.rename(in_the_way) if in_the_way else table).hstack(added)
 
 
+def shared_names(schemas: Iterable[Collection[str]]) -> list[str]:
+    """The columns that all have, in the order of the first."""
+    first, *others = schemas
+    return [name for name in first if all(name in other for other in others)]
+
+
 def common_schema(schemas: Iterable[Mapping[str, pl.DataType]]) -> dict[str, pl.DataType]:
     """Every column in order of first appearance, in a type that holds all of its values: text, if no other does."""
     common: dict[str, pl.DataType] = {}

@@ -1,14 +1,11 @@
 """CSV and TSV. Every cell stays text, spelled as in the file."""
 
-import csv
-import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from itertools import islice
-from typing import Any
 
 import polars as pl
 
@@ -16,126 +13,129 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import limits
 from appraiser.tables.columns import ColumnFilter, ShardReader
-from appraiser.tables.files import Block, Text
+from appraiser.tables.decoding import Block, Text
 from appraiser.tables.headers import Header, find_header, note_header
 from appraiser.tables.layouts import has_linked_rows
+from appraiser.tables.quoting import ONE_COLUMN, Dialect, Row
+from appraiser.tables.separators import SAMPLE_ROWS, find_dialect
 from appraiser.tables.sheets import listings
 
-_SEPARATORS = "\t;|,"
-_ONE_COLUMN = "\x1f"  # a separator that text does not hold
-_SAMPLE_ROWS = 100
-
-csv.field_size_limit(max(csv.field_size_limit(), 2 * limits.ROW_BYTES))
+#: Totals are found within a block, so reading and writing back must cut a file at the same places.
+_BLOCK_BYTES = 4 * limits.MB
+_split_figure = re.compile(r"(?:^|,)[^\w,]*[0-9]+,[0-9]{2,3}(?:\.[0-9]+)?[^\w,]*,").search
 
 
 @dataclass(frozen=True)
-class Dialect:
-    separator: str
-    #: A space follows each separator, as in a file typed by hand.
-    is_spaced: bool = False
+class Layout:
+    dialect: Dialect
+    header: Header
+    #: The header's rows and all above them.
+    top: Sequence[Row]
 
-    def reader(self, content: bytes, **options: Any) -> Any:
-        lines = io.TextIOWrapper(io.BytesIO(content), encoding="utf-8", newline="")
-        return csv.reader(lines, delimiter=self.separator, skipinitialspace=self.is_spaced, **options)
+    @classmethod
+    def of(cls, text: Text) -> "Layout":
+        head = text.head.decode()
+        dialect = find_dialect(head, str(text.file))
+        rows = list(islice(dialect.rows(head), SAMPLE_ROWS))
+        header = find_header([row.cells for row in rows])
+        if not header.cells:
+            raise AppraiserError(f"{text.file} is empty.")
+        limits.check_columns(len(header.cells), str(text.file))
+        if any(cell.startswith('"') and cell.count('"') == 1 for cell in header.cells):
+            raise AppraiserError(f"{text.file}, line {header.end}: a quote in the header is not closed.")
+        if sum(row.length for row in rows[: header.end]) > limits.CELL_BYTES:
+            raise AppraiserError(f"{text.file}, line {header.end}: the header never ends. Look for an unclosed quote.")
+        return cls(dialect, header, rows[: header.end])
 
-    def rows_end(self, content: bytearray, limit: int) -> int:
-        """Where the last whole row before `limit` ends. A line break in quotes ends none, and 5" opens no quotes."""
-        if content.find(b'"', 0, limit) < 0:
-            return content.rfind(b"\n", 0, limit) + 1
-        inside_cell = rf"(?<=[^{self.separator}\n])" + (rf"(?<![{self.separator}] )" if self.is_spaced else "")
-        rows = re.compile(rf'(?:(?:[^"\n]++|{inside_cell}"|"(?:[^"]++|"")*+")*+\n)*+'.encode()).match(content, 0, limit)
-        return rows.end() if rows else 0
+    @property
+    def width(self) -> int:
+        return len(self.header.cells)
+
+    def blocks(self, text: Text, size: int = _BLOCK_BYTES) -> Iterator[Block]:
+        skip = sum(len((self.dialect.separator.join(row.spellings) + row.line_end).encode()) for row in self.top)
+        # A variant needs its product's first row, so a shop's export stays in one piece.
+        size = limits.WHOLE_BYTES if has_linked_rows(self.header.cells) else min(size, _BLOCK_BYTES)
+        return text.blocks(size, self.dialect.rows_end, skip)
+
+    def rows(self, block: Block) -> list[Row]:
+        return list(self.dialect.rows(block.read().decode(), self.width))
+
+    def table(self, rows: Sequence[Row]) -> pl.DataFrame:
+        """One row for each of `rows`, listing or not."""
+        width = self.width
+        cells = [row.cells if len(row.cells) == width else (row.cells + [""] * width)[:width] for row in rows]
+        table = pl.DataFrame(cells, dict.fromkeys(self.header.names, pl.String), orient="row")
+        return table.select(pl.all().replace("", None))
 
 
 def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
-    dialect = _dialect(text.head)
-    rows = _sample(text.head, dialect)
-    header = find_header(rows)
-    position = header.end - 1
-    if not header.cells:
-        raise AppraiserError(f"{text.file} is empty.")
-    limits.check_columns(len(header.cells), str(text.file))
-    note_header(header, rows, str(text.file))
-
-    reader = dialect.reader(text.head)
-    list(islice(reader, position + 1))
-    lines_above_rows = islice(io.TextIOWrapper(io.BytesIO(text.head), encoding="utf-8", newline=""), reader.line_num)
-    skip = len("".join(lines_above_rows).encode())
-    if skip == len(text.head) and (reader.line_num > position + 2 or skip > limits.CELL_BYTES):
-        raise AppraiserError(f"{text.file}, line {position + 1}: the header never ends. Look for an unclosed quote.")
-    # A variant needs its product's first row, so a shop's export stays in one piece.
-    for block in text.blocks(limits.WHOLE_BYTES if has_linked_rows(header.cells) else size, dialect.rows_end, skip):
-        yield partial(_parse, block, dialect, header)
+    layout = Layout.of(text)
+    note_header(layout.header, [row.cells for row in layout.top], str(text.file))
+    for block in layout.blocks(text, size):
+        yield partial(_parse, block, layout)
 
 
-def _sample(head: bytes, dialect: Dialect) -> list[list[str]]:
-    return list(islice(dialect.reader(head), _SAMPLE_ROWS))
-
-
-def _dialect(head: bytes) -> Dialect:
-    """The dialect under which most rows are as wide as the header."""
-    best, best_score = Dialect(_ONE_COLUMN), (0.0, 0)
-    for dialect in map(Dialect, _SEPARATORS):
-        rows = [row for row in _sample(head, dialect) if any(map(str.strip, row))]
-        found = find_header(rows)
-        position = found.end - len(found.rows)
-        if len(header := found.cells) <= 1:
-            continue
-        if all(name.startswith(" ") for name in header[1:]):
-            dialect = replace(dialect, is_spaced=True)
-            rows = [row for row in _sample(head, dialect) if any(map(str.strip, row))]
-        width = len(header)
-        regular = sum(len(row) >= width and not any(row[width:]) for row in rows)
-        if position and (dialect.is_spaced or regular < 0.8 * (len(rows) - position)):
-            continue  # one column of text with commas in it, not a table under a title
-        if (score := (regular / len(rows), width)) > best_score:
-            best, best_score = dialect, score
-    return best
-
-
-def _parse(block: Block, dialect: Dialect, header: Header, _: ColumnFilter) -> pl.DataFrame:
-    content, schema = block.read().rstrip(b"\r\n"), dict.fromkeys(header.names, pl.String)
-    table = _parse_regular(content, dialect, schema)
+def _parse(block: Block, layout: Layout, _: ColumnFilter) -> pl.DataFrame:
+    table = _parse_regular(block.read().rstrip(b"\r\n"), layout)
     if table is None:
-        table = pl.DataFrame(_checked_rows(content, block, dialect, len(schema)), schema, orient="row")
-    table = table.select(pl.all().replace("", None))
-    return listings(table, header, str(block.file))
+        rows = layout.rows(block)
+        _check(rows, block, layout)
+        table = layout.table(rows)
+    return listings(table, layout.header, str(block.file))
 
 
-def _parse_regular(content: bytes, dialect: Dialect, schema: dict[str, Any]) -> pl.DataFrame | None:
+def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     """The rows at polars' speed, or None if any is irregular: polars pads short rows silently and names no lines."""
-    if dialect.is_spaced or not content:
+    separator, gaps = layout.dialect.separator, layout.width - 1
+    if layout.dialect.is_spaced or not content or not _has_standard_quotes(content, separator):
         return None
     with suppress(pl.exceptions.PolarsError):
-        table = pl.read_csv(content, has_header=False, schema=schema, separator=dialect.separator)
-        in_cells = sum(table.select(pl.all().str.count_matches(dialect.separator, literal=True).sum()).row(0))
-        if content.count(dialect.separator.encode()) - in_cells == table.height * (table.width - 1):
-            return table
+        schema = dict.fromkeys(layout.header.names, pl.String)
+        table = pl.read_csv(content, has_header=False, schema=schema, separator=separator)
+        inner, breaks = (pl.all().str.count_matches(mark, literal=True) for mark in (separator, "\n"))
+        if content.count(separator.encode()) - sum(table.select(inner.sum()).row(0)) != table.height * gaps:
+            return None
+        # A cell with a row's worth of separators for each of its line breaks may be rows that a stray quote joined.
+        may_join_rows = pl.any_horizontal((breaks > 0) & (inner >= gaps) & (4 * inner >= breaks * gaps)).any()
+        if content.count(b"\n") < table.height or not table.select(may_join_rows).item():
+            return table.select(pl.all().replace("", None))
     return None
 
 
-def _checked_rows(content: bytes, block: Block, dialect: Dialect, width: int, **options: Any) -> list[list[str]]:
-    reader = dialect.reader(content, strict=True, **options)
-    rows, short, line = [], [], 0
-    try:
-        for row in reader:
-            if any(map(str.strip, row[width:])):
-                raise AppraiserError(
-                    f"{block.line(line)}: the row has {len(row)} cells, and the header has {width}. "
-                    f"Put quotes around any cell that holds {dialect.separator!r}."
-                )
-            if any(map(str.strip, row)):
-                rows.append(row[:width] + [""] * (width - len(row)))
-                if len(row) < width:
-                    short.append(line)
-            line = reader.line_num
-    except csv.Error as error:
-        if dialect.separator in ("\t", _ONE_COLUMN) and not options:  # such files are often written with no quoting
-            return _checked_rows(content, block, dialect, width, quoting=csv.QUOTE_NONE)
+def _has_standard_quotes(content: bytes, separator: str) -> bool:
+    mark = rf"\x{ord(separator):02x}"
+    cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)'
+    return bool(pl.Series([content.decode()]).str.contains(rf"\A{cell}(?:(?:{mark}|\r?\n){cell})*\z").item())
+
+
+def _check(rows: Sequence[Row], block: Block, layout: Layout) -> None:
+    """Refuse rows whose cells cannot be told apart, and name those that were read in spite of a fault."""
+    separator, width = layout.dialect.separator, layout.width
+    filled = {index: row for index, row in enumerate(rows) if any(map(str.strip, row.cells))}
+    usual = max(width, min((len(row.cells) for row in filled.values()), default=0))
+
+    def place(index: int) -> str:
+        return block.line(sum(row.line_count for row in rows[:index]))
+
+    def warn(indices: list[int], fault: str) -> None:
+        if indices:
+            others = f" (and {len(indices) - 1:,} more after it)" if len(indices) > 1 else ""
+            log.warning(f"{place(indices[0])}{others}: {fault}")
+
+    # Files with tabs, and plain lists, are often written with no quoting at all.
+    stray = [index for index, row in filled.items() if row.has_stray_quote and separator not in ("\t", ONE_COLUMN)]
+    if misquoted := [index for index in stray if len(rows[index].cells) != usual]:
         raise AppraiserError(
-            f'{block.line(line)}: a quote is not closed, or one inside a quoted cell is not doubled as "".'
-        ) from error
-    if short:
-        others = f" (and {len(short) - 1:,} more after it)" if len(short) > 1 else ""
-        log.warning(f"{block.line(short[0])}{others}: the row has fewer than {width} cells. The rest count as empty.")
-    return rows
+            f'{place(misquoted[0])}: a quote is not closed, or one inside a quoted cell is not doubled as "".'
+        )
+    for index, row in filled.items():
+        # An unquoted 1,299 can push an empty cell, and nothing else, over the edge.
+        is_shifted = len(row.cells) > usual and separator == "," and _split_figure(",".join(row.spellings))
+        if is_shifted or any(map(str.strip, row.cells[width:])):
+            raise AppraiserError(
+                f"{place(index)}: the row has {len(row.cells)} cells, and the header has {width}. "
+                f"Put quotes around any cell that holds {separator!r}, or name another separator with --sep."
+            )
+    warn(stray, "a cell starts with a quote that does not enclose it. The quote is read as part of the text.")
+    short = [index for index, row in filled.items() if len(row.cells) < width]
+    warn(short, f"the row has fewer than {width} cells. The rest count as empty.")

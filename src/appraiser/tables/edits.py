@@ -34,6 +34,7 @@ class Edits:
     def __init__(self, file: File, batches: Iterable[Edit]) -> None:
         self._file, self._batches = file, iter(batches)
         self._pending = next(self._batches, Edit())
+        self._noted: set[str] = set()
         self.added_names = self._pending.added.columns
 
     def take(self, count: int) -> Edit:
@@ -50,7 +51,9 @@ class Edits:
         """New names for those of the file's columns that are named like an added one."""
         renamed = names_out_of_the_way(names, self.added_names)
         for old, new in renamed.items():
-            log.info(f"{self._file} has a column {old!r} already. It is written as {new!r}.")
+            if old not in self._noted:
+                log.warning(f"{self._file} has a column {old!r} already. It is written as {new!r}.")
+        self._noted.update(renamed)
         return renamed
 
     def check_all_taken(self) -> None:

@@ -11,7 +11,8 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import limits
 from appraiser.tables.columns import concat, distinct_names
-from appraiser.tables.files import File, Text
+from appraiser.tables.decoding import Text
+from appraiser.tables.files import File
 from appraiser.tables.nested import as_json
 
 #: The names of an element and of those around it, outermost first.

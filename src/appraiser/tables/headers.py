@@ -13,8 +13,7 @@ Row = Sequence[str]
 
 _MOST_TITLE_ROWS = 30
 #: A number, perhaps with a sign or a short word such as EUR or kg on either side.
-FIGURE = r"\W*(?:[^\W\d]{1,3}\W*)?\d[\d\W]*(?:[^\W\d]{1,4}\W*)?"
-_is_figure = re.compile(FIGURE).fullmatch
+is_figure = re.compile(r"\W*+(?:[^\W\d]{1,3}\W*+)?\d[\d\W]*+(?:[^\W\d]{1,4}\W*+)?").fullmatch
 _is_bare_figure = re.compile(r"\W*\d[\d\W]*").fullmatch
 _is_year = re.compile(r"(19|20)\d\d").fullmatch
 
@@ -80,7 +79,7 @@ def _first_full_row(rows: Sequence[Row]) -> int:
 def _figure_columns(body: Sequence[Row]) -> dict[int, list[str]]:
     """By position, the cells of the columns that mostly hold figures."""
     columns = enumerate(map(_filled, zip_longest(*body, fillvalue="")))
-    return {at: cells for at, cells in columns if sum(bool(_is_figure(cell)) for cell in cells) > 0.7 * len(cells)}
+    return {at: cells for at, cells in columns if sum(bool(is_figure(cell)) for cell in cells) > 0.7 * len(cells)}
 
 
 def _is_listing(row: Row, body: Sequence[Row]) -> bool:
@@ -90,7 +89,7 @@ def _is_listing(row: Row, body: Sequence[Row]) -> bool:
         return False
     if all(_is_year(cell) and not any(map(_is_year, cells)) for cell, cells in pairs):
         return False
-    return all(_is_figure(cell) and _letters(cell) in map(_letters, cells) for cell, cells in pairs)
+    return all(is_figure(cell) and _letters(cell) in map(_letters, cells) for cell, cells in pairs)
 
 
 def _letters(cell: str) -> str:
@@ -100,7 +99,7 @@ def _letters(cell: str) -> str:
 def _names_figures(row: Row, body: Sequence[Row]) -> bool:
     """Whether a row has words above the figures of the rows below, which no later row repeats."""
     over = [(row[at].strip(), cells) for at, cells in _figure_columns(body).items() if _filled(row[at : at + 1])]
-    return bool(over) and not any(map(_is_bare_figure, row)) and not any(_is_figure(a) or a in b for a, b in over)
+    return bool(over) and not any(map(_is_bare_figure, row)) and not any(is_figure(a) or a in b for a, b in over)
 
 
 def _joined(upper: Row, lower: Row, body: Sequence[Row]) -> list[str] | None:

@@ -10,12 +10,14 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
-from appraiser.tables import delimited, limits, records
-from appraiser.tables.columns import ColumnFilter, ShardReader, concat, distinct_names, folded, without_patterns
+from appraiser.tables import delimited, limits, parquet, records
+from appraiser.tables.columns import ColumnFilter, ShardReader, concat, folded, without_patterns
 from appraiser.tables.databases import SQLITE_MAGIC, read_database
+from appraiser.tables.decoding import Text
 from appraiser.tables.feeds import is_markup, read_feed
-from appraiser.tables.files import ZIP_MAGIC, File, Text, files_in
+from appraiser.tables.files import ZIP_MAGIC, File, files_in
 from appraiser.tables.layouts import has_linked_rows, inherit
+from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import Source, paths
 from appraiser.tables.workbooks import read_workbook
 
@@ -47,13 +49,14 @@ class Shard:
         return table.with_columns(pl.lit(self.label).alias(FILE_COLUMN))
 
 
-def read(*sources: Source) -> pl.DataFrame:
+def read(*sources: Source, sep: str | None = None) -> pl.DataFrame:
     """Every row and column of files, folders, globs or `amazon:CATEGORY`, in order.
 
     Cells keep their spelling, so CSV columns are text. Shopify variants get their product's fields, and rows from
-    several files get the column `source_file`.
+    several files get the column `source_file`. `sep` names the separator of CSV files, where it cannot be told.
     """
-    return inherit(read_as_saved(*sources))
+    with separated_by(sep):
+        return inherit(read_as_saved(*sources))
 
 
 def read_as_saved(*sources: Source) -> pl.DataFrame:
@@ -77,20 +80,41 @@ def shards(*sources: Source, size: int = SHARD_BYTES) -> Iterator[Shard]:
             yield Shard(file, reader, label if len(files) > 1 else None)
 
 
-def _shard_readers(file: File, size: int) -> Iterator[ShardReader]:
+def format_of(file: File) -> str:
     """The content decides the format where it can, since exports are often misnamed."""
+    return _binary_format(file) or _text_format(Text(file))
+
+
+def _binary_format(file: File) -> str | None:
     start = file.start()
     if start.startswith(b"PAR1") or (file.suffix == ".parquet" and start):
-        return _parquet_readers(file, size)
-    if start.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)):
-        return _slices(read_workbook(file), size)
+        return "parquet"
     if start.startswith(SQLITE_MAGIC):
-        return _slices(read_database(file), size)
+        return "database"
+    return "workbook" if start.startswith((ZIP_MAGIC, _OLD_EXCEL_MAGIC)) else None
+
+
+def _text_format(text: Text) -> str:
+    if text.file.suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', text.head):
+        return "records"
+    return "feed" if is_markup(text) else "delimited"
+
+
+def _shard_readers(file: File, size: int) -> Iterator[ShardReader]:
+    match _binary_format(file):
+        case "parquet":
+            return _parquet_readers(file, size)
+        case "workbook":
+            return _slices(read_workbook(file), size)
+        case "database":
+            return _slices(read_database(file), size)
     text = Text(file)
-    if file.suffix in (".json", ".jsonl", ".ndjson") or re.match(rb'\s*(\[\s*)?\{\s*"', text.head):
-        return records.shard_readers(text, size)
-    if is_markup(text):
-        return _slices(read_feed(text), size)
+    text.note_encoding()
+    match _text_format(text):
+        case "records":
+            return records.shard_readers(text, size)
+        case "feed":
+            return _slices(read_feed(text), size)
     return delimited.shard_readers(text, size)
 
 
@@ -111,22 +135,16 @@ def _already_read(table: pl.DataFrame, _: ColumnFilter) -> pl.DataFrame:
 
 def _parquet_readers(file: File, size: int) -> Iterator[ShardReader]:
     try:
-        if file.is_packed:
-            return _slices(pl.read_parquet(file.whole()), size)
-        scan = pl.scan_parquet(file.path.resolve(), glob=False)
+        source = parquet.source_of(file)
+        if isinstance(source, bytes):
+            return _slices(parquet.stored(pl.read_parquet(source)), size)
+        scan = pl.scan_parquet(source, glob=False)
         limits.check_columns(len(scan.collect_schema()), str(file))
         height = scan.select(pl.len()).collect().item()
         rows = _rows_per_shard(scan.head(1000).collect(), height, size)
     except pl.exceptions.PolarsError as error:
         raise _unreadable(file, error) from error
-    return (partial(_parquet_rows, file.path.resolve(), start, rows) for start in range(0, max(1, height), rows))
-
-
-def _parquet_rows(path: Path, start: int, count: int, wanted: ColumnFilter) -> pl.DataFrame:
-    scan = pl.scan_parquet(path, glob=False).slice(start, count)
-    names = distinct_names(scan.collect_schema())
-    positions = [position for position, name in enumerate(names) if wanted(name)]
-    return (scan if len(positions) == len(names) else scan.select(pl.nth(positions or [0]))).collect()
+    return parquet.slice_readers(source, height, rows)
 
 
 def _unreadable(file: File, error: Exception) -> AppraiserError:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 import polars as pl
@@ -14,7 +14,8 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import limits
 from appraiser.tables.columns import ColumnFilter, ShardReader, distinct_names
-from appraiser.tables.files import Block, File, Text, join_whole
+from appraiser.tables.decoding import Block, Text
+from appraiser.tables.files import File, join_whole
 
 Record = dict[str, msgspec.Raw]
 
@@ -23,17 +24,29 @@ _records = msgspec.json.Decoder(Record)
 _SCALARS = msgspec.json.Decoder(list[str | None]), msgspec.json.Decoder(list[bool | None])
 
 
+class Document(NamedTuple):
+    records: list[Record]
+    #: The key above the records, if there is one.
+    wrapper: str | None = None
+    #: The rows' labels, if the document has an object for each column.
+    labels: list[str] | None = None
+
+
 def shard_readers(text: Text, size: int) -> Iterator[ShardReader]:
     if not text.head.strip():
         raise AppraiserError(f"{text.file} is empty.")
-    if _has_a_record_a_line(text):
-        for block in text.blocks(size, lambda content, limit: content.rfind(b"\n", 0, limit) + 1):
+    if has_a_record_a_line(text):
+        for block in line_blocks(text, size):
             yield partial(_parse_lines, block)
     else:
-        yield partial(_parse_document, join_whole(text.chunks(), text.file), text.file)
+        yield partial(_document_table, join_whole(text.chunks(), text.file), text.file)
 
 
-def _has_a_record_a_line(text: Text) -> bool:
+def line_blocks(text: Text, size: int) -> Iterator[Block]:
+    return text.blocks(size, lambda content, limit: content.rfind(b"\n", 0, limit) + 1)
+
+
+def has_a_record_a_line(text: Text) -> bool:
     if text.file.suffix in (".jsonl", ".ndjson"):
         return not re.match(rb"\s*(\[|\{\s*\n)", text.head)
     return bool(re.match(rb"\s*\{[^\n]*\}\s*\n\s*\{", text.head))
@@ -68,7 +81,11 @@ def _strict_json(content: bytes, file: File, first_line: int) -> bytes:
         raise _too_deep(f"{file}, line {first_line}") from None
 
 
-def _parse_document(content: bytes, file: File, wanted: ColumnFilter) -> pl.DataFrame:
+def _document_table(content: bytes, file: File, wanted: ColumnFilter) -> pl.DataFrame:
+    return _table(parse_document(content, file).records, file, wanted)
+
+
+def parse_document(content: bytes, file: File) -> Document:
     try:
         document = msgspec.json.decode(content, type=Record | list[Record])
     except (ValueError, RecursionError):
@@ -76,21 +93,22 @@ def _parse_document(content: bytes, file: File, wanted: ColumnFilter) -> pl.Data
             document = msgspec.json.decode(_strict_json(content, file, 1), type=Record | list[Record])
         except msgspec.ValidationError as error:
             raise AppraiserError(f"{file} must hold a list of objects, one for each listing: {error}.") from error
-    return _table(document if isinstance(document, list) else _unwrap(document, len(content)), file, wanted)
+    return Document(document) if isinstance(document, list) else _unwrap(document, len(content))
 
 
-def _unwrap(document: Record, size: int) -> list[Record]:
+def _unwrap(document: Record, size: int) -> Document:
     """The records in {"products": [...]}, or in pandas' {"column": {"0": ...}}, or else the object itself."""
     for key, value in document.items():
         if key.lower() in _WRAPPERS or len(document) == 1 or len(value) > 0.9 * size:
             with suppress(msgspec.ValidationError):
-                return msgspec.json.decode(value, type=list[Record])
+                return Document(msgspec.json.decode(value, type=list[Record]), wrapper=key)
     with suppress(msgspec.ValidationError):
         columns = {key: _records.decode(value) for key, value in document.items()}
         labels = dict.fromkeys(chain.from_iterable(columns.values()))
         if all(column.keys() == labels.keys() for column in columns.values()) and all(map(str.isdigit, labels)):
-            return [{key: column[label] for key, column in columns.items()} for label in labels]
-    return [document]
+            records = [{key: column[label] for key, column in columns.items()} for label in labels]
+            return Document(records, labels=list(labels))
+    return Document([document])
 
 
 def _table(records: list[Record], file: File, wanted: ColumnFilter) -> pl.DataFrame:

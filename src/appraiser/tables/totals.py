@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.tables import cells
-from appraiser.tables.headers import FIGURE
+from appraiser.tables.headers import is_figure
 
 _SUBTOTAL = (
     r"sub[- ]?tota\w+|grand total|sous[- ]total|total g[eé]n[eé]ral|(?:zwischen|gesamt|end)summe"
@@ -18,7 +18,6 @@ _TOTAL = (
     r"|összesen|yhteensä|i alt|toplam|jumlah|tổng(?: cộng)?|всего|разом|σύνολο|المجموع|الإجمالي|कुल|รวม"
     r"|[合总總][计計]|합계|총계"
 )
-_is_figure = re.compile(FIGURE).fullmatch
 _is_total = re.compile(rf"(?i)\W*(?:{_TOTAL})\W*").fullmatch
 _is_subtotal = re.compile(rf"(?i)\W*(?:{_SUBTOTAL})\b|.*\b(?:{_SUBTOTAL})\W*$").match
 _MOST_LABELS, _LONGEST_LABEL = 2, 80
@@ -34,14 +33,14 @@ def total_rows(table: pl.DataFrame) -> list[int]:
     totals = _worded_totals(table)
     if len(_labels(table, table.height - 1)) <= _MOST_LABELS:
         for name, cell in table.row(-1, named=True).items():
-            if cell is not None and _is_figure(str(cell)):
+            if cell is not None and is_figure(str(cell)):
                 totals |= _closing_sums(_amounts(table[name]))
     return sorted(totals)
 
 
 def _labels(table: pl.DataFrame, row: int) -> list[str]:
     texts = (cell.strip() for cell in table.row(row) if isinstance(cell, str))
-    return [text for text in texts if text and not _is_figure(text)]
+    return [text for text in texts if text and not is_figure(text)]
 
 
 def _amounts(column: pl.Series) -> np.ndarray:
@@ -66,7 +65,7 @@ def _worded_totals(table: pl.DataFrame) -> set[int]:
         if any(map(_is_subtotal, labels)) or (stands_apart and any(map(_is_total, labels))):
             totals.append(row)
             continue
-        figures = [name for name, cell in own.items() if cell is not None and _is_figure(str(cell))]
+        figures = [name for name, cell in own.items() if cell is not None and is_figure(str(cell))]
         amounts |= {name: _amounts(table[name]) for name in figures if name not in amounts}
         fewest = 1 if is_sparse else 2
         sums = [_is_sum(amounts[name], row, totals, fewest) for name in figures]

@@ -41,9 +41,16 @@ class Parts:
 def write(rows: Rows, path: str | PathLike[str]) -> None:
     """Write a table, or batches of one, in the format that the extension names."""
     path = Path(path)
-    check_output(path)
-    with needing_room(path), atomic(path) as scratch, _reconciled(rows, path.parent) as batches:
+    with replacing_file(path) as scratch, _reconciled(rows, path.parent) as batches:
         _WRITERS[path.suffix.lower()](batches, scratch)
+
+
+@contextmanager
+def replacing_file(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes the table at `path` once the block finishes."""
+    check_output(path)
+    with needing_room(path), atomic(path) as scratch:
+        yield scratch
 
 
 def print_csv(rows: Rows) -> None:
@@ -92,6 +99,13 @@ def _escape_formulas(text: pl.Expr) -> pl.Expr:
     return pl.when(is_formula).then("'" + text).otherwise(text).name.keep()
 
 
+def as_cells(batch: pl.DataFrame, mark: str = ".") -> pl.DataFrame:
+    """Text for the cells of a delimited file whose decimal mark is `mark`."""
+    safe = _flat(batch).with_columns(_escape_formulas(pl.selectors.string().as_expr()))
+    figures = pl.selectors.float().cast(pl.String).str.replace(".", mark, literal=True)
+    return safe.with_columns(figures).cast(pl.String).fill_null("")
+
+
 def _csv_text(batches: Batches, separator: str) -> Iterator[bytes]:
     for index, batch in enumerate(batches):
         header = [pl.DataFrame([batch.columns], dict.fromkeys(batch.columns, pl.String), orient="row")]
@@ -115,11 +129,13 @@ def _write_parquet(batches: Batches, path: Path) -> None:
     register_io_source(lambda *_: iter(batches), schema=schema).sink_parquet(path, row_group_size=50_000)
 
 
+def json_rows(batch: pl.DataFrame) -> Iterator[dict[str, Any]]:
+    columns = {column.name: _json_values(column) for column in _flat(batch)}
+    return (dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True))
+
+
 def _json_lines(batches: Batches) -> Iterator[bytes]:
-    for batch in batches:
-        columns = {column.name: _json_values(column) for column in _flat(batch)}
-        for row in zip(*columns.values(), strict=True):
-            yield msgspec.json.encode(dict(zip(columns, row, strict=True)))
+    return (msgspec.json.encode(row) for batch in batches for row in json_rows(batch))
 
 
 def _json_values(column: pl.Series) -> list[Any]:
