@@ -63,7 +63,15 @@ def test_totals_and_repeated_headers_are_no_listings(table, caplog, first, secon
 
 
 @pytest.mark.parametrize(
-    "row", ["Total care kit;;54,93", "Total;Castrol;8,00", "Summer hat;;19,75", "Lampe g;Ash;19,75", "Soma;;3,00"]
+    "row",
+    [
+        "Total care kit;;54,93",
+        "Total;Castrol;8,00",
+        "Summer hat;;19,75",
+        "Lampe g;Ash;19,75",
+        "Soma;;3,00",
+        "Total General Cleaner;Ash;40,00",
+    ],
 )
 def test_a_listing_that_only_resembles_a_total_stays(table, row):
     assert table("name;brand;price", *LISTINGS[:2], row, *LISTINGS[2:]).height == 7

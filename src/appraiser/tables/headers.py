@@ -42,7 +42,8 @@ def find_header(rows: Sequence[Row]) -> Header:
         return Header([""] * len(row), [], position)
     if position and (names := _joined(rows[position - 1], row, body)):
         return Header(names, rows[position - 1 : position + 1], position + 1)
-    if body and _names_figures(rows[position + 1], body[1:]) and (names := _joined(row, body[0], body[1:])):
+    words = _words_over_figures(rows[position + 1], body[1:]) if body else set()
+    if words and (names := _joined(row, body[0], body[1:], is_likely=len(words) > 1)):
         return Header(names, rows[position : position + 2], position + 2)
     return Header(row, [row], position + 1)
 
@@ -96,34 +97,38 @@ def _letters(cell: str) -> str:
     return "".join(filter(str.isalpha, cell))
 
 
-def _names_figures(row: Row, body: Sequence[Row]) -> bool:
-    """Whether a row has words above the figures of the rows below, which no later row repeats."""
+def _words_over_figures(row: Row, body: Sequence[Row]) -> set[str]:
+    """The words that a row has above columns of figures, if it could be a row of names."""
     over = [(row[at].strip(), cells) for at, cells in _figure_columns(body).items() if _filled(row[at : at + 1])]
-    return bool(over) and not any(map(_is_bare_figure, row)) and not any(is_figure(a) or a in b for a, b in over)
+    if any(map(_is_bare_figure, row)) or any(is_figure(cell) or cell in cells for cell, cells in over):
+        return set()
+    return {cell for cell, _ in over}
 
 
-def _joined(upper: Row, lower: Row, body: Sequence[Row]) -> list[str] | None:
+def _joined(upper: Row, lower: Row, body: Sequence[Row], is_likely: bool = False) -> list[str] | None:
     """The names that two rows give together, or None if the upper one is a title or the lower one a listing.
 
     A heading reaches to the next one. It is part of the name where the lower cell alone says too little: over figures,
     as with Retail under Price, and where that cell is blank or repeated.
     """
     pairs = [(above.strip(), below.strip()) for above, below in zip_longest(upper, lower, fillvalue="")]
-    headings = [pairs[0][0]]
-    for above, below in pairs[1:]:
-        headings.append(above or (headings[-1] if below else ""))
-    figures, lowers = _figure_columns(body), [below for _, below in pairs]
     first = next(at for at, pair in enumerate(pairs) if any(pair))
-    spans = [list(span) for heading, span in groupby(range(len(pairs)), headings.__getitem__) if heading]
-    heads_figures = any(span[0] > first and any({a, b} <= figures.keys() for a, b in pairwise(span)) for span in spans)
-    has_tall_cell = not lowers[first] and all(_filled(row[first : first + 1]) for row in body[:5])
     if any(map(_is_bare_figure, upper)) or pairs[first][0].endswith(":"):
         return None
-    if not (heads_figures or (has_tall_cell and len(_filled(upper)) > 1)):
+    headings, lowers, figures = [pairs[0][0]], [below for _, below in pairs], _figure_columns(body)
+    for above, below in pairs[1:]:
+        headings.append(above or (headings[-1] if below else ""))
+    spans = [list(span) for heading, span in groupby(range(len(pairs)), headings.__getitem__) if heading]
+    wide = [span for span in spans if len(span) > 1]
+    heads_figures = any(span[0] > first and any({a, b} <= figures.keys() for a, b in pairwise(span)) for span in wide)
+    # The first name fills both rows, and the lower row has only units or the parts of a heading.
+    has_tall_cell = len(spans) > 1 and not lowers[first] and all(_filled(row[first : first + 1]) for row in body[:5])
+    has_tall_cell &= all(len(span) > 1 or span[0] in figures or not lowers[span[0]] for span in spans)
+    if not (heads_figures or has_tall_cell or (is_likely and wide)):
         return None
-    return [
-        f"{heading} {below}".strip()
-        if heading != below and (at in figures or not below or lowers.count(below) > 1)
-        else below
-        for at, (heading, below) in enumerate(zip(headings, lowers, strict=True))
-    ]
+
+    def name(at: int, heading: str, below: str) -> str:
+        says_too_little = at in figures or not below or lowers.count(below) > 1
+        return f"{heading} {below}".strip() if says_too_little and heading != below else below
+
+    return list(map(name, range(len(pairs)), headings, lowers))

@@ -9,17 +9,17 @@ from appraiser.tables import cells
 from appraiser.tables.headers import is_figure
 
 _SUBTOTAL = (
-    r"sub[- ]?tota\w+|grand total|sous[- ]total|total g[eé]n[eé]ral|(?:zwischen|gesamt|end)summe"
-    r"|(?:teil|gesamt)ergebnis|delsumma|mellemsum|välisumma|mezisoučet|ara toplam|genel toplam"
-    r"|подытог|итого|小[计計]|소계"
+    r"sub[- ]?tota\w+|sous[- ]total|zwischensumme|teilergebnis|tussentotaal|delsumma|mellemsum|välisumma|mezisoučet"
+    r"|ara toplam|подытог|итого|小[计計]|소계"
 )
 _TOTAL = (
-    rf"{_SUBTOTAL}|tota(?:ls?|le|li|lt|al|ux)|sum(?:me|ma|a)?|som[am]a?|gesamt|insgesamt|ergebnis|razem|ogółem|celkem"
-    r"|összesen|yhteensä|i alt|toplam|jumlah|tổng(?: cộng)?|всего|разом|σύνολο|المجموع|الإجمالي|कुल|รวม"
-    r"|[合总總][计計]|합계|총계"
+    rf"{_SUBTOTAL}|(?:grand )?tota(?:ls?|le|li|lt|al|ux)(?: g[eé]n?[eé]?ral)?|(?:gesamt|end|total)?sum(?:me|ma|a)?"
+    r"|som[am]a?|(?:ins)?gesamt|(?:gesamt)?ergebnis|razem|ogółem|celkem|összesen|yhteensä|i alt|(?:genel )?toplam"
+    r"|jumlah|tổng(?: cộng)?|всего|разом|σύνολο|المجموع|الإجمالي|कुल|รวม|[合总總][计計]|합계|총계"
 )
+_HAS_TOTAL = rf"(?i)(?:^|[^\p{{Latin}}])(?:{_TOTAL})(?:$|[^\p{{Latin}}])"
 _is_total = re.compile(rf"(?i)\W*(?:{_TOTAL})\W*").fullmatch
-_is_subtotal = re.compile(rf"(?i)\W*(?:{_SUBTOTAL})\b|.*\b(?:{_SUBTOTAL})\W*$").match
+_has_subtotal = re.compile(rf"(?i){_SUBTOTAL}").search
 _MOST_LABELS, _LONGEST_LABEL = 2, 80
 #: With no word to go by, fewer rows than this could add up by chance.
 _FEWEST_ADDED = 6
@@ -54,24 +54,29 @@ def _worded_totals(table: pl.DataFrame) -> set[int]:
     if not table.select(text).width:
         return set()
     short = pl.when(text.str.len_bytes() <= _LONGEST_LABEL).then(text)
-    worded = table.select(pl.any_horizontal(short.str.contains(f"(?i){_TOTAL}"))).to_series().arg_true()
+    worded = table.select(pl.any_horizontal(short.str.contains(_HAS_TOTAL))).to_series().arg_true()
     candidates = {row: labels for row in worded if 0 < len(labels := _labels(table, row)) <= _MOST_LABELS}
     totals: list[int] = []
     amounts: dict[str, np.ndarray] = {}
     for row, labels in candidates.items():
-        own = table.row(row, named=True)
-        is_sparse = row > 0 and len(labels) < len(_labels(table, row - 1))
-        stands_apart = is_sparse or (row == table.height - 1 and len(labels) == 1)
-        if any(map(_is_subtotal, labels)) or (stands_apart and any(map(_is_total, labels))):
-            totals.append(row)
-            continue
-        figures = [name for name, cell in own.items() if cell is not None and is_figure(str(cell))]
+        figures = [name for name, cell in table.row(row, named=True).items() if is_figure(str(cell))]
         amounts |= {name: _amounts(table[name]) for name in figures if name not in amounts}
-        fewest = 1 if is_sparse else 2
-        sums = [_is_sum(amounts[name], row, totals, fewest) for name in figures]
-        if any(sums) and (is_sparse or all(sums)):
+        is_sparse = len(labels) < len(_labels(table, row - 1 if row else 1))
+        sums = [_is_sum(amounts[name], row, totals, fewest=1 if is_sparse else 2) for name in figures]
+        is_large = any(_is_large(amounts[name], row) for name in figures)
+        if any(map(_has_subtotal, labels)):
+            is_certain = is_sparse or is_large
+        else:
+            is_closing = row == table.height - 1 and len(labels) == 1
+            is_certain = any(map(_is_total, labels)) and (is_closing or (is_sparse and (is_large or not figures)))
+        if is_certain or (any(sums) and (is_sparse or all(sums))):
             totals.append(row)
     return set(totals)
+
+
+def _is_large(amounts: np.ndarray, row: int) -> bool:
+    """Whether a row's amount could be a sum: it is at least that of the two rows above."""
+    return bool(row > 1 and (amounts[row - 2 : row] > 0).all() and amounts[row] >= amounts[row - 2 : row].sum())
 
 
 def _is_sum(amounts: np.ndarray, row: int, totals: list[int], fewest: int) -> bool:
