@@ -76,6 +76,8 @@ def names_out_of_the_way(names: Collection[str], added: Collection[str]) -> dict
 
 def append_columns(table: pl.DataFrame, added: pl.DataFrame) -> pl.DataFrame:
     """`table` and then `added`. A column of `table` that is in the way, such as `low`, becomes `input_low`."""
+    if not (table.width and added.width):
+        return table if table.width else added
     in_the_way = names_out_of_the_way(table.columns, added.columns)
     return (table.rename(in_the_way) if in_the_way else table).hstack(added)
 

@@ -9,7 +9,7 @@ from pathlib import Path
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables.columns import ColumnFilter, ShardReader, distinct_names
+from appraiser.tables.columns import ColumnFilter, ShardReader, append_columns, distinct_names
 from appraiser.tables.edits import Edits
 from appraiser.tables.files import File
 from appraiser.tables.styles import with_values
@@ -69,7 +69,7 @@ def rewrite(file: File, edits: Edits, path: Path) -> None:
         table = scan.slice(start, _BATCH_ROWS).collect()
         for column in replaced:
             table.replace_column(table.get_column_index(column.name), column.slice(start, _BATCH_ROWS))
-        return (table.rename(renamed) if renamed else table).hstack(edit[start : start + _BATCH_ROWS].added)
+        return append_columns(table, edit[start : start + _BATCH_ROWS].added)
 
     metadata = {key: value for key, value in _metadata(source).items() if key != _ARROW_SCHEMA and not renamed}
     batches = register_io_source(
