@@ -86,6 +86,8 @@ def test_a_total_of_many_is_known_by_its_name(shop):
         ("handle", pl.format("{}", "category")),
         ("handle_length", NOISE + 9),
         ("fare_class", COUNT % 3 + 1),
+        ("fare_zone", COUNT % 6 + 1),
+        ("price_guarantee", pl.format("{} days", COUNT)),
         ("rent_period", pl.format("{} months", COUNT)),
         ("rent_agreement", pl.format("{} month lease", COUNT)),
         ("price_negotiable", COUNT % 2),

@@ -37,6 +37,8 @@ PRICE = pl.col("price")
         (["Inköpspris", "Försäljningspris"], "Försäljningspris"),
         (["Prix d'achat", "Prix de vente TTC"], "Prix de vente TTC"),
         (["Precio total", "Precio unitario"], "Precio unitario"),
+        (["Valor total", "Valor unitário"], "Valor unitário"),
+        (["Цена за кг", "Цена за шт"], "Цена за шт"),
         (["ALIŞ FİYATI", "SATIŞ FİYATI"], "SATIŞ FİYATI"),
         (["Закупочная цена", "Розничная цена"], "Розничная цена"),
         (["仕入価格", "販売価格(税込)"], "販売価格(税込)"),
@@ -51,7 +53,9 @@ def test_the_selling_price_is_chosen(shop, columns, target):
     assert (plan.target, plan.task.name) == (target, "price")
 
 
-@pytest.mark.parametrize(("regular", "sale"), [("price", "promo_price"), ("Normalpreis", "Aktionspreis")])
+@pytest.mark.parametrize(
+    ("regular", "sale"), [("price", "promo_price"), ("Normalpreis", "Aktionspreis"), ("list_price", "club_price")]
+)
 def test_a_sale_price_that_many_rows_lack_is_not_the_target(shop, regular, sale):
     table = shop.select("title", **{regular: PRICE, sale: pl.when(pl.col("year") > 2004).then(PRICE * 0.8)})
     assert prepare(table).plan.target == regular

@@ -4,18 +4,19 @@ Strength alone is no evidence: a car's year predicts its price very well, and ho
 price, or stands in an arithmetic relation to the target that is tighter than any market would produce.
 """
 
-from collections.abc import Callable
-
 import numpy as np
 import polars as pl
 
 from appraiser.curate import names
-from appraiser.curate.arithmetic import FEWEST_ROWS, PROBE_ROWS, ROUNDING, pairs, totals
+from appraiser.curate.arithmetic import FEWEST_ROWS, ROUNDING, pairs, totals
 from appraiser.curate.profile import ColumnProfile
+from appraiser.curate.quoting import quotes, respells
 from appraiser.curate.tasks import PRICE, Task
-from appraiser.tables import cells, units
+from appraiser.tables import units
 
 _TOTALS = names.vocabulary("total subtotal amount")
+_COSTS = names.NEUTRAL | names.FILLER | names.NOT_SELLING
+_PERIODS = names.vocabulary("day night week month year")
 _ORDERS = names.vocabulary("order line grand sub invoice basket cart paid due gross net")
 
 
@@ -28,7 +29,7 @@ def find_leaks(columns: list[ColumnProfile], targets: pl.Series, task: Task, tit
         return {name: why for name, why in reasons.items() if why}
 
     values = targets.to_numpy()
-    reasons = {column.name: _quotes(column, values) for column in columns}
+    reasons = {column.name: quotes(column, values) for column in columns}
     for column in others:
         named = _other_price(column) or _named_total(column, values) if task == PRICE else None
         reasons[column.name] = (
@@ -36,7 +37,7 @@ def find_leaks(columns: list[ColumnProfile], targets: pl.Series, task: Task, tit
             or _near_copy(column, values, task)
             or _bands(column, values)
             or reasons[column.name]
-            or _respells(column, values)
+            or respells(column, values)
         )
     leaks = {name: why for name, why in reasons.items() if why}
     leaks |= pairs([column for column in others if column.name not in leaks], values)
@@ -55,14 +56,23 @@ def _other_price(column: ColumnProfile) -> str | None:
         return None
     if words & names.PRICE and words & names.BAND:
         return "another price"
-    is_flag = column.values is not None and column.values.drop_nulls().is_in([0.0, 1.0]).all()
-    if is_flag or words & names.BAND or names.describes_money(column.name) or units.is_known(column.unit):
+    if words & names.BAND or names.describes_money(column.name) or not _may_hold_amounts(column):
         return None
     if words & names.PRICE:
-        return "another price" if column.has_digits else None
-    if column.numbers is None or column.match_rate(r"\p{L}{3} +\p{L}{3}") > 0.5:  # "6 month lease" is no amount
-        return None
+        return "another price"
     return "another amount of money" if words & names.MONEY else "worked out from the price"
+
+
+def _may_hold_amounts(column: ColumnProfile) -> bool:
+    """Not so a flag, a `fare_zone` from 1 to 6, "12 months" or "6 month lease"."""
+    words = names.words(column.name)
+    if column.values is None:
+        is_worded = column.numbers is None or column.match_rate(r"\p{L}{3} +\p{L}{3}") > 0.5
+        return column.has_digits and (bool(words & names.PRICE) or not is_worded)
+    values = column.values.drop_nulls()
+    may_be_coded = not words & (names.PRICE | names.STATISTIC) and words - names.MONEY - names.FROM_PRICE - _COSTS
+    is_code = values.is_in([float(code) for code in range(13 if may_be_coded else 2)]).all() and column.distinct > 1
+    return not (is_code or column.unit.lower().removesuffix("s") in _PERIODS or units.is_known(column.unit))
 
 
 def _named_total(column: ColumnProfile, prices: np.ndarray) -> str | None:
@@ -103,45 +113,6 @@ def _is_steady(ratios: np.ndarray, prices: np.ndarray) -> bool:
     """
     is_as_large = 0.2 < np.median(ratios) < 5
     return _spread(np.log(ratios)) < min(0.2 * _spread(np.log(prices)), np.inf if is_as_large else 0.08)
-
-
-def _quotes(column: ColumnProfile, values: np.ndarray) -> str | None:
-    """Text that states the target as a bare number, which no pattern can tell from other numbers."""
-    if column.values is not None:
-        return None
-    own, others = _shares_stating(column, values, lambda figures, targets: cells.numbers(figures).to_numpy() == targets)
-    return f"states the target in {own:.0%} of the rows" if own - others > 0.5 else None
-
-
-def _respells(column: ColumnProfile, values: np.ndarray) -> str | None:
-    """Text that states the target rounded or in another scale, as `9.7k` and `12 lakh` do."""
-    if column.is_numeric or column.is_measure or units.is_known(column.unit):
-        return None
-    own, others = _shares_stating(column, values, _has_leading_digits)
-    return f"states the target in short in {own:.0%} of the rows" if own > 0.8 and own - others > 0.5 else None
-
-
-def _has_leading_digits(figures: pl.Series, targets: np.ndarray) -> np.ndarray:
-    """Whether each figure is its target, rounded or cut off, wherever the decimal point stands."""
-    digits = figures.str.replace_all("[.,]", "").str.strip_chars("0").str.head(15)
-    with np.errstate(all="ignore"):
-        shift = digits.str.len_bytes().cast(pl.Float64).to_numpy() - 1 - np.floor(np.log10(np.abs(targets)))
-        excess = np.abs(targets) * 10**shift - digits.cast(pl.Float64, strict=False).to_numpy()
-    return (excess > -0.501) & (excess < 1)
-
-
-def _shares_stating(
-    column: ColumnProfile, values: np.ndarray, states: Callable[[pl.Series, np.ndarray], np.ndarray]
-) -> tuple[float, float]:
-    """The share of rows with a figure that `states` their own target, and with one that states another row's."""
-    if not column.has_digits or len(np.unique(values)) < FEWEST_ROWS:
-        return 0, 0
-    rows = np.random.default_rng(0).permutation(len(values))[:PROBE_ROWS]
-    figures = ColumnProfile(column.text.gather(rows), column.is_masked).figures
-    found = pl.DataFrame({"row": range(len(rows)), "figure": figures}).explode("figure")
-    at = found["row"].to_numpy()
-    own, others = (len(set(at[states(found["figure"], values[order][at])])) for order in (rows, np.roll(rows, 1)))
-    return own / len(rows), others / len(rows)
 
 
 def _bands(column: ColumnProfile, values: np.ndarray) -> str | None:

@@ -30,7 +30,7 @@ NOT_SELLING = vocabulary(
 )
 #: These leave a price what it is.
 NEUTRAL = vocabulary("unit each per piece gross net vat tax after with asking")
-FILLER = vocabulary("product item variant listing amount in of de di do da du")
+FILLER = vocabulary("product goods item variant listing amount in of de di do da du")
 #: A name with one of these says something about a price, and holds none.
 ASPECT = vocabulary(
     "type kind period term frequency months weeks days date starts ends code id center centre status source "
@@ -70,6 +70,7 @@ CATEGORY = ("category", "type", "department", "genre", "categories")
 #: Names of a price that do not use the word.
 _is_price_phrase = re.compile(
     r"(selling|retail|asking)( (rate|amount|value))?|(sale|sales|unit|list|purchase|net|room|nightly|hourly|daily) rate"
+    r"|rate per (unit|item|piece|night|day|hour)|value (de )?(unit|selling)"
 ).fullmatch
 
 

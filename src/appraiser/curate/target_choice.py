@@ -64,17 +64,24 @@ def _best_prices(table: pl.DataFrame) -> list[str]:
 
 
 def _least_fill(name: str) -> float:
-    return _LEAST_PROMOTION_FILL if names.words(name) & names.PROMOTION else _LEAST_FILL
+    may_be_promotion = names.words(name) & names.PROMOTION or _has_strange_words(name)
+    return _LEAST_PROMOTION_FILL if may_be_promotion else _LEAST_FILL
 
 
 def _claim(name: str) -> tuple[int, ...]:
-    """Higher is better. A word that is not understood, as in `value_price`, may well name some other price."""
+    """Higher is better."""
     rank = names.price_rank(name)
     words = names.words(name) - names.PRICE - names.FILLER
     if rank != PriceRank.PAID:
         return rank, "retail" in words
-    strange = [word for word in words - names.SELLING - names.NEUTRAL if not (word.isdigit() or currencies.codes(word))]
-    return rank, not strange, bool(words & names.SELLING), not words, ("gross" in words) - ("net" in words)
+    is_taxed = ("gross" in words) - ("net" in words)
+    return rank, not _has_strange_words(name), bool(words & names.SELLING), not words, is_taxed
+
+
+def _has_strange_words(name: str) -> bool:
+    """A word that is not understood, as in `member_price`, may well name some other price."""
+    rest = names.words(name) - names.PRICE - names.FILLER - names.SELLING - names.NEUTRAL
+    return not all(word.isdigit() or currencies.codes(word) for word in rest)
 
 
 def _scaled_prices(table: pl.DataFrame, amounts: dict[str, pl.Series]) -> set[str]:
