@@ -23,6 +23,8 @@ def table(**columns):
         ({"price": POINTS, "currency": ["CLP"] * 3}, THOUSANDS),
         ({"price": POINTS, "currency": ["KWD"] * 3}, DECIMALS),
         ({"price": [f"{cell} €" for cell in POINTS], "rating": ["4.5"] * 3}, THOUSANDS),
+        ({"price": ["Rp 850.000", "Rp 1.5 jt"]}, [850_000, 1_500_000]),
+        ({"price": [f"{cell} €" for cell in [*POINTS * 10, "12.50"]]}, [*THOUSANDS * 10, 12.5]),
         ({"price": [*POINTS, "850"]}, [*THOUSANDS, 850]),
         ({"price": [cell.replace(".", ",") for cell in POINTS]}, THOUSANDS),
         ({"price": ["1,799 €", "1,859 €"], "km": ["1,5", "2"]}, [1.799, 1.859]),
@@ -38,6 +40,11 @@ def test_without_evidence_the_user_settles_it():
     assert prepare(table(price=POINTS), Choices(decimal=".")).targets.to_list() == DECIMALS
     rated = table(price=POINTS, rating=["4.5", "3.5", "4"])
     assert replay(rated, prepare(rated, Choices(decimal=",")).plan).targets.to_list() == THOUSANDS
+
+
+def test_an_open_input_column_follows_the_prices():
+    prices = ["9,50", "12,00", "7,25"]
+    assert prepare(table(price=prices, mileage=POINTS)).features["mileage"].to_list() == THOUSANDS
 
 
 def test_each_of_many_files_has_its_own_mark(tmp_path):

@@ -76,7 +76,7 @@ def test_the_column_settles_what_one_cell_cannot():
 
 @pytest.mark.parametrize("cells", [["1.299", "2.450"], ["1,299", "2,450"], ["1.299 €", "850 €"]])
 def test_true_ambiguity_is_said(cells):
-    assert repr(cells[0]) in money.decimal_mark(pl.Series(cells)).doubt
+    assert not money.decimal_mark(pl.Series(cells)).is_sure
 
 
 @pytest.mark.parametrize("cells", [["$1,299", "$2,450"], ["1,299", "850"], ["12", "13"]])

@@ -38,6 +38,7 @@ def test_words_beside_an_amount_leave_it_as_it_is(cell):
 @pytest.mark.parametrize(
     "cell",
     listed("""
+    5 m2 | 5 m² | Free with $50 purchase
     5-10 | $5-$10 | 5 – 10 € | $5 to $10 | 5k-10k | 5-10 Lakh | $20 $15 | was $20 now $15 | 2 for $5
     3 x 20 € | 20% off | Call 555-0142 | Tel. 0171 234 567 | Sold 3 May | $5 off | Save $5 | 5 € Rabatt
     500 € Anzahlung | under $50 | 12 kg | 120 km | 3 pcs | 2024-01-05 | 1.2.3 | 5% | Lot 12 | $5 / €4 | $5 EUR
@@ -81,6 +82,9 @@ def test_what_is_not_one_price_is_missing(cell):
         "۲٫۵ میلیون تومان": 2_500_000,
         "(5.50)": -5.5,
         "-$5": -5,
+        "12⁹⁹ €": 12.99,
+        "4.500,50 €/m²": 4500.5,
+        "DA 12 €": 12,
         "99¢": 0.99,
         "$.99": 0.99,
     }.items(),

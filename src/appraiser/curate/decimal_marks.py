@@ -12,6 +12,7 @@ from appraiser.tables.reading import FILE_COLUMN
 _SAMPLE_CELLS = 20_000
 _OTHER_CELLS = 500
 _MOST_COLUMNS = 200
+_STRAY_SHARE = 0.05
 #: Prices to a tenth of a cent, as fuel has, lie within this factor of each other.
 _NARROW = 3
 #: The two readings are a thousand times apart, so one at most is within this factor of other prices.
@@ -48,13 +49,13 @@ def _mark_of(rows: pl.DataFrame, name: str, currency_column: str | None, given: 
     mark = max(proven, key=proven.__getitem__)
     if ambiguous.is_empty():
         return mark if proven[mark] else given or "."
-    # A few stray cells, such as one 12.50 among many like 1.250.000 and 850.000, settle nothing against the user.
-    if proven[mark] and (not given or proven[mark] > len(ambiguous)):
-        return mark
     if given:
-        return given
-
+        return mark if proven[mark] > len(ambiguous) else given
     sign = ambiguous[0][-4]
+    # One 12.50 among a hundred like 1.250 does not give them all three decimals.
+    if proven[mark] and (mark != sign or proven[mark] > _STRAY_SHARE * len(ambiguous)):
+        return mark
+
     in_cells = _commonest(prices.currencies)
     stated = _commonest(cells.text(rows[currency_column]).str.to_uppercase()) if currency_column else None
     decimals = currencies.decimals(stated or in_cells or currencies.in_heading(name) or "")
@@ -65,6 +66,8 @@ def _mark_of(rows: pl.DataFrame, name: str, currency_column: str | None, given: 
     # Beside a currency the figure was written for people, who see a third decimal on little but fuel.
     if in_cells and (_look_like_thousands(ambiguous) or (sign == "," and _writes_points(in_cells))):
         return OTHER_MARK[sign]
+    if proven[mark]:
+        return mark
     return _of_other_columns(rows.drop(name)) or ("." if sign == "," and _look_like_thousands(ambiguous) else None)
 
 

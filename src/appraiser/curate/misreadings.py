@@ -48,7 +48,7 @@ def other_marks(column: pl.Series, spec: ColumnSpec) -> dict[int, str]:
     open_cells, other = column.filter(is_open), OTHER_MARK[spec.decimal_mark]
     read, meant = (cells.quantities(open_cells, mark, spec.unit) for mark in (spec.decimal_mark, other))
     notation = money.decimal_mark(cells.figures(column))
-    if notation.mark == other and not notation.doubt:
+    if notation.mark == other and notation.is_sure:
         is_suspect = read.is_not_null()
     else:
         is_decimal = read.abs() < meant.abs()

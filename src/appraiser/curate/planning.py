@@ -75,7 +75,11 @@ def _assign_roles(
 ) -> tuple[dict[str, ColumnSpec], str | None]:
     """The spec of each column but the target, and the title."""
     task = target_spec.task
-    columns = [ColumnProfile(column, is_masked=task == PRICE) for column in sample if column.name != target_spec.column]
+    columns = [
+        ColumnProfile(column, task == PRICE, target_spec.usual_mark)
+        for column in sample
+        if column.name != target_spec.column
+    ]
     first = sample.columns[0]
     specs = {each.name: role_of(each, is_first=each.name == first, is_kept=each.name in keep) for each in columns}
     export = shops.recognise(sample.columns)

@@ -23,6 +23,8 @@ class ColumnProfile:
     raw: pl.Series
     #: Whether the model will see the text with its money masked.
     is_masked: bool = False
+    #: The file's decimal mark, for figures that could have either.
+    usual_mark: str | None = None
 
     def __post_init__(self) -> None:
         # Plain numbers in text are judged as numbers, which is many times quicker on a table of thousands of columns.
@@ -81,9 +83,8 @@ class ColumnProfile:
         if not has_commas:
             return "."
         probe = self.raw.drop_nulls().head(1000)
-        if not (self.unit and probe.dtype == pl.String):
-            return money.decimal_mark(probe).mark
-        return money.decimal_mark(cells.figures(probe)).mark
+        found = money.decimal_mark(cells.figures(probe) if self.unit and probe.dtype == pl.String else probe)
+        return found.mark if found.is_sure else self.usual_mark or found.mark
 
     @cached_property
     def unit(self) -> str:

@@ -51,6 +51,11 @@ class TargetSpec(Struct, frozen=True):
     def task(self) -> Task:
         return task_named(self.task_name)
 
+    @property
+    def usual_mark(self) -> str | None:
+        """The mark to expect in the other columns. A point may be only the default, so it says nothing."""
+        return self.given_mark or ("," if self.decimal_mark == "," and not self.file_marks else None)
+
     def read(self, rows: pl.DataFrame) -> pl.Series:
         """The `values` of the target's column, with each file's own decimal mark."""
         values = self.values(rows[self.column])

@@ -18,7 +18,7 @@ _INFORMAL = {
     "bucks ¢": "USD CAD AUD NZD SGD HKD TWD",
     "rs ₨ रु रू रुपये روپے": "INR PKR LKR NPR MUR",
     "kr :-": "SEK NOK DKK ISK",
-    "元 块": "CNY TWD",
+    "元 块 圆": "CNY TWD",
     "dh dhs": "AED MAD",
     "kd": "KWD",
     "bd": "BHD",
@@ -47,6 +47,9 @@ _INFORMAL = {
     "tk টাকা": "BDT",
     "บาท": "THB",
     'ש"ח ש״ח nis': "ILS",
+    "so'm сум": "UZS",
+    "ლარი": "GEL",
+    "դրամ": "AMD",
     "cfa": "XOF XAF",
     "ευρώ": "EUR",
     # A toman is ten rials, so it must never pass for IRR.

@@ -1,4 +1,7 @@
-"""Money as people type it: reading amounts, naming currencies, masking prices in text, and writing them back."""
+"""Amounts in input columns and in running text.
+
+Stored models read and mask by these patterns, so their currencies are a fixed list. `prices` reads the target.
+"""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +9,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from appraiser.tables.numbers import GRAMMARS, OTHER_MARK, computed, number
+from appraiser.tables.numbers import OTHER_MARK, computed, is_ambiguous, number, proofs
 
 _SIGN = r"(?:(?-u:\b)(?:(?:US|CA|AU|NZ|HK|MX|NT) ?|[ACRS]))?\p{Sc}"
 CODES = (
@@ -54,8 +57,8 @@ _NEGATIVE = r"^[^0-9]*[(\-−]|[0-9]-\s*$"
 @dataclass(frozen=True)
 class DecimalMark:
     mark: str
-    #: When the cells cannot settle it, a sentence that says how they were read.
-    doubt: str | None = None
+    #: False where the cells leave it open, as 1.299 and 2.450 do.
+    is_sure: bool = True
 
 
 def _figures(cells: pl.Expr) -> pl.Expr:
@@ -66,19 +69,17 @@ def decimal_mark(column: pl.Series) -> DecimalMark:
     """Whether a column writes its decimals with a point or a comma.
 
     >>> decimal_mark(pl.Series(["1.299,00 €", "15 €"]))
-    DecimalMark(mark=',', doubt=None)
+    DecimalMark(mark=',', is_sure=True)
     """
     if column.dtype != pl.String:
         return DecimalMark(".")
     cells = column.to_frame("cell").with_columns(figure=_figures(pl.col("cell"))).drop_nulls()
     figures = cells["figure"]
-    fits = {mark: figures.str.contains(grammar) for mark, grammar in GRAMMARS.items()}
-    points, commas = (fits["."] & ~fits[","]).sum(), (fits[","] & ~fits["."]).sum()
-    if points or commas:
-        return DecimalMark("." if points >= commas else ",")
+    proven = proofs(figures)
+    if any(proven.values()):
+        return DecimalMark(max(proven, key=proven.__getitem__))
 
-    # What is left has no mark at all, or one with three digits after it, as 1,299 and 1.299 have.
-    unsettled = cells.filter(fits["."] & figures.str.contains("[.,]"))
+    unsettled = cells.filter(is_ambiguous(figures))
     if unsettled.is_empty():
         return DecimalMark(".")
     cell, figure = unsettled.row(0)
@@ -90,13 +91,7 @@ def decimal_mark(column: pl.Series) -> DecimalMark:
     else:
         in_thousands = sign == "," or cell.strip() != figure or figures.str.contains("^[1-9][0-9]{1,2}$").any()
         mark = OTHER_MARK[sign] if in_thousands else sign
-    thousands, decimal = figure.replace(sign, ""), figure.replace(sign, ".")
-    return DecimalMark(
-        mark,
-        f"{cell.strip()!r} is ambiguous: it could mean {thousands} or {decimal}, and is read as "
-        f"{decimal if mark == sign else thousands}. To settle the decimal mark, save the column without "
-        "thousands separators, or with two or four decimals.",
-    )
+    return DecimalMark(mark, is_sure=False)
 
 
 def amounts(cells: pl.Expr, mark: str = ".") -> pl.Expr:

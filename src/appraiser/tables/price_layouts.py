@@ -62,7 +62,7 @@ def layout_of(cell: str) -> Layout:
     if currency == "¢":
         factor, currency = factor / 100, "$"
     terms = tuple(term._replace(factor=factor * term.factor) for term in _terms(amount, currency))
-    return Layout(terms, currency, _per([*before, *after]))
+    return Layout(terms, currency, _per(before) or _per(after))
 
 
 def _with_cents_apart(cell: str, found: list[Token]) -> Layout | None:
@@ -88,7 +88,7 @@ def _is_price(wording: re.Match[str], names: list[str]) -> bool:
     if "N%" in after and "Q" not in after:  # "incl. 19% VAT" has a qualifier
         return False
     if not names:
-        return bool(re.fullmatch(r"Q*", before) and re.fullmatch(r"(?:Q|D|/[QETU]|N%)*", after))
+        return bool(re.fullmatch(r"Q*", before) and re.fullmatch(r"(?:[QDT]|/[QETU]|N%)*", after))
     return (before + after).count("W") <= _MOST_OTHER_WORDS
 
 
@@ -155,8 +155,12 @@ def _scale(word: str, currency: str | None) -> int:
 
 
 def _per(words: list[Token]) -> str | None:
-    bases = (token.text.lower() for token in words if token.kind in (Kind.PERIOD, Kind.UNIT))
-    return next((PERIODS.get(basis, basis) for basis in bases), None)
+    """A period next to the amount, as in "900 pcm", or a period or measure after "per"."""
+    for place, token in enumerate(words):
+        follows_per = place > 0 and words[place - 1].kind == Kind.PER
+        if (token.kind == Kind.PERIOD and (follows_per or place == 0)) or (token.kind == Kind.UNIT and follows_per):
+            return PERIODS.get(token.text.lower(), token.text.lower())
+    return None
 
 
 def _as_written(token: Token, cell: str) -> str:

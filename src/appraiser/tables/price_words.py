@@ -38,6 +38,7 @@ class Token(NamedTuple):
 
 
 _QUALIFIERS = """
+n.o.t.k o.n.v.o p.p w/ l'unité
 + each ea apiece cadauno c/u p/st p.st versand_möglich from starting starts start at only just now today
 sale price asking ask approx about around ca circa onwards and_up obo o.b.o or best nearest near offer
 offers ono o.n.o ovno firm fixed neg nego negotiable negotiables non not cash incl inc including
@@ -54,6 +55,7 @@ dan от від цена ціна торг договорная с_ндс ндс
 送料無料 부터 약 เริ่มต้น से
 """
 _DISQUALIFIERS = """
+purchase win reduced_by versandkostenfrei_ab
 < > off save saving savings discount coupon voucher rebate cashback credit deposit down downpayment emi
 was were under over below above up_to upto less_than more_than by extra fee fees gift_card call tel
 phone spend rabatt sparen spare gespart ersparnis gutschein anzahlung kaution statt bis unter über
@@ -122,7 +124,7 @@ def _kinds() -> dict[str, Kind]:
         Kind.DISQUALIFIER: _DISQUALIFIERS,
         Kind.SHIPPING: _SHIPPING,
     }
-    measures = dict.fromkeys([*units.NAMES, "sq.ft", "qm", "mq", "кг", "м2", "m3", "平", "平米", "斤"], Kind.UNIT)
+    measures = dict.fromkeys([*units.NAMES, "sq.ft", "qm", "mq", "кг", "平", "平米", "斤"], Kind.UNIT)
     words = {word: kind for kind, each in listed.items() for word in _words(each)}
     return measures | dict.fromkeys(PERIODS, Kind.PERIOD) | words | _SIGNS
 
@@ -163,8 +165,9 @@ def _kind_of(word: str, previous: Kind | None) -> Kind | None:
     if previous == Kind.PER and kind:
         return kind
     is_sign = len(word) == 1 and unicodedata.category(word) == "Sc"
+    is_free = kind in (None, Kind.UNIT) or (previous == Kind.FIGURE and word.isupper())  # "500 DA", but "DA 5 €"
     is_dollar = re.fullmatch(r"[A-Z]{1,3}\$", word)
-    if (is_sign or is_dollar or currencies.spelled(word)) and (kind in (None, Kind.UNIT) or word.isupper()):
+    if (is_sign or is_dollar or currencies.spelled(word)) and is_free:
         return Kind.CURRENCY
     return kind
 

@@ -6,7 +6,7 @@ from functools import cached_property
 import polars as pl
 
 from appraiser.tables import cells
-from appraiser.tables.numbers import number
+from appraiser.tables.numbers import is_ambiguous, number
 from appraiser.tables.price_layouts import Layout, layout_of
 from appraiser.tables.price_records import as_price
 from appraiser.tables.text import as_text
@@ -41,8 +41,11 @@ class Prices:
 
     @property
     def figures(self) -> pl.Series:
-        """The figures of all amounts, with their separators. Cells that are stored as numbers have none."""
-        return self._terms["figure"] if self._is_text else pl.Series(dtype=pl.String)
+        """The figures that bear on the decimal mark. Those who type 850.000 also type "1.5 jt", so that may not."""
+        if not self._is_text:
+            return pl.Series(dtype=pl.String)
+        unscaled = self._terms.filter(pl.col("factor").abs() == 1)["figure"]
+        return unscaled if is_ambiguous(unscaled).any() else self._terms["figure"]
 
     @property
     def currencies(self) -> pl.Series:
@@ -76,6 +79,8 @@ class Prices:
             typed = text.gather(records)
             spelled = [as_price(record) or record for record in typed]
             text = text.clone().scatter(records, pl.Series(spelled, dtype=pl.String))
+        # Raised digits are cents or part of a unit, and would otherwise join the figure or make a second one.
+        text = text.str.replace("([0-9])[.,]?([⁰¹²³⁴-⁹]{2})", "${1}.${2}").str.replace(r"[mм](?:2\b|²)", "sqm")
         return with_ascii_digits(text).str.strip_chars()
 
     @cached_property
