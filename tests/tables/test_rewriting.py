@@ -23,13 +23,13 @@ TEXTS = st.text('ab é,;\t|"\n\\{}', max_size=6)
 def rewritten(tmp_path_factory):
     folder = tmp_path_factory.mktemp("rewritten")
 
-    def rewrite(name, content, added=None, replaced=None, output=None):
+    def rewrite(name, content, added=None, replaced=None, output=None, mark=None):
         source, output = folder / name, folder / (output or f"out-{name}")
         source.write_bytes(content.encode() if isinstance(content, str) else content)
         table = as_table(source)
         if added is None and replaced is None:
             added = {"added": [f"#{row}#" for row in range(len(table))]}
-        write_back([source], table, Edit(pl.DataFrame(added), pl.DataFrame(replaced)), output)
+        write_back([source], table, Edit(pl.DataFrame(added), pl.DataFrame(replaced), mark), output)
         return output.read_bytes().decode() if isinstance(content, str) else output.read_bytes()
 
     return rewrite
@@ -147,6 +147,10 @@ def test_a_packed_file_keeps_its_dialect_and_another_format_is_converted(rewritt
         ("CHF 99.–", "CHF 1'299.50", 1010.0, "CHF 1'010.–"),
         ("CHF 99.–", "CHF 1'299.50", 98.5, "CHF 98.50"),
         ("Rs. 499/-", "Rs. 20/-", 450.0, "Rs. 450/-"),
+        ("9 € inkl. 19% MwSt.", "3,50 €", 10.0, "10 € inkl. 19% MwSt."),
+        ("₹4.10 Lakh", "₹5 Lakh", 425000.0, "₹4.25 Lakh"),
+        ("$.99", "$5.00", 1.05, "$1.05"),
+        ("999\u00a0€", "1\u00a0299\u00a0€", 1010.0, "1\u00a0010\u00a0€"),
         ("12", "3,5", 12.9, "12,90"),
         ("", "5,00 zł", 7.0, "7,00 zł"),
     ],
@@ -154,6 +158,16 @@ def test_a_packed_file_keeps_its_dialect_and_another_format_is_converted(rewritt
 def test_a_new_price_is_written_in_the_file_s_own_style(rewritten, old, other, value, new):
     form = "title;price;size\nLamp;{};3\nDesk;" + other + ";4\n"
     assert rewritten("shop.csv", form.format(old), replaced={"price": [value, None]}) == form.format(new)
+
+
+@pytest.mark.parametrize(("mark", "value", "new"), [(",", 1300.0, "1.300"), (".", 1.3, "1.300")])
+def test_an_ambiguous_price_is_written_as_it_was_read(rewritten, mark, value, new):
+    assert rewritten("a.csv", "a;b\nx;1.250\n", replaced={"b": [value]}, mark=mark) == f"a;b\nx;{new}\n"
+
+
+def test_a_nested_price_in_cents_stays_in_cents(rewritten):
+    form = '[{{"price": {{"centAmount": {}, "currencyCode": "EUR"}}}}]'
+    assert rewritten("a.json", form.format(1999), replaced={"price": [21.49]}) == form.format(2149)
 
 
 def test_json_gets_new_prices_as_it_has_its_old_ones(rewritten):

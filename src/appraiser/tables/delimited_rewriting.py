@@ -64,7 +64,10 @@ class _Editor:
         mark = self._mark = self._mark or file_mark(table) or ("," if self._dialect.separator == ";" else ".")
         edit = self._edits.take(len(positions))
         for values in edit.replaced:
-            column, style = table.get_column_index(values.name), NumberStyle.of(table[values.name][positions], mark)
+            column, style = (
+                table.get_column_index(values.name),
+                NumberStyle.of(table[values.name][positions], edit.mark, mark),
+            )
             for index, value in zip(positions, values, strict=True):
                 if value is not None:
                     rows[index] = self._with_cell(

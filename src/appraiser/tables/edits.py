@@ -20,12 +20,15 @@ class Edit:
     added: pl.DataFrame = field(default_factory=pl.DataFrame)
     #: Numbers for existing columns, under the names that reading gave those. A null leaves its cell as it is.
     replaced: pl.DataFrame = field(default_factory=pl.DataFrame)
+    #: The decimal mark that those columns were read with. Without it, a column of figures like 1.250 is judged alone.
+    mark: str | None = None
 
     def __len__(self) -> int:
         return max(self.added.height, self.replaced.height)
 
     def __getitem__(self, rows: slice) -> "Edit":
-        return Edit(*(table[rows] if table.width else table for table in (self.added, self.replaced)))
+        added, replaced = (table[rows] if table.width else table for table in (self.added, self.replaced))
+        return Edit(added, replaced, self.mark)
 
 
 class Edits:
@@ -43,7 +46,7 @@ class Edits:
             if (batch := next(self._batches, None)) is None:
                 raise self._changed()
             added, replaced = self._pending.added.vstack(batch.added), self._pending.replaced.vstack(batch.replaced)
-            self._pending = Edit(added, replaced)
+            self._pending = Edit(added, replaced, batch.mark)
         taken, self._pending = self._pending[:count], self._pending[count:]
         return taken
 

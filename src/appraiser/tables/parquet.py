@@ -63,7 +63,9 @@ def rewrite(file: File, edits: Edits, path: Path) -> None:
     renamed = edits.renamed(scan.collect_schema().names())
     # A column's type must suit its new values in every row, so they are all needed first.
     edit = edits.take(height)
-    replaced = [with_values(scan.select(values.name).collect().to_series(), values) for values in edit.replaced]
+    replaced = [
+        with_values(scan.select(values.name).collect().to_series(), values, edit.mark) for values in edit.replaced
+    ]
 
     def batch(start: int) -> pl.DataFrame:
         table = scan.slice(start, _BATCH_ROWS).collect()

@@ -15,6 +15,7 @@ from appraiser.tables.columns import folded
 from appraiser.tables.decoding import Text
 from appraiser.tables.edits import Edit, Edits, Rewriter
 from appraiser.tables.files import File, join_whole
+from appraiser.tables.prices import Prices
 from appraiser.tables.styles import NumberStyle, plain
 from appraiser.tables.writing import json_rows
 
@@ -70,7 +71,7 @@ def _with_edits(source: str, spans: list[tuple[int, int]], edits: Edits) -> str:
     for values in edit.replaced:
         found = [_member(each, values.name) for each in objects]
         olds = [item and each[item.value_start : item.stop] for each, item in zip(objects, found, strict=True)]
-        for row, new in _new_values(olds, values):
+        for row, new in _new_values(olds, values, edit.mark):
             item, each = found[row], objects[row]
             objects[row] = (
                 _spliced(each, [(item.value_start, item.stop, new)]) if item else _extended(each, {values.name: new})
@@ -87,7 +88,7 @@ def _by_column(source: str, labels: list[str], edits: Edits) -> str:
         if column := _member(source, values.name):
             cells = {item.key: item for item in _items(source, column.value_start)}
             spans = [(cells[label].value_start, cells[label].stop) for label in labels]
-            news = _new_values([source[start:stop] for start, stop in spans], values)
+            news = _new_values([source[start:stop] for start, stop in spans], values, edit.mark)
             source = _spliced(source, sorted((*spans[row], new) for row, new in news))
     rows = dict(zip(labels, json_rows(edit.added), strict=False))
     added = {name: _encode({label: row[name] for label, row in rows.items()}) for name in edits.added_names}
@@ -146,10 +147,10 @@ def _added_members(edit: Edit) -> Iterator[dict[str, str]]:
     return ({name: _encode(value) for name, value in row.items()} for row in json_rows(edit.added))
 
 
-def _new_values(olds: list[str | None], values: pl.Series) -> Iterator[tuple[int, str]]:
+def _new_values(olds: list[str | None], values: pl.Series, mark: str | None) -> Iterator[tuple[int, str]]:
     """By row, each new number as JSON: text where the old one was text, and in its place if that was nested."""
     texts = pl.Series([_decode(old)[0] if old and old[0] == '"' else None for old in olds], dtype=pl.String)
-    style, is_text = NumberStyle.of(texts), 2 * texts.count() > sum(old not in (None, "null") for old in olds)
+    style, is_text = NumberStyle.of(texts, mark), 2 * texts.count() > sum(old not in (None, "null") for old in olds)
 
     def respelled(old: str, value: float) -> str:
         if old[0] == '"' or (is_text and not re.match(r"[-0-9]", old)):
@@ -157,6 +158,7 @@ def _new_values(olds: list[str | None], values: pl.Series) -> Iterator[tuple[int
             return json.dumps(text, ensure_ascii="\\u" in old)
         return plain(value, len(decimals[1]) if (decimals := re.fullmatch(r"-?[0-9]+\.([0-9]+)", old)) else 0)
 
+    nested = Prices(pl.Series([old if old and old[0] in "[{" else None for old in olds], dtype=pl.String)).amounts()
     for row, value in enumerate(values):
         if value is None:
             continue
@@ -167,7 +169,10 @@ def _new_values(olds: list[str | None], values: pl.Series) -> Iterator[tuple[int
         figures = [token for token in _STRING_OR_NUMBER.finditer(old) if re.search("[0-9]", token[0])]
         if len(figures) != 1:
             raise AppraiserError(f"Cannot tell where a new {values.name!r} goes in {old[:60]}. Write a .csv file.")
-        yield row, _spliced(old, [(*figures[0].span(), respelled(figures[0][0], value))])
+        figure = figures[0]
+        if nested[row] and re.fullmatch(r'"?[0-9]+"?', figure[0]):  # it may be in cents
+            value *= int(figure[0].strip('"')) / nested[row]
+        yield row, _spliced(old, [(*figure.span(), respelled(figure[0], value))])
 
 
 def _encode(value: Any) -> str:

@@ -76,7 +76,7 @@ def write_back(inputs: Sequence[Path], table: pl.DataFrame, edit: Edit, output: 
     if original := Original.among(inputs, output):
         original.write([edit])
         return
-    table = table.with_columns(with_values(table[values.name], values) for values in edit.replaced)
+    table = table.with_columns(with_values(table[values.name], values, edit.mark) for values in edit.replaced)
     table = append_columns(table, edit.added)
     if output:
         write(table, output)

@@ -4,14 +4,18 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import lru_cache
+from typing import NamedTuple
 
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, money
+from appraiser.tables.price_layouts import layout_of
 
 _GAPS = " '’\u00a0\u202f"
-_amount = re.compile(rf"(\D*?)(\d+(?:[.,{_GAPS}]\d+)*)([.,][-–—]+)?(\D*)").fullmatch
+_PLAIN_GAPS = str.maketrans(_GAPS + "٫٬", " ''  .,")
+_FIGURE = re.compile(rf"([.,]?\d+(?:[.,٫٬{_GAPS}]\d+)*)([.,][-–—]+)?")
 
 
 def plain(value: float, fewest_decimals: int = 0) -> str:
@@ -32,28 +36,50 @@ def file_mark(table: pl.DataFrame) -> str | None:
     return money.decimal_mark(figures).mark if cells.numbers(figures).count() else None
 
 
+class _Amount(NamedTuple):
+    before: str
+    figure: str
+    #: What stands for no cents, as in 99.–
+    dash: str = ""
+    after: str = ""
+    #: What a word multiplies the figure by, as in 12k.
+    scale: float = 1
+
+
+_layout_of = lru_cache(4096)(layout_of)
+
+
+def _amount(cell: str) -> _Amount | None:
+    """A cell's one amount and the text around it."""
+    terms = _layout_of(re.sub(r"\d", "0", cell).translate(_PLAIN_GAPS)).terms
+    if len(terms) != 1 or not (match := _FIGURE.match(cell, terms[0].start)):
+        return None
+    before = re.sub("[-−]$|^[-−]", "", cell[: match.start()]) if terms[0].factor < 0 else cell[: match.start()]
+    return _Amount(before, match[1], match[2] or "", cell[match.end() :], abs(terms[0].factor))
+
+
 @dataclass(frozen=True)
 class NumberStyle:
     mark: str
     #: Between groups of digits, or empty.
     gap: str
     is_indian: bool
-    #: A typical cell, to follow where the old one holds no amount.
-    example: str
+    #: To follow where the old cell holds no amount.
+    typical: _Amount
 
     @classmethod
-    def of(cls, column: pl.Series, default_mark: str = ".") -> "NumberStyle":
-        amounts = [match for cell in column.drop_nulls() if (match := _amount(cell))]
-        has_marks = any(re.search("[.,]", match[2]) for match in amounts)
-        mark = money.decimal_mark(column).mark if has_marks else default_mark
-        wholes = [match[2].partition(mark)[0] for match in amounts]
-        gaps = Counter("".join(re.findall(r"\D", whole)[:1]) for whole in wholes if len(whole) > 3)
-        shapes = {(match[1], match[4]): match[0] for match in reversed(amounts)}
-        commonest = Counter((match[1], match[4]) for match in amounts).most_common(1)
+    def of(cls, column: pl.Series, mark: str | None = None, usual_mark: str = ".") -> "NumberStyle":
+        """`mark` is the one that the column was read with, if that is known. `usual_mark` is for whole figures."""
+        amounts = [amount for cell in column.drop_nulls() if (amount := _amount(cell))]
+        if not any(re.search("[.,]", amount.figure) for amount in amounts):
+            mark = usual_mark
+        mark = mark or money.decimal_mark(pl.Series([each.before + each.figure + each.after for each in amounts])).mark
+        wholes = [amount.figure.partition(mark)[0] for amount in amounts]
+        gaps = Counter(found[1] for whole in wholes if (found := re.search(r"\d(\D?)\d{3}$", whole)))
+        wordings = Counter((amount.before, amount.after) for amount in amounts)
+        typical = max(amounts, key=lambda amount: wordings[amount.before, amount.after], default=_Amount("", "0"))
         is_indian = any(re.search(r"\D\d\d\D", whole) for whole in wholes)
-        return cls(
-            mark, max(gaps, key=gaps.__getitem__, default=""), is_indian, shapes[commonest[0][0]] if amounts else "0"
-        )
+        return cls(mark, max(gaps, key=gaps.__getitem__, default=""), is_indian, typical)
 
     def respelled(self, old: str | None, value: float) -> str:
         """`value` in place of the amount in a cell.
@@ -61,22 +87,16 @@ class NumberStyle:
         >>> NumberStyle.of(pl.Series(["1.299,00 €"])).respelled("999,00 € VB", 1049.5)
         '1.049,50 € VB'
         """
-        match = _amount(old or "") or _amount(self.example)
-        assert match
-        before, figure, dash, after = match.groups("")
-        if re.search(r"[^\W\d]", after):  # the word may be a multiplier, as in 12k and 5 lakh
-            worth, bare = cells.numbers(pl.Series([match[0], figure]), self.mark)
-            value *= abs(bare / worth) if worth and bare else 1
-        whole, _, decimals = plain(value, len(figure.partition(self.mark)[2])).partition(".")
+        before, figure, dash, after, scale = _amount(old or "") or self.typical
+        whole, _, decimals = plain(value / scale, len(figure.partition(self.mark)[2])).partition(".")
         groups = r"(?<=\d)(?=(\d\d)*\d{3}$)" if self.is_indian else r"(?<=\d)(?=(\d{3})+$)"
-        ending = self.mark + decimals if decimals else dash
-        return re.sub("[-−]$|^[-−]", "", before) + re.sub(groups, self.gap, whole) + ending + after
+        return before + re.sub(groups, self.gap, whole) + (self.mark + decimals if decimals else dash) + after
 
 
-def with_values(column: pl.Series, values: pl.Series) -> pl.Series:
+def with_values(column: pl.Series, values: pl.Series, mark: str | None) -> pl.Series:
     """`column` with the `values` that are not null. It keeps its type, unless that would change a new number."""
     if column.dtype == pl.String:
-        style = NumberStyle.of(column)
+        style = NumberStyle.of(column, mark)
         new = [old if value is None else style.respelled(old, value) for old, value in zip(column, values, strict=True)]
         return pl.Series(column.name, new, pl.String)
     if not (column.dtype.is_numeric() or column.dtype == pl.Null):
