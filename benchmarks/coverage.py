@@ -69,7 +69,7 @@ def main():
         dataset = prepare(appraiser.read(file) if file else synthetic_shop())
         for count in arguments.products:
             draws = np.array([draw(dataset, count, np.random.default_rng(seed)) for seed in range(arguments.draws)])
-            held, unfamiliar, ratio = draws[:, :3].mean(axis=0)
+            (held, unfamiliar), ratio = draws[:, :2].mean(axis=0), np.median(draws[:, 2])
             asked = draws[draws[:, -1] > 0]
             variants = "|"
             if asked[:, -1].sum() >= 30:

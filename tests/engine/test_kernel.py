@@ -114,5 +114,5 @@ def test_weight_goes_to_the_block_and_the_quantity_that_matter(unit_rows):
     random, blocks = np.random.default_rng(0), [unit_rows(300, 30, seed=seed) for seed in range(2)]
     positions = random.normal(size=(2, 300))
     targets = blocks[1] @ random.normal(size=30) + np.sin(positions[0]) + random.normal(0, 0.2, 300)
-    weights = fit_weights([sample_of(blocks, positions, targets[:, None] / targets.std())], 1)
+    weights = fit_weights([sample_of(blocks, positions, targets[:, None] / targets.std())], 300, 1)
     assert weights.blocks[1] > 5 * weights.blocks[0] and weights.quantities[0] > 5 * weights.quantities[1]

@@ -158,7 +158,7 @@ def fit_vectorizer(
 
     sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
     samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)
-    weights = fit_weights(samples, jobs)
+    weights = fit_weights(samples, len(np.unique(groups)), jobs)
     blocks = weights.blocks + floor * weights.blocks.mean()
     share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
     strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]

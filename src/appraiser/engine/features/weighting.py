@@ -31,8 +31,9 @@ class Weights(NamedTuple):
     hyperparameters: Hyperparameters
 
 
-def fit_weights(samples: list[Sample], jobs: int | None) -> Weights:
-    """Adam on the logarithms of the weights. So few steps also keep them from fitting the samples' noise."""
+def fit_weights(samples: list[Sample], product_count: int, jobs: int | None) -> Weights:
+    """Adam on the logarithms of the weights. Few steps keep them from fitting noise, so few products get fewer."""
+    steps = min(_STEPS, round(2.6 * np.log(product_count) - 3))
     blocks, quantities = len(samples[0].grams), len(samples[0].positions)
     start = Hyperparameters(curvature=0.5, interaction=0.2, smoothness=0.2, noise=0.15)
     logs = np.log([0.6 / blocks] * blocks + [min(0.14, 2 / max(quantities, 1))] * quantities + list(start[:4]))
@@ -42,7 +43,7 @@ def fit_weights(samples: list[Sample], jobs: int | None) -> Weights:
         return Weights(block_weights, quantity_weights, Hyperparameters(*map(float, hyperparameters)))
 
     momentum = second_moment = np.zeros_like(logs)
-    for turn in range(1, _STEPS + 1):
+    for turn in range(1, steps + 1):
         gradient = np.sum(map_threads(lambda sample: likelihood_gradient(sample, current()), samples, jobs), axis=0)
         momentum, second_moment = 0.6 * momentum + 0.4 * gradient, 0.9 * second_moment + 0.1 * gradient**2
         logs += _RATE * momentum / (1 - 0.6**turn) / (np.sqrt(second_moment / (1 - 0.9**turn)) + 1e-6)

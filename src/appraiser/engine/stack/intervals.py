@@ -16,8 +16,8 @@ from appraiser.runtime.errors import AppraiserError
 
 #: With fewer products a range is valid on average, but any one model's is mostly luck.
 FEWEST_PRODUCTS = 15
-#: New variants have scores of their own if this many products have variants. Otherwise they share the wider ones.
-_FEWEST_WITH_VARIANTS = 4
+#: New products, and new variants, need this many products for scores of their own.
+_FEWEST_OF_A_KIND = 4
 _MOST_ROWS = 30_000
 _SCORES = 1999
 _SETTINGS = {"objective": "gamma", "learning_rate": 0.12, "num_leaves": 6, "max_depth": 4, "min_data_in_leaf": 60}
@@ -32,9 +32,8 @@ class Scores(NamedTuple):
     signed: Annotated[np.ndarray, Key("signed", "float32", ".signed", may_be_empty=False)]
 
     @classmethod
-    def of(cls, scores: np.ndarray, products: np.ndarray, weights: np.ndarray) -> Self:
-        weights = weights * once_each(products)
-        count = len(np.unique(products))
+    def of(cls, scores: np.ndarray, weights: np.ndarray, count: int) -> Self:
+        """From scores that are worth `count` independent ones."""
         return cls(_conformal_quantiles(np.abs(scores), weights, count), _conformal_quantiles(scores, weights, count))
 
 
@@ -42,12 +41,12 @@ def at_level(scores: np.ndarray, level: float) -> float:
     return float(scores[min(ceil(round((len(scores) + 1) * level, 9)), len(scores)) - 1])
 
 
-def _conformal_quantiles(scores: np.ndarray, weights: np.ndarray, products: int) -> np.ndarray:
-    """A new product's score lies below the k-th of n with probability k / (n + 1). In between, interpolate."""
+def _conformal_quantiles(scores: np.ndarray, weights: np.ndarray, count: int) -> np.ndarray:
+    """A new score lies below the k-th of n with probability k / (n + 1). In between, interpolate."""
     order = np.argsort(scores)
-    ranks = (weights[order].cumsum() - weights[order] / 2) / weights.sum() * products + 0.5
+    ranks = (weights[order].cumsum() - weights[order] / 2) / weights.sum() * count + 0.5
     levels = np.arange(1, _SCORES + 1) / (_SCORES + 1)
-    return np.interp(levels, ranks / (products + 1), scores[order]).astype(np.float32)
+    return np.interp(levels, ranks / (count + 1), scores[order]).astype(np.float32)
 
 
 @dataclass(frozen=True)
@@ -85,16 +84,19 @@ class Intervals:
             spread, out_of_fold = Trees.none(), 0 * out_of_fold
         scores = errors / np.exp(log_error + out_of_fold[:, 0])
 
-        def scores_of(is_counted: np.ndarray, fewest_products: int) -> Scores | None:
+        def scores_of(is_counted: np.ndarray, are_variants: bool) -> Scores:
             products = rows.products[is_counted]
-            if len(np.unique(products)) < fewest_products:
-                return None
-            return Scores.of(scores[is_counted], products, rows.weights[is_counted])
+            weights, count = rows.weights[is_counted] * once_each(products), len(np.unique(products))
+            if are_variants:  # a new variant is one more row of these very products
+                return Scores.of(scores[is_counted] * _one_more_sibling(products), weights, len(products))
+            return Scores.of(scores[is_counted] * _optimism(product_count), weights, count)
 
-        # The features' weights were learned from every row, which flatters the errors of a few products.
-        scores *= np.where(is_variant, 1, max(1, 0.95 + 1.7 / np.sqrt(product_count)))
-        new_products = scores_of(~is_variant, _FEWEST_WITH_VARIANTS) or Scores.of(scores, rows.products, rows.weights)
-        return cls(log_error, spread, new_products, scores_of(is_variant, _FEWEST_WITH_VARIANTS), product_count)
+        has_new, has_variants = (
+            len(np.unique(rows.products[kind])) >= _FEWEST_OF_A_KIND for kind in (~is_variant, is_variant)
+        )
+        new_products = scores_of(~is_variant | (not has_new), are_variants=False)
+        new_variants = scores_of(is_variant, are_variants=True) if has_variants else None
+        return cls(log_error, spread, new_products, new_variants, product_count)
 
     def expected_errors(self, inputs: np.ndarray) -> np.ndarray:
         return np.exp(self.log_error + self.spread.predict(inputs)[:, 0])
@@ -102,6 +104,17 @@ class Intervals:
     def products_needed(self, level: float) -> int:
         """For an interval that holds this share of the truths."""
         return max(self.fewest_products, ceil(round(level / (1 - level), 6)))
+
+
+def _optimism(products: int) -> float:
+    """How much too small out-of-fold errors are, as measured: the features' weights were learned from every row."""
+    return max(1, 0.97 + 0.9 / products**0.5)
+
+
+def _one_more_sibling(products: np.ndarray) -> np.ndarray:
+    """How the error of the siblings' mean falls for a new variant, which has one more than a held-out one."""
+    siblings = np.maximum(np.bincount(products)[products] - 1, 1)
+    return np.sqrt((1 + 1 / (siblings + 1)) / (1 + 1 / siblings))
 
 
 def check_level(level: float, name: str = "level") -> None:
