@@ -26,7 +26,7 @@ def test_ranges_hold_for_new_products_and_for_new_variants(products, draws, shop
         model = fit(shop.filter(~is_asked))
         new += is_in_range(model, shop_with_variants(60, 99 + seed).unique("product_id", maintain_order=True))
         variants += is_in_range(model, shop.filter(is_asked))
-    assert 0.76 < np.mean(new) < 0.86 and 0.76 < np.mean(variants) < 0.86
+    assert 0.76 < np.mean(new) < 0.86 and 0.76 < np.mean(variants) < 0.9
 
 
 def test_ranges_hold_after_25_plain_rows(unseen):

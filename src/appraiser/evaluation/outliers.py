@@ -25,6 +25,9 @@ def number_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarr
     # A model with too few products for a range is held to the one that these misses give.
     _, firsts = np.unique(dataset.groups, return_index=True)
     reaches = np.nan_to_num((high - low) / 2, nan=np.quantile(np.abs(misses[firsts]), 0.8, method="weibull"))
+    # An unfamiliar row's range is so wide that any slip would pass.
+    is_unfamiliar = appraisal["unfamiliar"].to_numpy()
+    reaches = np.where(is_unfamiliar, np.minimum(reaches, np.quantile(reaches, 0.9)), reaches)
     limits = np.maximum(_TOLERANCE * reaches, 1e-9)
     if not task.is_positive:
         return _verdicts(misses / limits)
