@@ -1,6 +1,7 @@
 """Giving a workbook back with its edits. Only the XML that they touch is changed, so all else stays as it was."""
 
 import re
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -9,12 +10,13 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import excel
-from appraiser.tables.edits import Edits
+from appraiser.tables.edits import Edits, Rewriter
 from appraiser.tables.files import File
+from appraiser.tables.styles import NumberStyle
 from appraiser.tables.workbooks import Sheet, open_sheet
-from appraiser.tables.xlsx import layout, markup
+from appraiser.tables.xlsx import layout, macros, markup
 from appraiser.tables.xlsx.markup import Range
-from appraiser.tables.xlsx.package import WORKBOOK
+from appraiser.tables.xlsx.package import WORKBOOK, Package
 from appraiser.tables.xlsx.rows import Cell, Changes, with_cells
 from appraiser.tables.xlsx.styles import Styles
 
@@ -23,7 +25,17 @@ _BEFORE_CALCULATION = rf"</{markup.PREFIX}(?:sheets|functionGroups|externalRefer
 _EMPTY_BEFORE_CALCULATION = rf"<{markup.PREFIX}(?:functionGroups|externalReferences|definedNames)\b[^<>]*/>"
 
 
-def rewrite_workbook(file: File, edits: Edits, path: Path) -> None:
+def rewriter(file: File, suffix: str) -> Rewriter | None:
+    if Package(file.whole(), str(file)).sheets:
+        return partial(_rewrite, suffix)
+    log.warning(
+        f"The output will hold only the values of the table in {file}. To keep its formulas, formats, title rows "
+        "and other sheets, save it as .xlsx first."
+    )
+    return None
+
+
+def _rewrite(suffix: str, file: File, edits: Edits, path: Path) -> None:
     sheet = open_sheet(file)
     package, part = sheet.package, sheet.package.sheets[sheet.name]
     edit = edits.take(len(sheet.rows))
@@ -47,7 +59,7 @@ def rewrite_workbook(file: File, edits: Edits, path: Path) -> None:
         texts |= layout.renamed_references(package, part, texts, renamed)
     if has_new_figures:
         texts[WORKBOOK] = _calculated_on_opening(package.text(WORKBOOK))
-    package.save(path, texts)
+    package.save(path, texts | macros.parts_for(suffix, package))
 
 
 def fixed_cells(file: File) -> pl.DataFrame:
@@ -74,12 +86,12 @@ def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> 
         position = sheet.body.get_column_index(figures.name)
         is_text = np.isin(sheet.rows, texts.filter(column=position)["row"].to_numpy())
         old = sheet.body.to_series(position).gather(sheet.rows).cast(pl.String).set(pl.Series(~is_text), None)
-        spelled = old
+        style = NumberStyle.of(old)
         is_new = figures.is_finite().fill_null(False).to_numpy()
         if left_alone := np.count_nonzero(is_new & is_fixed[:, position]):
             log.warning(f"{left_alone:,} cells of {figures.name!r} are formulas or merged, and are left as they are.")
         for listing in np.flatnonzero(is_new & ~is_fixed[:, position]).tolist():
-            value = spelled[listing] if is_text[listing] else figures[listing]
+            value = style.respelled(old[listing], figures[listing]) if is_text[listing] else figures[listing]
             changes.put(sheet.header.end + sheet.rows[listing], sheet.left + position, Cell(value))
             count += 1
     return count > 0

@@ -63,14 +63,15 @@ class Package:
     def is_calculated_on_opening(self) -> bool:
         return attribute(first(self.text(WORKBOOK), "calcPr"), "fullCalcOnLoad") in ("1", "true")
 
-    def save(self, path: Path, new_texts: Mapping[str, str]) -> None:
-        """A copy in which some parts have a new text, and all others the same bytes."""
+    def save(self, path: Path, new_texts: Mapping[str, str | None]) -> None:
+        """A copy in which some parts have a new text or, given None, are left out. All others keep their bytes."""
         with zipfile.ZipFile(path, "w") as copy:
             for part, member in self._members.items():
                 entry = zipfile.ZipInfo(member.filename, member.date_time)
                 entry.compress_type, entry.file_size = zipfile.ZIP_DEFLATED, member.file_size
                 if part in new_texts:
-                    copy.writestr(entry, new_texts[part])
+                    if (text := new_texts[part]) is not None:
+                        copy.writestr(entry, text)
                     continue
                 try:
                     with self._archive.open(member) as old, copy.open(entry, "w") as new:
