@@ -5,6 +5,7 @@ import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
+import xlwt
 from openpyxl.styles import Font
 
 from appraiser import AppraiserError, read
@@ -127,6 +128,34 @@ def test_merged_cells_belong_to_each_of_their_rows(tmp_path):
         ["B1:E1", "B4:B5", "D4:E5"],
     )
     assert read(path).rows() == [("coat", "S", "£9", "£9"), ("coat", "M", "£9", "£9"), ("hat", "S", "4", "£3")]
+
+
+def test_currencies_and_merged_cells_in_an_xls_file(tmp_path):
+    workbook = xlwt.Workbook()
+    sheet = workbook.add_sheet("Stock")
+    for row, values in enumerate([["Size", "Price"], ["S"], ["M"], ["L", 4]]):
+        for column, value in enumerate(values, 1):
+            sheet.write(row, column, value)
+    sheet.write_merge(1, 2, 2, 2, 9.5, xlwt.easyxf(num_format_str="0.00 [$€-407]"))
+    workbook.save(tmp_path / "a.xls")
+    assert read(tmp_path / "a.xls").rows() == [("S", "€9.5"), ("M", "€9.5"), ("L", "4")]
+
+
+def test_currencies_and_merged_cells_in_an_ods_file(tmp_path):
+    text = '<table:table-cell office:value-type="string"><text:p>{}</text:p></table:table-cell>'.format
+    euros = '<table:table-cell office:value-type="currency" office:currency="EUR" office:value="{}" {}/>'.format
+    row = '<table:table-row table:number-rows-repeated="{}"><table:table-cell/>{}{}</table:table-row>'.format
+    rows = [
+        row(1, text("Size"), text("Price")),
+        row(2, text("S"), euros(4, "")),
+        row(1, text("M"), euros(9.5, 'table:number-rows-spanned="2"')),
+        row(1, text("L"), "<table:covered-table-cell/>"),
+    ]
+    with zipfile.ZipFile(tmp_path / "a.ods", "w") as archive:
+        archive.writestr("mimetype", "application/vnd.oasis.opendocument.spreadsheet")
+        archive.writestr("META-INF/manifest.xml", "<manifest:manifest/>")
+        archive.writestr("content.xml", f'<table:table table:name="Stock">{"".join(rows)}</table:table>')
+    assert read(tmp_path / "a.ods").rows() == [("S", "4 EUR"), ("S", "4 EUR"), ("M", "9.5 EUR"), ("L", "9.5 EUR")]
 
 
 @pytest.mark.parametrize(

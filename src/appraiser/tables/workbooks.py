@@ -10,8 +10,8 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import limits
-from appraiser.tables.files import File
+from appraiser.tables import formatted, limits
+from appraiser.tables.files import ZIP_MAGIC, File
 from appraiser.tables.headers import Header, find_header, note_header
 from appraiser.tables.sheets import listing_rows, listings
 from appraiser.tables.uncalculated import note_uncalculated
@@ -19,7 +19,6 @@ from appraiser.tables.xlsx import shown
 from appraiser.tables.xlsx.grid import Grid
 from appraiser.tables.xlsx.markup import Range
 from appraiser.tables.xlsx.package import Package
-from appraiser.tables.xlsx.styles import Styles
 
 # It warns of each empty column.
 logging.getLogger("fastexcel.types.dtype").setLevel(logging.ERROR)
@@ -39,8 +38,9 @@ class Sheet:
     body: pl.DataFrame
     #: The sheet's column, counted from 0, that is the first of `body`.
     left: int
-    #: For .xls and .ods, these two are empty.
+    formats: formatted.Formatted
     package: Package
+    #: Empty for .xls and .ods.
     grid: Grid
 
     @cached_property
@@ -53,20 +53,20 @@ class Sheet:
         moved = (block.moved(-self.header.end, -self.left) for block in blocks)
         return [block for block in moved if 0 <= block.top < self.body.height and 0 <= block.left < self.body.width]
 
-    def listing_cells(self) -> pl.DataFrame:
-        """The listings' part of `Grid.cells`, counted from the corner of `body`."""
-        cells = self.grid.cells.with_columns(pl.col("row") - self.header.end, pl.col("column") - self.left)
+    def of_listings(self, cells: pl.DataFrame) -> pl.DataFrame:
+        """Those of the sheet's `cells` that are in listings, with `row` and `column` counted in `body`."""
+        cells = cells.with_columns(pl.col("row") - self.header.end, pl.col("column") - self.left)
         is_listing = pl.col("row").is_in(pl.Series(self.rows, dtype=pl.Int64).implode())
         return cells.filter(is_listing, pl.col("column").is_between(0, self.body.width - 1))
 
     def shown(self) -> pl.DataFrame:
         """`body` as a person sees it: with currencies, and with a merged cell's value in each of its rows."""
-        body, currencies = self.body, Styles(self.package.text(self.package.styles)).currencies()
-        if currencies:
-            body = shown.with_currencies(body, self.listing_cells(), currencies)
+        body = shown.with_currencies(self.body, self.of_listings(self.formats.amounts))
         if self.grid.has_formulas:
-            body = shown.with_uncalculated(body, self.listing_cells(), self.package.is_calculated_on_opening)
-        return shown.with_merged(body, self.in_body(self.grid.merged))
+            body = shown.with_uncalculated(
+                body, self.of_listings(self.grid.cells), self.package.is_calculated_on_opening
+            )
+        return shown.with_merged(body, self.in_body(self.formats.merged))
 
 
 def read_workbook(file: File) -> pl.DataFrame:
@@ -89,7 +89,7 @@ def open_sheet(file: File) -> Sheet:
     for name, grid in grids.items():
         _check_size(grid, f"{file}: the sheet {name!r}")
     try:
-        return _largest_sheet(fastexcel.read_excel(content), package, grids)
+        return _largest_sheet(fastexcel.read_excel(content), content, package, grids)
     except fastexcel.FastExcelError as error:
         reason = str(error).splitlines()[0]
         raise AppraiserError(f"{file} is not a readable workbook, or it has a password: {reason}") from error
@@ -107,7 +107,7 @@ def _check_size(grid: Grid, name: str) -> None:
         )
 
 
-def _largest_sheet(workbook: Any, package: Package, grids: dict[str, Grid]) -> Sheet:
+def _largest_sheet(workbook: Any, content: bytes, package: Package, grids: dict[str, Grid]) -> Sheet:
     tops = [
         workbook.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=_TOP_ROWS, dtypes="string")
         for sheet in workbook.sheet_names
@@ -120,15 +120,19 @@ def _largest_sheet(workbook: Any, package: Package, grids: dict[str, Grid]) -> S
     limits.check_columns(top.width, package.name)
 
     grid, left = grids.get(top.name, Grid("")), top.selected_columns[0].absolute_index
+    if content.startswith(ZIP_MAGIC):
+        formats = formatted.in_xlsx(package, grid) if grids else formatted.in_ods(package, top.name)
+    else:
+        formats = formatted.in_xls(content, top.name, package.name)
     rows = pl.DataFrame(top).fill_null("").rows()
-    header = shown.merged_header(find_header(rows), rows, [block.moved(0, -left) for block in grid.merged])
+    header = shown.merged_header(find_header(rows), rows, [block.moved(0, -left) for block in formats.merged])
     body = pl.DataFrame(schema=dict.fromkeys(header.names, pl.String))
     if header.cells and top.total_height > header.end:
         body = pl.DataFrame(
             workbook.load_sheet(top.name, header_row=None, skip_rows=header.end, schema_sample_rows=None)
         )
         body.columns = header.names
-    return Sheet(top.name, len(tops), rows, header, body, left, package, grid)
+    return Sheet(top.name, len(tops), rows, header, body, left, formats, package, grid)
 
 
 def _narrowed(column: pl.Series) -> pl.Series:

@@ -70,7 +70,7 @@ def fixed_cells(file: File) -> pl.DataFrame:
 
 def _fixed(sheet: Sheet) -> np.ndarray:
     is_fixed = np.zeros(sheet.body.shape, bool)
-    formulas = sheet.listing_cells().filter("is_formula")
+    formulas = sheet.of_listings(sheet.grid.cells).filter("is_formula")
     is_fixed[formulas["row"].to_numpy(), formulas["column"].to_numpy()] = True
     for top, left, bottom, right in sheet.in_body(sheet.grid.merged + sheet.grid.computed):
         is_fixed[top : bottom + 1, left : right + 1] = True
@@ -81,7 +81,7 @@ def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> 
     """Whether any cell gets a new figure."""
     if not replaced.width:
         return False
-    is_fixed, texts, count = _fixed(sheet), sheet.listing_cells().filter(~pl.col("is_number")), 0
+    is_fixed, texts, count = _fixed(sheet), sheet.of_listings(sheet.grid.cells).filter(~pl.col("is_number")), 0
     for figures in replaced:
         position = sheet.body.get_column_index(figures.name)
         is_text = np.isin(sheet.rows, texts.filter(column=position)["row"].to_numpy())

@@ -1,7 +1,7 @@
 """What a person sees in a sheet and its stored values lack: currencies, formulas not yet calculated, merged cells."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,14 +14,13 @@ from appraiser.tables.xlsx.markup import Range
 _DIGITS = 15
 
 
-def with_currencies(body: pl.DataFrame, cells: pl.DataFrame, by_style: Mapping[int, str]) -> pl.DataFrame:
+def with_currencies(body: pl.DataFrame, amounts: pl.DataFrame) -> pl.DataFrame:
     """A number whose format shows a currency becomes text such as £12.5, as it would in a CSV file."""
-    amounts = cells.filter("is_number", "has_value", pl.col("style").is_in(list(by_style)))
     for (position,), own in amounts.group_by("column"):
         column = body.to_series(position)
         if column.dtype in (pl.Float64, pl.String):
             figures = _figures(column.gather(own["row"]).cast(pl.Float64, strict=False))
-            currency, figure = pl.lit(own["style"].replace_strict(by_style)), pl.lit(figures)
+            currency, figure = pl.lit(own["currency"]), pl.lit(figures)
             is_sign = currency.str.contains(r"\p{Sc}$")
             texts = pl.select(pl.when(is_sign).then(currency + figure).otherwise(figure + " " + currency)).to_series()
             body = body.with_columns(_as_text(column).scatter(own["row"], texts))
