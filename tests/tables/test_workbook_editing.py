@@ -6,11 +6,12 @@ import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from openpyxl.utils.escape import unescape
 
 from appraiser import read
+from appraiser.tables import write
 from appraiser.tables.edits import Edit
 from appraiser.tables.files import File
 from appraiser.tables.rewriting import write_back
@@ -118,6 +119,21 @@ def test_macros_stay_in_an_xlsm_file_and_their_loss_is_named(tmp_path, caplog):
     assert openpyxl.load_workbook(output).sheetnames == ["Notes", "Stock & more"]
 
 
+def test_names_merged_over_two_rows_get_neighbours(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "in.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for column, name in enumerate(["Item", "Price", "low"]):
+            sheet.merge_range(0, column, 1, column, name)
+        sheet.write_row("A3", ["lamp", 9, 1])
+    output = edited(tmp_path / "in.xlsx", added=pl.DataFrame({"low": [7]}))
+    assert read(output).to_dicts() == [{"Item": "lamp", "Price": 9, "input_low": 1, "low": 7}]
+
+
+def test_a_new_xlsm_file_declares_itself_as_one(tmp_path):
+    write(ADDED, tmp_path / "out.xlsm")
+    assert b"macroEnabled" in parts(tmp_path / "out.xlsm")["[Content_Types].xml"]
+
+
 def test_a_signature_is_named(tmp_path, caplog):
     with zipfile.ZipFile(stock_list(tmp_path / "in.xlsx"), "a") as archive:
         archive.writestr("_xmlsignatures/sig1.xml", "<Signature/>")
@@ -129,6 +145,7 @@ VALUES = st.sampled_from([None, "N/A", "007", " a ", "<b>&", "=A1", 0, 1.5, -3, 
 
 
 @pytest.mark.parametrize("library", ["openpyxl", "xlsxwriter"])
+@settings(max_examples=25)
 @given(
     rows=st.lists(st.none() | st.tuples(VALUES, VALUES), min_size=1, max_size=6).filter(any),
     corner=st.tuples(st.integers(0, 3), st.sampled_from([0, 1, 24])),

@@ -46,7 +46,7 @@ def _rewrite(suffix: str, file: File, edits: Edits, path: Path) -> None:
     changes, styles = Changes(), Styles(package.text(package.styles))
     renamed = edits.renamed(sheet.header.names) if sheet.header.rows else {}
     for old, new in renamed.items():
-        changes.put(sheet.header.end - 1, sheet.left + sheet.header.names.index(old), Cell(new))
+        _rename(sheet, old, new, changes)
     has_new_figures = _replace_figures(sheet, edit.replaced, changes)
     block = _added_block(sheet, edit.added.width)
     _add_columns(sheet, edit.added, block, styles, changes)
@@ -75,6 +75,13 @@ def _fixed(sheet: Sheet) -> np.ndarray:
     for top, left, bottom, right in sheet.in_body(sheet.grid.merged + sheet.grid.computed):
         is_fixed[top : bottom + 1, left : right + 1] = True
     return is_fixed[sheet.rows]
+
+
+def _rename(sheet: Sheet, old: str, new: str, changes: Changes) -> None:
+    """Of two rows of names, the lower one may be blank there, or covered by the cell above."""
+    position, header = sheet.header.names.index(old), sheet.header
+    is_above = len(header.rows) > 1 and not header.rows[-1][position].strip()
+    changes.put(header.end - 1 - is_above, sheet.left + position, Cell(new))
 
 
 def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> bool:

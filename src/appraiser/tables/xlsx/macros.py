@@ -1,5 +1,7 @@
 """Excel opens a workbook only if its extension agrees with what it declares of macros."""
 
+from pathlib import Path
+
 from appraiser.runtime.progress import log
 from appraiser.tables.xlsx import markup
 from appraiser.tables.xlsx.package import Package
@@ -7,6 +9,12 @@ from appraiser.tables.xlsx.package import Package
 _TYPES, _LINKS = "[content_types].xml", "xl/_rels/workbook.xml.rels"
 _PLAIN = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet.main+xml"
 _WITH_MACROS = "application/vnd.ms-excel.sheet.macroEnabled.main+xml"
+
+
+def declare_macros(path: Path) -> None:
+    """Make a new .xlsx file fit for the extension .xlsm."""
+    package = Package(path.read_bytes(), str(path))
+    package.save(path, parts_for(".xlsm", package))
 
 
 def parts_for(suffix: str, package: Package) -> dict[str, str | None]:

@@ -27,13 +27,18 @@ class Changes:
 
 
 def with_cells(xml: str, changes: Changes) -> str:
-    """Each changed row holds a value already, so it is there to be found."""
+    """A changed row holds a value already, or follows one that does, as the lower half of merged names."""
     prefix, row = markup.prefix_of(xml), -1
+
+    def changed(tag: str, position: int) -> str:
+        return _row_with(tag, position, changes.rows[position], prefix) if position in changes.rows else tag
 
     def change(tag: str) -> str:
         nonlocal row
-        row = int(attribute(tag, "r") or row + 2) - 1
-        return _row_with(tag, row, changes.rows[row], prefix) if row in changes.rows else tag
+        following, row = row + 1, int(attribute(tag, "r") or row + 2) - 1
+        is_absent = following < row and following in changes.rows
+        inserted = changed(f'<{prefix}row r="{following + 1}"/>', following) if is_absent else ""
+        return inserted + changed(tag, row)
 
     return markup.changed(xml, "row", change)
 
