@@ -55,7 +55,8 @@ def in_xls(content: bytes, sheet_name: str, name: str) -> Formatted:
 def in_ods(package: Package, sheet_name: str) -> Formatted:
     sheets = elements(package.text("content.xml"), "table")
     xml = next((sheet for sheet in sheets if attribute(sheet, "table:name") == sheet_name), "")
-    amounts, merged = [], []
+    amounts: list[tuple[int, int, str]] = []
+    merged = []
     for block, cell in _ods_cells(xml) if "office:currency" in xml or "-spanned" in xml else ():
         down, across = (_count(cell, f"{way}-spanned") - 1 for way in ("rows", "columns"))
         if down or across:

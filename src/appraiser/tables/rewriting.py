@@ -17,12 +17,14 @@ from appraiser.tables.files import File, files_in
 from appraiser.tables.reading import format_of
 from appraiser.tables.styles import with_values
 from appraiser.tables.writing import check_output, print_csv, replacing_file, write
+from appraiser.tables.xlsx import editing
 
 #: By format: the extensions that keep it, and what finds the rewriter, if a file of that format suits the extension.
 _REWRITERS: dict[str, tuple[Sequence[str], Callable[[File, str], Rewriter | None]]] = {
     "delimited": ((".csv", ".tsv"), delimited_rewriting.rewriter),
     "records": ((".json", ".jsonl"), records_rewriting.rewriter),
     "parquet": ((".parquet",), lambda *_: parquet.rewrite),
+    "workbook": ((".xlsx", ".xlsm"), editing.rewriter),
 }
 
 

@@ -18,9 +18,9 @@ def listing_rows(body: pl.DataFrame, header: Header) -> np.ndarray:
     return np.delete(rows, total_rows(body if len(rows) == body.height else body[rows]))
 
 
-def listings(body: pl.DataFrame, header: Header, name: str) -> pl.DataFrame:
+def listings(body: pl.DataFrame, header: Header, name: str, rows: np.ndarray | None = None) -> pl.DataFrame:
     """The rows at `listing_rows`, without the columns that have neither a name nor a value."""
-    rows = listing_rows(body, header)
+    rows = listing_rows(body, header) if rows is None else rows
     if len(rows) < body.height:
         _note_left_out(body[np.delete(np.arange(body.height), rows)], name)
         body = body[rows]

@@ -74,7 +74,7 @@ def read_workbook(file: File) -> pl.DataFrame:
     if sheet.sheet_count > 1:
         log.info(f"{file} has {sheet.sheet_count} sheets. Reading the largest, {sheet.name!r}.")
     note_header(sheet.header, sheet.top_rows, str(file))
-    kept = listings(sheet.body, sheet.header, str(file)).columns
+    kept = listings(sheet.body, sheet.header, str(file), sheet.rows).columns
     table = sheet.shown().select(kept)[sheet.rows]
     note_uncalculated(table, str(file))
     return pl.DataFrame(map(_narrowed, table))

@@ -17,7 +17,9 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import atomic, needing_room
 from appraiser.tables.columns import common_schema, conform
+from appraiser.tables.excel import write_workbook
 from appraiser.tables.nested import lossless_text
+from appraiser.tables.xlsx.macros import declare_macros
 
 Rows = pl.DataFrame | Iterable[pl.DataFrame]
 Batches = Iterable[pl.DataFrame]
@@ -160,16 +162,17 @@ def _write_json(batches: Batches, path: Path) -> None:
         stream.write(b"\n]\n")
 
 
-def _write_workbook(batches: Batches, path: Path) -> None:
-    from appraiser.tables.excel import write_workbook
-
+def _write_workbook(batches: Batches, path: Path, allows_macros: bool = False) -> None:
     write_workbook(map(_flat, batches), path)
+    if allows_macros:
+        declare_macros(path)
 
 
 _WRITERS: dict[str, Callable[[Batches, Path], None]] = {
     ".csv": partial(_write_delimited, separator=","),
     ".tsv": partial(_write_delimited, separator="\t"),
     ".xlsx": _write_workbook,
+    ".xlsm": partial(_write_workbook, allows_macros=True),
     ".parquet": _write_parquet,
     ".json": _write_json,
     ".jsonl": _write_json_lines,

@@ -2,8 +2,12 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
-from appraiser.tables import currencies
+import polars as pl
+
+from appraiser.tables import currencies, units
+from appraiser.tables.prices import Prices
 from appraiser.tables.xlsx import markup
 from appraiser.tables.xlsx.markup import attribute, content_of, elements, first, with_attributes, with_content
 
@@ -18,6 +22,7 @@ _TOKEN = re.compile(
 )
 
 
+@lru_cache(maxsize=1024)
 def currency_shown(number_format: str) -> str | None:
     r"""The currency that a format puts beside a positive number.
 
@@ -28,7 +33,7 @@ def currency_shown(number_format: str) -> str | None:
     for token in _TOKEN.finditer(number_format):
         if token[0].startswith(";"):
             break
-        if token["sign"]:
+        if token["sign"] and _is_readable(token["sign"]):
             return token["sign"].strip()
         if token["digits"]:
             texts.append("")
@@ -39,7 +44,14 @@ def currency_shown(number_format: str) -> str | None:
 
 
 def _is_currency(word: str) -> bool:
-    return bool(currencies.codes(word.rstrip("."))) or any(unicodedata.category(sign) == "Sc" for sign in word)
+    """Ft are forints, and ft are feet."""
+    is_named = currencies.codes(word.rstrip(".")) or any(unicodedata.category(sign) == "Sc" for sign in word)
+    return bool(is_named) and not (word.islower() and units.is_known(word)) and _is_readable(word)
+
+
+def _is_readable(currency: str) -> bool:
+    """A number stays one where the text would not be read as an amount in a currency."""
+    return Prices(pl.Series([f"1 {currency}"])).currencies.item() is not None
 
 
 class Styles:
@@ -53,8 +65,7 @@ class Styles:
 
     def currencies(self) -> dict[int, str]:
         codes = _BUILT_IN | {attribute(tag, "numFmtId"): attribute(tag, "formatCode") for tag in self._formats}
-        shown = {number: currency_shown(code) for number, code in codes.items()}
-        by_style = (shown.get(attribute(style, "numFmtId")) for style in self._styles)
+        by_style = (currency_shown(codes.get(attribute(style, "numFmtId"), "")) for style in self._styles)
         return {position: currency for position, currency in enumerate(by_style) if currency}
 
     def showing(self, number_format: str | None) -> int:
