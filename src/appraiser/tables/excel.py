@@ -70,11 +70,13 @@ def width_of(column: pl.Series) -> int:
 
 
 def fitting_format(column: pl.Series) -> str | None:
-    """For figures that were rounded, as many decimals as they have."""
+    """For figures that were rounded, as many decimals as they have. Others show two, unless they are small."""
     if not column.dtype.is_float():
         return None
     places = next((places for places in (0, 2, 3, 4) if (column == column.round(places)).all()), None)
-    return _format_if_computed(column) if places is None else f"#,##0.{'0' * places}".rstrip(".")
+    if places is None:
+        return "#,##0.00" if (column.abs() >= 0.1).all() else None
+    return f"#,##0.{'0' * places}".rstrip(".")
 
 
 def _format_if_computed(column: pl.Series) -> str | None:

@@ -96,7 +96,7 @@ def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> 
         style = NumberStyle.of(old)
         is_new = figures.is_finite().fill_null(False).to_numpy()
         if left_alone := np.count_nonzero(is_new & is_fixed[:, position]):
-            log.warning(f"{left_alone:,} cells of {figures.name!r} are formulas or merged, and are left as they are.")
+            log.warning(f"Formulas and merged cells are left as they are: {left_alone:,} in {figures.name!r}.")
         for listing in np.flatnonzero(is_new & ~is_fixed[:, position]).tolist():
             value = style.respelled(old[listing], figures[listing]) if is_text[listing] else figures[listing]
             changes.put(sheet.header.end + sheet.rows[listing], sheet.left + position, Cell(value))

@@ -71,9 +71,9 @@ def with_merged(body: pl.DataFrame, blocks: Sequence[Range]) -> pl.DataFrame:
 
 
 def merged_header(header: Header, rows: Sequence[Row], blocks: Sequence[Range]) -> Header:
-    """A header that was found in one row, as its merged cells extend it: to further columns, or to a second row."""
+    """A header as its merged cells extend it: to further columns, or to a second row."""
     if len(header.rows) != 1:
-        return header
+        return _within_headings(header, blocks) if header.rows else header
     at, width = header.end - 1, len(header.cells)
     blocks = [
         block
@@ -90,3 +90,13 @@ def merged_header(header: Header, rows: Sequence[Row], blocks: Sequence[Range]) 
                 filled[position][column] = rows[block.top][block.left]
     names = [" ".join(dict.fromkeys(map(str.strip, cells))).strip() for cells in zip(*filled.values(), strict=True)]
     return replace(header, cells=names, rows=rows[top : bottom + 1], end=bottom + 1)
+
+
+def _within_headings(header: Header, blocks: Sequence[Range]) -> Header:
+    """Where the upper of two rows has merged cells, they say how far each heading reaches."""
+    upper, lower = header.rows
+    headings = [range(block.left, block.right + 1) for block in blocks if block.top == header.end - 2]
+    if not headings:
+        return header
+    has_heading = [bool(cell.strip()) or any(at in reach for reach in headings) for at, cell in enumerate(upper)]
+    return replace(header, cells=[header.cells[at] if has_heading[at] else cell for at, cell in enumerate(lower)])
