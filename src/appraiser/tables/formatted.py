@@ -8,6 +8,7 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import limits
+from appraiser.tables.xlsx import markup
 from appraiser.tables.xlsx.grid import Grid
 from appraiser.tables.xlsx.markup import Range, attribute, elements
 from appraiser.tables.xlsx.package import Package
@@ -82,5 +83,4 @@ def _ods_cells(xml: str) -> Iterator[tuple[Range, str]]:
 
 
 def _count(tag: str, name: str) -> int:
-    count = attribute(tag, f"table:number-{name}")
-    return int(count) if count.isdecimal() else 1
+    return markup.number(tag, f"table:number-{name}") or 1

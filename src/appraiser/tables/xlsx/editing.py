@@ -15,6 +15,7 @@ from appraiser.tables.files import File
 from appraiser.tables.styles import NumberStyle
 from appraiser.tables.workbooks import Sheet, open_sheet
 from appraiser.tables.xlsx import layout, macros, markup
+from appraiser.tables.xlsx.grid import Grid
 from appraiser.tables.xlsx.markup import Range
 from appraiser.tables.xlsx.package import WORKBOOK, Package
 from appraiser.tables.xlsx.rows import Cell, Changes, with_cells
@@ -59,6 +60,8 @@ def _rewrite(suffix: str, file: File, edits: Edits, path: Path) -> None:
         texts |= layout.renamed_references(package, part, texts, renamed)
     if has_new_figures:
         texts[WORKBOOK] = _calculated_on_opening(package.text(WORKBOOK))
+        if any(Grid(package.text(each)).has_formulas for each in package.sheets.values()):
+            log.info("Excel recalculates the formulas on opening. In LibreOffice, press Ctrl+Shift+F9.")
     package.save(path, texts | macros.parts_for(suffix, package))
 
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from appraiser.tables.xlsx import markup
-from appraiser.tables.xlsx.markup import Range, attribute, first, with_attributes, with_content
+from appraiser.tables.xlsx.markup import Range, attribute, first, number, with_attributes, with_content
 from appraiser.tables.xlsx.package import Package
 
 
@@ -25,12 +25,12 @@ def _with_widths(tag: str, block: Range, widths: Sequence[int], prefix: str) -> 
         for column, width in enumerate(widths, block.left + 1)
     ]
     for run in markup.elements(tag, "col"):
-        low, high = int(attribute(run, "min")), int(attribute(run, "max"))
+        low, high = number(run, "min"), number(run, "max")
         if low <= block.left:
             runs.append(with_attributes(run, max=min(high, block.left)))
         if high > block.right + 1:
             runs.append(with_attributes(run, min=max(low, block.right + 2)))
-    return with_content(tag, "".join(sorted(runs, key=lambda run: int(attribute(run, "min")))))
+    return with_content(tag, "".join(sorted(runs, key=lambda run: number(run, "min"))))
 
 
 def _adjoins(tag: str, block: Range) -> bool:
@@ -62,7 +62,7 @@ def extended_tables(
         is_plain = attribute(table, "tableType", "worksheet") == "worksheet"  # and not filled by a query
         if not (is_plain and _adjoins(table, block) and taken.isdisjoint(map(str.casefold, names))):
             return table
-        last_id = max(int(attribute(column, "id")) for column in columns)
+        last_id = max((number(column, "id") for column in columns), default=0)
         empty = f"<{markup.prefix_of(table)}tableColumn/>"
         columns += [with_attributes(empty, id=id_, name=name) for id_, name in enumerate(names, last_id + 1)]
         table = markup.changed(table, "tableColumns", lambda tag: markup.with_children(tag, columns))

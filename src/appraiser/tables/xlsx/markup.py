@@ -72,6 +72,12 @@ def attribute(tag: str, name: str, default: str = "") -> str:
     return html.unescape(found[1] or found[2] or "") if found else default
 
 
+def number(tag: str, name: str) -> int:
+    """0 if the attribute is absent or damaged."""
+    digits = attribute(tag, name)
+    return int(digits) if digits.isdecimal() else 0
+
+
 def with_attributes(tag: str, **values: object) -> str:
     """An element with attributes set, or removed where the value is None."""
     end = tag.index(">")

@@ -35,7 +35,7 @@ def with_cells(xml: str, changes: Changes) -> str:
 
     def change(tag: str) -> str:
         nonlocal row
-        following, row = row + 1, int(attribute(tag, "r") or row + 2) - 1
+        following, row = row + 1, (markup.number(tag, "r") or row + 2) - 1
         is_absent = following < row and following in changes.rows
         inserted = changed(f'<{prefix}row r="{following + 1}"/>', following) if is_absent else ""
         return inserted + changed(tag, row)
