@@ -20,6 +20,13 @@ def test_shards_give_what_the_whole_table_gives(model, large, priced_locally):
     assert_frame_equal(priced_locally, appraiser.load(model).predict(appraiser.read(large)))
 
 
+def test_a_file_of_many_shards_comes_back_line_for_line(cli, model, large, priced_locally, tmp_path):
+    cli("predict", model, large, "-o", tmp_path / "out.csv")
+    lines = zip(large.read_bytes().splitlines(), (tmp_path / "out.csv").read_bytes().splitlines(), strict=True)
+    assert all(written.startswith(given) for given, written in lines)
+    assert pl.read_csv(tmp_path / "out.csv")["estimate"].equals(priced_locally["estimate"])
+
+
 def test_a_pipe_gets_csv_with_every_cell_and_stderr_the_missing_columns(cli, model, tmp_path):
     (tmp_path / "new.csv").write_text("SKU;Title;low;price\n007;Oak Bookcase;x;265,0\n1234567890123456789;=1+1;y;\n")
     done = cli("predict", model, tmp_path / "new.csv", "--round", ".99", "--level", "90")

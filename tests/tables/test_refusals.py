@@ -30,6 +30,7 @@ BAD = {
     "early long row.csv": (lambda: "text,label\ngood,yes\nbad, very,no\nfine,yes\n", "line 3: the row has 3 cells"),
     "open quote.csv": (lambda: GOOD + '"desk, oak,3\nlamp,4\n', "line 54: a quote is not closed"),
     "thousands.csv": (lambda: "title,price,notes\nlamp,20.50,\ndesk,1,299.00,\n", "line 3: the row has 4 cells"),
+    "short thousands.csv": (lambda: "title,price,notes\nlamp,20.50\ndesk,1,299.00\n", "line 3: a comma splits"),
     "two separators.csv": (lambda: "a,b;c\nx,y;z\n", "--sep"),
     "open header.csv": (lambda: 'title,"price\nlamp,4\ndesk,5\n', "line 1"),
     "late encoding.csv": (lambda: GOOD.encode() + b"lamp,2\n" * 600_000 + b"caf\xe9,3\n", "line 600054.*UTF-8"),

@@ -24,6 +24,8 @@ def table(tmp_path):
         (["商品;商品;価格;価格", "名前;材質;仕入;販売"], ["名前", "材質", "価格 仕入", "価格 販売"]),
         (["Name;Wood;Weight;Price", ";;kg;EUR"], ["Name", "Wood", "Weight kg", "Price EUR"]),
         (["Item;;Size;Price", "Name;Wood;Width;Retail"], ["Name", "Wood", "Size Width", "Price Retail"]),
+        (["Item;;Price;", "Name;Wood;2023;2024"], ["Name", "Wood", "Price 2023", "Price 2024"]),
+        (["Item;;;Price", "Name;Wood;Width;EUR"], ["Name", "Wood", "Width", "Price EUR"]),
         (["Supplier:;Ash;;", "name;wood;size;price"], ["name", "wood", "size", "price"]),
         (["Ash Ltd;;;Confidential", "name;wood;size;price"], ["name", "wood", "size", "price"]),
         (["name;wood;2023;2024"], ["name", "wood", "2023", "2024"]),
@@ -105,3 +107,7 @@ def test_a_separator_can_be_named(table, tmp_path):
     assert table("sep=:", "a:b", "x:y").columns == ["a", "b"]
     (tmp_path / "a.csv").write_text("a,b;c\nx,y;z\n")
     assert read(tmp_path / "a.csv", sep=";").columns == ["a,b", "c"]
+
+
+def test_small_counts_that_happen_to_add_up_are_no_totals(table):
+    assert table("name,stock", *(f"Lamp,{count}" for count in (1, 1, 2, 1, 2, 3, 2, 2, 4))).height == 9

@@ -23,6 +23,8 @@ from appraiser.tables.sheets import listings
 #: Totals are found within a block, so reading and writing back must cut a file at the same places.
 _BLOCK_BYTES = 4 * limits.MB
 _split_figure = re.compile(r"(?:^|,)[^\w,]*[0-9]+,[0-9]{2,3}(?:\.[0-9]+)?[^\w,]*,").search
+_has_cents = re.compile(r"\W?[0-9]+\.[0-9]{2}").fullmatch
+_is_in_thousands = re.compile(r"[^\w\"]?[0-9]{1,3},[0-9]{3}\.[0-9]{2}").fullmatch
 
 
 @dataclass(frozen=True)
@@ -136,6 +138,12 @@ def _check(rows: Sequence[Row], block: Block, layout: Layout) -> None:
                 f"{place(index)}: the row has {len(row.cells)} cells, and the header has {width}. "
                 f"Put quotes around any cell that holds {separator!r}, or name another separator with --sep."
             )
-    warn(stray, "a cell starts with a quote that does not enclose it. The quote is read as part of the text.")
     short = [index for index, row in filled.items() if len(row.cells) < width]
+    if separator == "," and short:
+        # Where rows leave out their empty last cells, the second half of 1,299.00 takes the place of one.
+        with_cents = {at for index in short for at, cell in enumerate(rows[index].cells) if _has_cents(cell)}
+        for index, row in filled.items():
+            if any(_is_in_thousands(",".join(row.spellings[at : at + 2])) for at in with_cents if row.cells[at + 1 :]):
+                raise AppraiserError(f"{place(index)}: a comma splits a figure into two cells. Put quotes around it.")
+    warn(stray, "a cell starts with a quote that does not enclose it. The quote is read as part of the text.")
     warn(short, f"the row has fewer than {width} cells. The rest count as empty.")

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise, zip_longest
 from statistics import median_high
 
 from appraiser.runtime.progress import log
+from appraiser.tables import currencies
 from appraiser.tables.columns import distinct_names
 
 Row = Sequence[str]
@@ -88,7 +89,7 @@ def _is_listing(row: Row, body: Sequence[Row]) -> bool:
     pairs = [(row[at].strip(), cells) for at, cells in _figure_columns(body).items() if _filled(row[at : at + 1])]
     if not pairs or list(row) == [str(position) for position in range(len(row))]:
         return False
-    if all(_is_year(cell) and not any(map(_is_year, cells)) for cell, cells in pairs):
+    if all(_is_odd_year(cell, cells) for cell, cells in pairs):
         return False
     return all(is_figure(cell) and _letters(cell) in map(_letters, cells) for cell, cells in pairs)
 
@@ -100,9 +101,13 @@ def _letters(cell: str) -> str:
 def _words_over_figures(row: Row, body: Sequence[Row]) -> set[str]:
     """The words that a row has above columns of figures, if it could be a row of names."""
     over = [(row[at].strip(), cells) for at, cells in _figure_columns(body).items() if _filled(row[at : at + 1])]
-    if any(map(_is_bare_figure, row)) or any(is_figure(cell) or cell in cells for cell, cells in over):
-        return set()
-    return {cell for cell, _ in over}
+    words = {cell for cell, cells in over if _is_odd_year(cell, cells) or not (is_figure(cell) or cell in cells)}
+    is_names = all(cell in words for cell, _ in over) and not any(map(_is_bare_figure, set(_filled(row)) - words))
+    return words if is_names else set()
+
+
+def _is_odd_year(cell: str, cells_below: Row) -> bool:
+    return bool(_is_year(cell)) and not any(map(_is_year, cells_below))
 
 
 def _joined(upper: Row, lower: Row, body: Sequence[Row], is_likely: bool = False) -> list[str] | None:
@@ -124,11 +129,12 @@ def _joined(upper: Row, lower: Row, body: Sequence[Row], is_likely: bool = False
     # The first name fills both rows, and the lower row has only units or the parts of a heading.
     has_tall_cell = len(spans) > 1 and not lowers[first] and all(_filled(row[first : first + 1]) for row in body[:5])
     has_tall_cell &= all(len(span) > 1 or span[0] in figures or not lowers[span[0]] for span in spans)
+    is_likely |= any(pairs[at][0] and currencies.codes(lowers[at]) for at in figures if at < len(pairs))
     if not (heads_figures or has_tall_cell or (is_likely and wide)):
         return None
 
     def name(at: int, heading: str, below: str) -> str:
-        says_too_little = at in figures or not below or lowers.count(below) > 1
+        says_too_little = (at in figures and heading != pairs[first][0]) or not below or lowers.count(below) > 1
         return f"{heading} {below}".strip() if says_too_little and heading != below else below
 
     return list(map(name, range(len(pairs)), headings, lowers))

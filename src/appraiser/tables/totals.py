@@ -21,8 +21,8 @@ _HAS_TOTAL = rf"(?i)(?:^|[^\p{{Latin}}])(?:{_TOTAL})(?:$|[^\p{{Latin}}])"
 _is_total = re.compile(rf"(?i)\W*(?:{_TOTAL})\W*").fullmatch
 _has_subtotal = re.compile(rf"(?i){_SUBTOTAL}").search
 _MOST_LABELS, _LONGEST_LABEL = 2, 80
-#: With no word to go by, fewer rows than this could add up by chance.
-_FEWEST_ADDED = 6
+#: With no word to go by, fewer rows than this could add up by chance: the more so if the last row is a full one.
+_FEWEST_ADDED, _FEWEST_ADDED_IF_FULL = 6, 20
 _HALF_A_CENT = 0.00501
 
 
@@ -31,10 +31,11 @@ def total_rows(table: pl.DataFrame) -> list[int]:
     if table.height < 2 or table.width < 2:
         return []
     totals = _worded_totals(table)
-    if len(_labels(table, table.height - 1)) <= _MOST_LABELS:
+    if (label_count := len(_labels(table, table.height - 1))) <= _MOST_LABELS:
+        is_sparse = label_count < max(len(_labels(table, row)) for row in (0, 1))
         for name, cell in table.row(-1, named=True).items():
             if cell is not None and is_figure(str(cell)):
-                totals |= _closing_sums(_amounts(table[name]))
+                totals |= _closing_sums(_amounts(table[name]), _FEWEST_ADDED if is_sparse else _FEWEST_ADDED_IF_FULL)
     return sorted(totals)
 
 
@@ -88,7 +89,7 @@ def _is_sum(amounts: np.ndarray, row: int, totals: list[int], fewest: int) -> bo
     return bool(amounts[row] > 0 and (abs(sums - amounts[row]) < _HALF_A_CENT).any())
 
 
-def _closing_sums(amounts: np.ndarray) -> set[int]:
+def _closing_sums(amounts: np.ndarray, fewest: int) -> set[int]:
     """Totals in any language: each adds up the rows since the one before, and the last one ends the table."""
     if amounts[-1] <= 0 or not (abs(np.cumsum(amounts[-2::-1]) / amounts[-1] - [[1], [2]]) < 1e-9).any():
         return set()  # the last row is neither a sum of those above it, nor of them and their subtotals
@@ -100,5 +101,5 @@ def _closing_sums(amounts: np.ndarray) -> set[int]:
             group, size = 0.0, 0
         else:
             group, overall, size = group + amount, overall + amount, size + (amount != 0)
-    is_convincing = len(amounts) - 1 in totals and np.count_nonzero(amounts) - len(totals) >= _FEWEST_ADDED
+    is_convincing = len(amounts) - 1 in totals and np.count_nonzero(amounts) - len(totals) >= fewest
     return totals if is_convincing else set()
