@@ -177,6 +177,10 @@ def test_json_gets_new_prices_as_it_has_its_old_ones(rewritten):
     assert result == form.format("2.00", '"$3.50"', 4, ', "price": 5.25')
 
 
+def test_json_lines_joined_without_a_line_break_each_get_their_edit(rewritten):
+    assert rewritten("a.jsonl", '{"a":1}{"a":2}\n') == '{"a":1,"added":"#0#"}{"a":2,"added":"#1#"}\n'
+
+
 def test_json_by_column_gains_columns_and_makes_way(rewritten):
     result = rewritten("a.json", '{"estimate":{"3":0,"4":0},"p":{"3":1.0,"4":2.0}}', ESTIMATES, {"p": [None, 3.0]})
     assert result == '{"input_estimate":{"3":0,"4":0},"p":{"3":1.0,"4":3.0},"estimate":{"3":1.5,"4":null}}'

@@ -55,6 +55,7 @@ def test_a_first_listing_without_a_figure_is_no_header(table, first):
         ("Jumla ndogo;;49,85", "Jumla ndogo;;32,35", "Jumla kuu;;82,20"),
         (";;49,85", ";;32,35", ""),
         ("", "", "Samtals;;82,20"),
+        ("\ufeffname;brand;price", "", ""),
         ("name;brand;price", ";;", "Total;;"),
     ],
 )

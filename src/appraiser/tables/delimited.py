@@ -1,5 +1,6 @@
 """CSV and TSV. Every cell stays text, spelled as in the file."""
 
+import codecs
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -90,6 +91,8 @@ def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     """The rows at polars' speed, or None if any is irregular: polars pads short rows silently and names no lines."""
     separator, gaps = layout.dialect.separator, layout.width - 1
     if layout.dialect.is_spaced or not content or not _has_standard_quotes(content, separator):
+        return None
+    if content.startswith(codecs.BOM_UTF8):  # polars would drop it, though this is not the file's start
         return None
     with suppress(pl.exceptions.PolarsError):
         schema = dict.fromkeys(layout.header.names, pl.String)

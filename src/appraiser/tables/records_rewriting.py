@@ -49,8 +49,15 @@ def rewriter(file: File, suffix: str) -> Rewriter | None:
 def _lines(text: Text, edits: Edits) -> Iterator[str]:
     for block in records.line_blocks(text, 4 * limits.MB):
         content = block.read().decode()
-        spans = [line.span() for line in re.finditer(r"\{[^\n]*\}", content)]
-        yield _with_edits(content, spans, edits)
+        yield _with_edits(content, list(_object_spans(content)), edits)
+
+
+def _object_spans(content: str) -> Iterator[tuple[int, int]]:
+    start = content.find("{")
+    while start >= 0:
+        _, stop = _decode(content, start)
+        yield start, stop
+        start = content.find("{", stop)
 
 
 def _document(text: Text, edits: Edits) -> str:

@@ -34,7 +34,10 @@ def _repeated_headers(body: pl.DataFrame, header: Header) -> list[int]:
     for row in header.rows:
         named = [(column, cell) for column, cell in zip(body, row, strict=False) if cell.strip()]
         # A workbook's column of numbers may hold no text, so that the name reads as empty there.
-        same = [column == cell if column.dtype == pl.String else column.is_null() for column, cell in named]
+        same = [
+            column.str.strip_prefix("\ufeff") == cell if column.dtype == pl.String else column.is_null()
+            for column, cell in named
+        ]
         if len(same) > 1 and any(column.dtype == pl.String for column, _ in named):
             repeats += np.flatnonzero(np.all([each.fill_null(False).to_numpy() for each in same], axis=0)).tolist()
     return sorted(set(repeats))
