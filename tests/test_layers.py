@@ -5,7 +5,7 @@ from pathlib import Path
 import appraiser
 
 LAYERS = [
-    *("runtime", "tables", "curate", "engine", "model", "datasets", "baselines", "llm"),
+    *("runtime", "tables", "curate", "engine", "market", "model", "datasets", "baselines", "llm"),
     *("evaluation", "views", "jobs", "server", "cli"),
 ]
 PACKAGE = Path(appraiser.__file__).parent

@@ -21,10 +21,10 @@ INCHES = {
 }
 # Apart from lengths, since "m" on a car may be miles.
 _KILOMETRES = {**dict.fromkeys(("kilometer", "kilometre", "km"), 1.0), **dict.fromkeys(("mile", "mi"), 1.609344)}
-_LITRES = {**dict.fromkeys(("liter", "litre", "l"), 1.0), "cl": 0.01, **dict.fromkeys(("ml", "cc"), 0.001)}
+LITRES = {**dict.fromkeys(("liter", "litre", "l"), 1.0), "cl": 0.01, **dict.fromkeys(("ml", "cc"), 0.001)}
 _GIGABYTES = {"mb": 1 / 1024, "gb": 1.0, "tb": 1024.0}
 _SQUARE_METRES = {**dict.fromkeys(("m²", "m2", "sqm", "sq m"), 1.0), **dict.fromkeys(("sqft", "sq ft"), 0.09290304)}
-_FAMILIES = POUNDS, INCHES, _KILOMETRES, _LITRES, _GIGABYTES, _SQUARE_METRES
+_FAMILIES = POUNDS, INCHES, _KILOMETRES, LITRES, _GIGABYTES, _SQUARE_METRES
 NAMES = frozenset().union(*_FAMILIES)
 
 _WITH_UNIT = r"""^\s*(?<figure>[-−+]?[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)\s*(?<unit>(?i:sq )?[\p{L}%°"][\p{L}/]{0,11}[²³2]?)\.?\s*$"""  # noqa: E501

@@ -1,0 +1,1 @@
+"""Other shops: finding the same products there, and what their prices say about mine."""

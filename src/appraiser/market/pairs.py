@@ -1,0 +1,58 @@
+"""Scoring one shard of my listings against its candidates. It changes nothing, so it may run on any machine."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from appraiser.market.candidates import NameIndex
+from appraiser.market.descriptions import Description, describe
+from appraiser.market.evidence import Evidence, conflict, weigh
+
+_CANDIDATES = 20
+#: A candidate whose spelling is this much less alike than the best one's is not looked at.
+_SPELLING_MARGIN = 0.35
+_TEXTS = "title", "brand", "options", "part_number", "description"
+
+
+class Market(NamedTuple):
+    """The distinct offers, and what every shard needs to search them."""
+
+    offers: pl.DataFrame
+    names: NameIndex
+    rarities: dict[str, float]
+
+
+class Shard(NamedTuple):
+    listings: pl.DataFrame
+    #: The pairs, as `mine` and `market`, that are to be weighed whatever the index finds.
+    known_pairs: pl.DataFrame
+
+
+def descriptions(listings: pl.DataFrame) -> Iterable[Description]:
+    return (describe(*row) for row in listings.select(_TEXTS).iter_rows())
+
+
+def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
+    """For each candidate: `mine`, `market`, its `Evidence`, any `conflict`, and the offer's `packs` for one of mine."""
+    listings, (rows, similarities) = shard.listings, market.names.search(shard.listings["name"], _CANDIDATES)
+    queries, ranks = np.nonzero(similarities > np.maximum(similarities[:, :1] - _SPELLING_MARGIN, 0))
+    found = pl.DataFrame({"mine": listings["node"].gather(queries), "market": rows[queries, ranks].astype(np.int64)})
+    found = found.with_columns(spelling=similarities[queries, ranks])
+    pairs = pl.concat([found, shard.known_pairs], how="diagonal").unique(
+        ["mine", "market"], keep="first", maintain_order=True
+    )
+    offers = market.offers[pairs["market"].unique()]
+    mine, theirs = (
+        dict(zip(each["node"], zip(descriptions(each), each["price"], strict=True), strict=True))
+        for each in (listings, offers)
+    )
+    weighed = []
+    for own, other, spelling in pairs.iter_rows():
+        (one, price), (offer, offered) = mine[own], theirs[other]
+        ratio = price / offered * offer.pack / one.pack if price and offered else np.nan
+        evidence = weigh(one, offer, spelling or 0, ratio, market.rarities)
+        weighed.append((*map(float, evidence), conflict(one, offer, ratio), offer.pack / one.pack))
+    schema = dict.fromkeys(Evidence._fields, pl.Float32) | {"conflict": pl.String, "packs": pl.Float64}
+    return pairs.select("mine", "market").hstack(pl.DataFrame(weighed, schema, orient="row"))
