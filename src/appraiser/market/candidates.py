@@ -26,11 +26,11 @@ class NameIndex(NamedTuple):
     postings: Index
 
     @classmethod
-    def of(cls, names: pl.Series, queries: pl.Series) -> Self:
+    def of(cls, names: pl.Series, *queries: pl.Series) -> Self:
         """The queries come first in the vocabulary, since no other n-gram can add to a dot product."""
-        cells = _cells(pl.concat([queries, names]))
+        cells = _cells(pl.concat([*queries, names]))
         vocabulary = fit_vocabulary(cells, _BLOCKS, None)
-        terms = _terms(vocabulary, cells.take(slice(len(queries), None)))
+        terms = _terms(vocabulary, cells.take(slice(cells.height - len(names), None)))
         return cls(vocabulary, terms, Index.of(terms, len(vocabulary.frequencies)))
 
     def search(self, queries: pl.Series, count: int) -> Nearest:

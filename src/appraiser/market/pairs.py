@@ -1,13 +1,14 @@
 """Scoring one shard of my listings against its candidates. It changes nothing, so it may run on any machine."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import polars as pl
 
-from appraiser.market.candidates import NameIndex
+from appraiser.market.candidates import NameIndex, word_rarities
 from appraiser.market.descriptions import Description, describe
+from appraiser.market.distinct import Distinct
 from appraiser.market.evidence import Evidence, conflict, weigh
 
 _CANDIDATES = 20
@@ -19,9 +20,16 @@ _TEXTS = "title", "brand", "options", "part_number", "description"
 class Market(NamedTuple):
     """The distinct offers, and what every shard needs to search them."""
 
-    offers: pl.DataFrame
+    offers: Distinct
     names: NameIndex
     rarities: dict[str, float]
+
+    @classmethod
+    def of(cls, listings: pl.DataFrame, *queries: pl.DataFrame) -> Self:
+        """`queries`, where they are known beforehand, also have a say in what is rare."""
+        offers = Distinct.of(listings)
+        names = NameIndex.of(offers.listings["name"], *(each["name"] for each in queries))
+        return cls(offers, names, word_rarities(*queries, offers.listings))
 
 
 class Shard(NamedTuple):
@@ -43,7 +51,7 @@ def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
     pairs = pl.concat([found, shard.known_pairs], how="diagonal").unique(
         ["mine", "market"], keep="first", maintain_order=True
     )
-    offers = market.offers[pairs["market"].unique()]
+    offers = market.offers.listings[pairs["market"].unique()]
     mine, theirs = (
         dict(zip(each["node"], zip(descriptions(each), each["price"], strict=True), strict=True))
         for each in (listings, offers)

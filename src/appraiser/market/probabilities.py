@@ -1,5 +1,7 @@
 """From the evidence on each pair to the probability that it is one product."""
 
+from typing import NamedTuple
+
 import numpy as np
 import polars as pl
 
@@ -22,6 +24,13 @@ _VARIANT_LAG = 8
 #: How much of the log odds that a listing has any partner is added to each score.
 _BASE_RATE_WEIGHT = 0.5
 _ROUNDS = 20
+
+
+class Probabilities(NamedTuple):
+    #: That a pair is its listing's one partner.
+    as_the_one: np.ndarray
+    #: The same if the listing had no other candidates.
+    alone: np.ndarray
 
 
 def log_odds(pairs: pl.DataFrame) -> np.ndarray:
@@ -50,13 +59,19 @@ def _weights(evidence: np.ndarray, marks: np.ndarray) -> np.ndarray:
     return minimize(loss, prior, jac=True, method="L-BFGS-B").x
 
 
-def compete(pairs: pl.DataFrame, scores: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def without_rivals(pairs: pl.DataFrame) -> Probabilities:
+    """From each pair's `score`, as if its listing were my only one."""
+    return _probabilities(pairs["mine"].to_numpy(), np.exp(pairs["score"].to_numpy()))
+
+
+def among_rivals(pairs: pl.DataFrame) -> Probabilities:
     """Belief propagation for a matching in which each listing, and each offer, has at most one partner.
 
-    Returns each pair's probability, and its probability if the listing had no other candidates. Variants of one
-    `product` do not compete for an offer that fits them equally, and a pair that is sure takes the offer from no one
-    who is as sure. The share of listings that have a partner is estimated along the way, and shifts every score.
+    Variants of one `product` do not compete for an offer that fits them equally, and a pair that is sure takes the
+    offer from no one who is as sure. The share of listings that have a partner is estimated along the way, and shifts
+    every `score`.
     """
+    scores = pairs["score"].to_numpy()
     mine, market = (np.unique(pairs[side].to_numpy(), return_inverse=True)[1] for side in ("mine", "market"))
     claims = np.unique(pairs["product"].to_numpy() * (market.max() + 1) + market, return_inverse=True)[1]
     offers, best = np.zeros(claims.max() + 1, int), np.full(claims.max() + 1, -np.inf)
@@ -73,7 +88,11 @@ def compete(pairs: pl.DataFrame, scores: np.ndarray) -> tuple[np.ndarray, np.nda
         totals = np.bincount(mine, odds * free)
         matched = (np.sum(totals / (1 + totals)) + 5) / (len(totals) + 10)
         shift = _BASE_RATE_WEIGHT * np.log(matched / (1 - matched))
-    return odds * free / (1 + totals[mine]), odds * free / (1 + odds * free)
+    return _probabilities(mine, odds * free)
+
+
+def _probabilities(mine: np.ndarray, odds: np.ndarray) -> Probabilities:
+    return Probabilities(odds / (1 + np.bincount(mine, odds)[mine]), odds / (1 + odds))
 
 
 def _others(owners: np.ndarray, values: np.ndarray) -> np.ndarray:
