@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from typing import NamedTuple
+from typing import NamedTuple, Self
 from unicodedata import normalize
 
 from appraiser.curate.names import vocabulary
@@ -15,8 +15,9 @@ COLOURS = vocabulary(
 )
 SIZES = vocabulary("xxs xs small medium large xl xxl xxxl 2xl 3xl 4xl")
 PLATFORMS = vocabulary("mac windows linux ps3 ps4 ps5 xbox wii")
-#: Words that make another model, licence or condition of the same line, even if only one name has them.
-EDITIONS = vocabulary("pro plus max mini ultra lite air slim upgrade academic refurbished used")
+CONDITIONS = vocabulary("refurbished used")
+#: Words that make another model or licence of the same line, even if only one name has them.
+EDITIONS = vocabulary("pro plus max mini ultra lite air slim upgrade academic")
 #: Words that do so where the other name has another of them.
 GRADES = EDITIONS | vocabulary(
     "se basic standard deluxe premium premier platinum ultimate advanced enterprise server oem"
@@ -47,6 +48,7 @@ _UNITS = {
 }
 _UNIT_NAMES = "|".join(sorted(map(re.escape, _UNITS), key=len, reverse=True))
 _MEASURE = re.compile(rf"(?<![\w.-])(\d+(?:[.,]\d+)?|\.\d+)[ -]?({_UNIT_NAMES})s?(?![\w-])")
+_FRACTION = re.compile(r"\b([0-9]{1,3})[ -]([1-7])/([2-8])\b")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:(?<=\d)\.\d+)*")
 _TOKEN = re.compile(r"\w+(?:[-/.]\w+)*")
@@ -83,6 +85,15 @@ class Description(NamedTuple):
     details: frozenset[str]
     joined_details: str
 
+    def codes_beyond(self, other: Self) -> list[str]:
+        return [code for code in self.codes if code not in other.joined]
+
+    def has_numbers_beyond(self, other: Self) -> bool:
+        return any(
+            not (len(number) > 1 and number in other.joined) and not any(_agree(number, b) for b in other.numbers)
+            for number in self.numbers
+        )
+
 
 def describe(
     title: str | None, brand: str | None, options: str | None, part: str | None, details: str | None
@@ -95,6 +106,7 @@ def describe(
     options = " ".join(_OPTION_SIZES.get(word, word) for word in plain(options).split())
     pack, name = split_pack(f"{_MAGNIFICATION.sub('', title or '')} {options}")
     name, brand, part, details = plain(name), plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
+    name = _FRACTION.sub(lambda found: f"{int(found[1]) + int(found[2]) / int(found[3]):g}", name)
     measures = defaultdict(list)
     for figure, unit in _MEASURE.findall(name):
         kind, size = _UNITS[unit]
@@ -136,6 +148,11 @@ def _words(text: str) -> list[str]:
 
 def _without_zeros(number: str) -> str:
     return number.rstrip("0").rstrip(".") if "." in number else number
+
+
+def _agree(one: str, other: str) -> bool:
+    """Version 11 agrees with 11.2, and the year 07 with 2007."""
+    return any(f"{a}.".startswith(f"{b}.") or a == f"20{b}" for a, b in ((one, other), (other, one)))
 
 
 def _is_code(token: str) -> bool:

@@ -1,15 +1,15 @@
 """What speaks for and against two listings being the same product."""
 
-import re
 from collections.abc import Iterable, Mapping
-from math import isclose, log
+from math import log
 from os.path import commonprefix
 from typing import NamedTuple
 
-from appraiser.market.descriptions import ACCESSORIES, COLOURS, EDITIONS, GRADES, PLATFORMS, SIZES, Description
+from appraiser.market.descriptions import GRADES, Description
 
-_DEAREST_ACCESSORY = 0.7
-_DIGITS = re.compile(r"\d+")
+#: In log units: shops differ by this much for one product, and no greater gap says more.
+_USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.3, 1.8
+_UNKNOWN_PRICE_GAP = 0.1
 
 
 class Evidence(NamedTuple):
@@ -41,82 +41,61 @@ def weigh(
     one: Description, other: Description, spelling: float, price_ratio: float, rarities: Mapping[str, float]
 ) -> Evidence:
     """`rarities` go from 0 for a word of every listing to 1 for a word of one. `price_ratio` is by unit, or NaN."""
-    covered = _covered(one, other, rarities), _covered(other, one, rarities)
-    own_codes, other_codes = (
-        [code for code in a.codes if code not in b.joined] for a, b in ((one, other), (other, one))
-    )
-    same = [code for a, b in ((one, other), (other, one)) for code in a.codes if code in b.runs]
+    both_ways = (one, other), (other, one)
+    covered = [_covered(a, b, rarities) for a, b in both_ways]
+    same = (one.codes & other.runs) | (other.codes & one.runs)
     extended = [
         code
-        for a, b in ((one, other), (other, one))
+        for a, b in both_ways
         for code in a.codes - b.runs
         if len(code) > 4 and (code in b.joined or code in b.joined_details)
     ]
-    rivals = [
-        (a, b) for a in own_codes for b in other_codes if a not in other.joined_details and b not in one.joined_details
-    ]
-    own_numbers, other_numbers = _unmatched_numbers(one, other), _unmatched_numbers(other, one)
-    lacked = _lacked(one, other), _lacked(other, one)
-    shared_details = _mass(one.details & other.details, rarities)
+    own_codes, other_codes = (
+        [code for code in a.codes_beyond(b) if code not in b.joined_details] for a, b in both_ways
+    )
+    own_numbers, other_numbers = one.has_numbers_beyond(other), other.has_numbers_beyond(one)
     return Evidence(
         spelling=spelling,
         more_covered=max(covered),
         less_covered=min(covered),
-        shared_details=shared_details / (min(_mass(one.details, rarities), _mass(other.details, rarities)) + 3)
-        if shared_details
-        else 0,
+        shared_details=_shared_details(one, other, rarities),
         same_code=_strength(same, rarities),
-        extended_code=max(_strength(extended, rarities) - _strength(same, rarities), 0),
-        other_code=bool(rivals) and not (same or extended),
-        sibling_code=max((_is_sibling(a, b) for a, b in rivals), default=0),
+        extended_code=max(_strength(extended, rarities) - _strength(same, rarities), 0) if extended else 0,
+        other_code=bool(own_codes and other_codes) and not (same or extended),
+        sibling_code=any(_are_half_alike(a, b) for a in own_codes for b in other_codes),
         same_number=bool(one.numbers & other.numbers),
         other_number=own_numbers and other_numbers,
         lone_number=own_numbers != other_numbers,
         other_grade=min(len((one.words ^ other.words) & GRADES), 2) / 2,
-        other_brand=_lacks_brand(one, other) and _lacks_brand(other, one) if one.brand and other.brand else 0,
-        other_word=all(len(words) == 1 and words[0].isalpha() for words in lacked),
-        price_gap=min(max(abs(log(price_ratio)) - 0.3, 0), 1.5) if price_ratio > 0 else 0.1,
+        other_brand=_lacks_brand(one, other) and _lacks_brand(other, one),
+        other_word=_lacks_one_word(one, other) and _lacks_one_word(other, one),
+        price_gap=_price_gap(price_ratio),
     )
 
 
-def conflict(one: Description, other: Description, price_ratio: float) -> str | None:
-    """What makes two listings different products, however alike they read otherwise."""
-    if any(_differ(sizes, other.measures.get(kind)) for kind, sizes in one.measures.items()):
-        return "another size or capacity"
-    for kind, words in (("size", SIZES), ("colour", COLOURS), ("platform", PLATFORMS), ("edition", GRADES)):
-        if (one.words - other.words) & words and (other.words - one.words) & words:
-            return f"another {kind}"
-    if one.options - other.words and other.options - one.words:
-        return "another variant"
-    if _is_accessory(one, other, price_ratio) or _is_accessory(other, one, 1 / price_ratio):
-        return "an accessory"
-    if all(a.part_number and a.part_number not in b.joined for a, b in ((one, other), (other, one))):
-        return "another part number"
-    if any(len(code) > 5 and code in b.runs for a, b in ((one, other), (other, one)) for code in a.codes):
-        return None  # a full model number says more than the words beside it
-    if _unmatched_numbers(one, other) and _unmatched_numbers(other, one):
-        return "another version"
-    if (one.subject - other.words - other.details | other.subject - one.words - one.details) & EDITIONS:
-        return "another edition"
-    return "another model number" if _has_sibling_code(one, other) else None
+def _price_gap(ratio: float) -> float:
+    """A usual gap counts a little, so that the nearer price wins between offers that read alike."""
+    if not ratio > 0:
+        return _UNKNOWN_PRICE_GAP
+    gap = min(abs(log(ratio)), _WIDEST_PRICE_GAP)
+    return max(gap - _USUAL_PRICE_GAP, 0) + min(gap, _USUAL_PRICE_GAP) / 2
 
 
-def _lacked(one: Description, other: Description) -> list[str]:
-    return [word for word in one.words - other.words if word[:4] not in other.joined]
+def _lacks_one_word(one: Description, other: Description) -> bool:
+    lacked = [word for word in one.words - other.words if word[:4] not in other.joined]
+    return len(lacked) == 1 and lacked[0].isalpha()
 
 
-def _has_sibling_code(one: Description, other: Description) -> bool:
-    """As in P-45 and P-125: codes that are alike but for their digits."""
-    own, others = ({code for code in a.codes if code not in b.joined} for a, b in ((one, other), (other, one)))
-    return any(
-        _DIGITS.findall(a) != _DIGITS.findall(b) and a[0].isalpha() and _DIGITS.sub("", a) == _DIGITS.sub("", b)
-        for a in own
-        for b in others
-    )
+def _lacks_brand(one: Description, other: Description) -> bool:
+    return bool(one.brand) and not any(word in other.joined for word in one.brand)
 
 
-def _mass(words: Iterable[str], rarities: Mapping[str, float]) -> float:
-    return sum(rarities.get(word, 1) for word in words)
+def _shared_details(one: Description, other: Description, rarities: Mapping[str, float]) -> float:
+    def mass(words: Iterable[str]) -> float:
+        return sum(rarities.get(word, 1) for word in words)
+
+    shared = mass(one.details & other.details)
+    return shared and shared / (min(mass(one.details), mass(other.details)) + 3)
 
 
 def _covered(one: Description, other: Description, rarities: Mapping[str, float]) -> float:
@@ -138,48 +117,10 @@ def _covered(one: Description, other: Description, rarities: Mapping[str, float]
     return found / total if total else 0
 
 
-def _strength(codes: list[str], rarities: Mapping[str, float]) -> float:
+def _strength(codes: Iterable[str], rarities: Mapping[str, float]) -> float:
     return max((min(len(code), 8) / 8 * rarities.get(code, 1) ** 2 for code in codes), default=0)
 
 
-def _is_sibling(one: str, other: str) -> bool:
-    return len(commonprefix([one, other])) + len(commonprefix([one[::-1], other[::-1]])) >= 0.5 * min(  # noqa: RUF071
-        len(one), len(other)
-    )
-
-
-def _unmatched_numbers(one: Description, other: Description) -> bool:
-    """Version 11 matches 11.2, and the year 07 matches 2007."""
-    return any(
-        not any(
-            f"{a}.".startswith(f"{b}.") or f"{b}.".startswith(f"{a}.") or f"20{a}" == b or f"20{b}" == a
-            for b in other.numbers
-        )
-        and not (len(a) > 1 and a in other.joined)
-        for a in one.numbers
-    )
-
-
-def _differ(sizes: list[float], others: list[float] | None) -> bool:
-    """Unless one listing's sizes are all among the other's, up to the rounding of a change of unit."""
-
-    def are_among(some: list[float], among: list[float]) -> bool:
-        return all(any(isclose(a, b, rel_tol=0.05) for b in among) for a in some)
-
-    return others is not None and not (are_among(sizes, others) or are_among(others, sizes))
-
-
-def _lacks_brand(one: Description, other: Description) -> bool:
-    return not any(word in other.joined for word in one.brand)
-
-
-def _is_accessory(one: Description, other: Description, price_ratio: float) -> bool:
-    """The other's name stands in this one's after "for", or beside a word such as "case", and this is not as dear."""
-    if price_ratio > _DEAREST_ACCESSORY or other.subject & ACCESSORIES:
-        return False
-    if one.subject & ACCESSORIES - other.words and (
-        len(other.subject & one.words) >= 0.6 * len(other.subject) or price_ratio < 0.4
-    ):
-        return True
-    after_for = len(one.fits & other.subject)
-    return after_for > max(len(one.subject & other.subject), len(other.subject) / 2) and bool(one.subject - other.words)
+def _are_half_alike(one: str, other: str) -> bool:
+    start, end = commonprefix([one, other]), commonprefix([one[::-1], other[::-1]])  # noqa: RUF071 (they are no paths)
+    return len(start) + len(end) >= min(len(one), len(other)) / 2

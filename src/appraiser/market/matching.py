@@ -6,8 +6,8 @@ import numpy as np
 import polars as pl
 
 from appraiser.engine.native.sparse import chunks
+from appraiser.market.conflicts import conflict
 from appraiser.market.distinct import IDENTITY, Distinct
-from appraiser.market.evidence import conflict
 from appraiser.market.keys import decided, sharing_a_key
 from appraiser.market.pairs import Market, Shard, descriptions, weigh_pairs
 from appraiser.market.probabilities import SURE_LOG_ODDS, Probabilities, among_rivals, log_odds, without_rivals

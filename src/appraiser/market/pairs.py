@@ -7,9 +7,10 @@ import numpy as np
 import polars as pl
 
 from appraiser.market.candidates import NameIndex, word_rarities
+from appraiser.market.conflicts import conflict, packs
 from appraiser.market.descriptions import Description, describe
 from appraiser.market.distinct import Distinct
-from appraiser.market.evidence import Evidence, conflict, weigh
+from appraiser.market.evidence import Evidence, weigh
 
 _CANDIDATES = 20
 #: A candidate whose spelling is this much less alike than the best one's is not looked at.
@@ -59,8 +60,9 @@ def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
     weighed = []
     for own, other, spelling in pairs.iter_rows():
         (one, price), (offer, offered) = mine[own], theirs[other]
-        ratio = price / offered * offer.pack / one.pack if price and offered else np.nan
+        count = packs(one, offer, price, offered)
+        ratio = price * count / offered if price and offered else np.nan
         evidence = weigh(one, offer, spelling or 0, ratio, market.rarities)
-        weighed.append((*map(float, evidence), conflict(one, offer, ratio), offer.pack / one.pack))
+        weighed.append((*map(float, evidence), conflict(one, offer, ratio), count))
     schema = dict.fromkeys(Evidence._fields, pl.Float32) | {"conflict": pl.String, "packs": pl.Float64}
     return pairs.select("mine", "market").hstack(pl.DataFrame(weighed, schema, orient="row"))

@@ -1,0 +1,92 @@
+"""What makes two listings different products, however alike they read otherwise."""
+
+import re
+from math import isclose
+
+from appraiser.market.descriptions import (
+    ACCESSORIES,
+    COLOURS,
+    CONDITIONS,
+    EDITIONS,
+    GRADES,
+    PLATFORMS,
+    SIZES,
+    Description,
+)
+
+#: As shares of the product's price: the most that an accessory costs, and a price that only an accessory has.
+_DEAREST_ACCESSORY, _CLEARLY_ACCESSORY = 0.7, 0.4
+#: Prices this close, for one model number, are for one pack even if only one name gives its count.
+_SAME_PRICE = 0.2
+_FULL_CODE_LENGTH = 5
+_DIGITS = re.compile(r"\d+")
+
+
+def conflict(one: Description, other: Description, price_ratio: float) -> str | None:
+    """`price_ratio` is by unit, or NaN."""
+    own_words, other_words = one.words - other.words, other.words - one.words
+    if any(_differ(sizes, other.measures.get(kind)) for kind, sizes in one.measures.items()):
+        return "another size or capacity"
+    for kind, words in (("size", SIZES), ("colour", COLOURS), ("platform", PLATFORMS)):
+        if own_words & words and other_words & words:
+            return f"another {kind}"
+    if one.options - other.words and other.options - one.words:
+        return "another variant"
+    if _is_accessory(one, other, price_ratio) or _is_accessory(other, one, 1 / price_ratio):
+        return "an accessory"
+    if all(a.part_number and a.part_number not in b.joined for a, b in ((one, other), (other, one))):
+        return "another part number"
+    if (own_words | other_words) & CONDITIONS & (one.subject | other.subject):
+        return "another condition"
+    if _share_a_full_code(one, other):
+        return None  # it says more than the words beside it
+    if one.has_numbers_beyond(other) and other.has_numbers_beyond(one):
+        return "another version"
+    lone_words = (one.subject - other.words - other.details) | (other.subject - one.words - one.details)
+    if lone_words & EDITIONS or (own_words & GRADES and other_words & GRADES):
+        return "another edition"
+    return "another model number" if _have_sibling_codes(one, other) else None
+
+
+def packs(one: Description, other: Description, price: float | None, other_price: float | None) -> float:
+    """How many of the first listing the other is."""
+    is_left_out = min(one.pack, other.pack) == 1 and _share_a_full_code(one, other)
+    if is_left_out and price and other_price and isclose(price, other_price, rel_tol=_SAME_PRICE):
+        return 1
+    return other.pack / one.pack
+
+
+def _share_a_full_code(one: Description, other: Description) -> bool:
+    return any(len(code) >= _FULL_CODE_LENGTH for code in (one.codes & other.runs) | (other.codes & one.runs))
+
+
+def _have_sibling_codes(one: Description, other: Description) -> bool:
+    """As in P-45 and P-125: codes that are alike but for their digits."""
+    return any(
+        _DIGITS.findall(a) != _DIGITS.findall(b) and a[0].isalpha() and _DIGITS.sub("", a) == _DIGITS.sub("", b)
+        for a in one.codes_beyond(other)
+        for b in other.codes_beyond(one)
+    )
+
+
+def _differ(sizes: list[float], others: list[float] | None) -> bool:
+    """Unless one listing's sizes are all among the other's, up to the rounding of a change of unit."""
+
+    def are_among(some: list[float], among: list[float]) -> bool:
+        return all(any(isclose(a, b, rel_tol=0.05) for b in among) for a in some)
+
+    return others is not None and not (are_among(sizes, others) or are_among(others, sizes))
+
+
+def _is_accessory(one: Description, other: Description, price_ratio: float) -> bool:
+    """The other's name stands in this one's after "for", or beside a word such as "case", and this is not as dear."""
+    if price_ratio > _DEAREST_ACCESSORY or other.subject & ACCESSORIES:
+        return False
+    if price_ratio < _CLEARLY_ACCESSORY and one.subject & ACCESSORIES - other.words:
+        return True
+    if other.fits:
+        return False  # it goes with something itself
+    if one.subject & ACCESSORIES - other.words and len(other.subject & one.words) >= 0.6 * len(other.subject):
+        return True
+    after_for = len(one.fits & other.subject)
+    return after_for > max(len(one.subject & other.subject), len(other.subject) / 2) and bool(one.subject - other.words)
