@@ -54,6 +54,22 @@ def test_the_selling_price_is_chosen(shop, columns, target):
 
 
 @pytest.mark.parametrize(
+    ("cost", "retail"),
+    [
+        ("Pricing Cost", "Pricing Retail"),
+        ("Unit cost", "Our retail"),
+        ("Cost price", "Selling (EUR)"),
+        ("Purchase price", "Avg selling price"),
+        ("Einkaufspreis", "VK brutto"),
+    ],
+)
+def test_a_cost_never_wins_over_what_is_named_for_selling(shop, cost, retail):
+    others = {"Retail store id": PRICE * 3, "Retail stock": PRICE / 9}
+    assert prepare(shop.select("title", **{cost: PRICE * 0.6, retail: PRICE}, **others)).plan.target == retail
+    assert prepare(shop.select("title", **{cost: PRICE * 0.6}, **others)).plan.target == cost
+
+
+@pytest.mark.parametrize(
     ("regular", "sale"), [("price", "promo_price"), ("Normalpreis", "Aktionspreis"), ("list_price", "club_price")]
 )
 def test_a_sale_price_that_many_rows_lack_is_not_the_target(shop, regular, sale):

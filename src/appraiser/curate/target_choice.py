@@ -15,6 +15,9 @@ from appraiser.tables.prices import Prices
 _SAMPLE_ROWS = 20_000
 #: How often a price must be filled, beside the fullest one. Rows without a promotion sell at the regular price.
 _LEAST_FILL, _LEAST_PROMOTION_FILL = 0.5, 0.9
+_COST = names.vocabulary("cost costs purchase buy buying wholesale trade dealer supplier ek")
+#: Beside a cost, these name a price without any word for one, as in `Our retail`.
+_RESALE = names.vocabulary("retail selling sale list")
 
 
 def choose_column(table: pl.DataFrame, dropped: set[str]) -> tuple[str, str]:
@@ -60,7 +63,22 @@ def _best_prices(table: pl.DataFrame) -> list[str]:
     filled = [name for name in amounts if counts[name] and counts[name] >= _least_fill(name) * fullest]
     beside = _scaled_prices(table, {name: amounts[name] for name in filled})
     claims = {name: _claim(name) for name in [name for name in filled if name not in beside] or amounts}
-    return [name for name, claim in claims.items() if claim == max(claims.values())]
+    best = [name for name, claim in claims.items() if claim == max(claims.values())]
+    costs = [name for name in best if names.words(name) & _COST]
+    return (_resale_prices(table, amounts[costs[0]]) if costs else []) or best
+
+
+def _resale_prices(table: pl.DataFrame, costs: pl.Series) -> list[str]:
+    """The columns that are named for selling and whose amounts are marked up from `costs`."""
+    no_price = _COST | names.CHARGE | names.STATISTIC | names.FROM_PRICE - {"vat"} | {"quantity", "total"}
+    named = [
+        name
+        for name in table.columns
+        if names.words(name) & _RESALE and not (names.words(name) & no_price or names.describes_money(name))
+    ]
+    markups = {name: (_amounts(table[name]) / costs).drop_nulls() for name in named}
+    counts = {name: len(each) for name, each in markups.items() if 2 * each.is_between(1, 20).sum() > len(each)}
+    return [name for name, count in counts.items() if count >= _LEAST_PROMOTION_FILL * max(counts.values())]
 
 
 def _least_fill(name: str) -> float:
