@@ -32,6 +32,8 @@ BAD = {
     "thousands.csv": (lambda: "title,price,notes\nlamp,20.50,\ndesk,1,299.00,\n", "line 3: the row has 4 cells"),
     "short thousands.csv": (lambda: "title,price,notes\nlamp,20.50\ndesk,1,299.00\n", "line 3: a comma splits"),
     "two separators.csv": (lambda: "a,b;c\nx,y;z\n", "--sep"),
+    "no fields.json": (lambda: "[{}, {}]", "records with no fields"),
+    "no fields.jsonl": (lambda: "{}\n{}\n", "records with no fields"),
     "open header.csv": (lambda: 'title,"price\nlamp,4\ndesk,5\n', "line 1"),
     "late encoding.csv": (lambda: GOOD.encode() + b"lamp,2\n" * 600_000 + b"caf\xe9,3\n", "line 600054.*UTF-8"),
     "broken.jsonl": (lambda: '{"a": 1}\n\n{"a": \n{"a": 2}\n', "line 3: not valid JSON"),

@@ -113,6 +113,8 @@ def _unwrap(document: Record, size: int) -> Document:
 
 def _table(records: list[Record], file: File, wanted: ColumnFilter) -> pl.DataFrame:
     keys = dict.fromkeys(chain.from_iterable(records))
+    if records and not keys:
+        raise AppraiserError(f'{file} has records with no fields. A listing looks like {{"title": "Desk lamp"}}.')
     limits.check_columns(len(keys), str(file))
     null = msgspec.Raw(b"null")
     return pl.DataFrame(
