@@ -10,6 +10,7 @@ from appraiser.tables.headers import is_figure
 
 ONE_COLUMN = "\x1f"  # a separator that text does not hold
 _LINE = re.compile(r"([^\r\n]*)(\r\n|\n|\r|)")
+_needs_quotes = re.compile(r'["\r\n]').search
 # What stands between a cell's quotes, by how its own quotes are written: "", \" or just ".
 _DOUBLED, _BACKSLASHED, _BARE = r'(?:[^"]++|"")*+', r'(?:[^"\\]++|\\[\s\S])*+', r'(?:[^"]++|(?<!{0})"(?!{0}|\Z))*+'
 
@@ -42,15 +43,17 @@ class Dialect:
         start = 0
         while start < len(text) and (match := _LINE.match(text, start)):
             line, line_end = match.groups()
-            if '"' in line:
-                row = self._quoted_row(text, start, start + len(line), width)
-                start += row.length
-            else:
+            if '"' not in line:
                 spellings = line.split(self.separator)
                 row = Row(
                     [cell.lstrip(" ") for cell in spellings] if self.is_spaced else spellings, spellings, line_end
                 )
                 start = match.end()
+            elif regular := self._regular_row(line, line_end):
+                row, start = regular, match.end()
+            else:
+                row = self._quoted_row(text, start, start + len(line), width)
+                start += row.length
             yield row
 
     def rows_end(self, content: bytearray, limit: int) -> int:
@@ -65,9 +68,18 @@ class Dialect:
 
     def spelled(self, cell: str, is_quoted: bool = False) -> str:
         """A new cell as the file must have it."""
-        if is_quoted or self.separator in cell or re.search(r'["\r\n]', cell):
+        if is_quoted or self.separator in cell or _needs_quotes(cell):
             return '"' + cell.replace('"', '""') + '"'
         return cell
+
+    def _regular_row(self, line: str, line_end: str) -> Row | None:
+        """A whole row whose quotes are all standard, as nearly every row's are, split in one call."""
+        if self.is_spaced or '\\"' in line:
+            return None
+        spellings = _regular_cells(self.separator).findall(line + self.separator)
+        if self.separator.join(spellings) != line:
+            return None
+        return Row([cell[1:-1].replace('""', '"') if '"' in cell else cell for cell in spellings], spellings, line_end)
 
     def _quoted_row(self, text: str, start: int, line_stop: int, width: int | None) -> Row:
         """The standard reading if it is sound, else one with backslashes, else the line alone."""
@@ -116,6 +128,13 @@ class Dialect:
         figures = (sum(bool(is_figure(cell)) for cell in column) for column in zip(*whole, strict=True))
         is_prose = not self.is_spaced and any(cell.startswith(" ") for cells in whole for cell in cells)
         return max(figures) > 0.7 * len(whole) or (len(whole) > 4 and not is_prose)
+
+
+@cache
+def _regular_cells(separator: str) -> re.Pattern[str]:
+    """A cell before a separator. An irregular one takes the rest of the line, and is not captured."""
+    mark = re.escape(separator)
+    return re.compile(rf'("{_DOUBLED}"|[^"{mark}]*+){mark}|.+')
 
 
 @cache
