@@ -159,3 +159,15 @@ def test_an_upload_s_columns_can_be_mapped_and_set(client):
     (row,) = pl.read_csv(response.content).to_dicts()
     same = client.post("/predict", json={"title": "Desk Lamp", "weight_kg": 2, "condition": "used"}).json()
     assert (row["Article"], row["condition"], row["estimate"]) == ("Desk Lamp", "used", same["estimate"])
+
+
+def test_a_row_that_sells_nothing_is_refused_with_its_place(serve, listings, tmp_path):
+    columns = {"Handle": "title", "Title": "title", "Option1 Value": "condition", "Image Src": "category"}
+    export = listings.head(60).select(**columns, Price="price").rename({"Price": "Variant Price"})
+    appraiser.fit(export, keep=["Handle", "Image Src"], ladder="none", output=tmp_path)
+    rows = [{"Handle": "lamp", "Title": "Desk Lamp"}, {"Handle": "lamp", "Image Src": "side.png"}]
+    with serve(tmp_path) as url, httpx.Client(base_url=url, trust_env=False, timeout=60) as client:
+        assert client.post("/predict", json=rows[0]).json()["estimate"] > 0
+        (problem,) = client.post("/predict", json=rows).json()["detail"]
+    assert problem["loc"] == ["body", "listings", 1]
+    assert "sells nothing" in problem["msg"]

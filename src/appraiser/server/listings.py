@@ -20,8 +20,7 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     for name, role in plan.inputs.items():
         if role in ("number", "date") and any(isinstance(row[name], str) for row in rows):
             for row, problem in _parse_texts(rows, name, plan.columns[name]).items():
-                place = ("listings", row) if isinstance(body, list) else ("listing",)
-                problems.append({"loc": ("body", *place, name), "msg": problem, "type": "value_error"})
+                problems.append(_problem(body, row, problem, name))
     if problems:
         raise RequestValidationError(problems)
     for name in set(rows[0]).difference(plan.inputs):
@@ -29,7 +28,16 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
         for listing in rows:
             cell = listing[name]
             listing[name] = cell[:_LONGEST_AMOUNT].encode(errors="replace").decode() if isinstance(cell, str) else None
-    return as_table(rows)
+    table = as_table(rows)
+    if unsold := (~plan.is_listing(table)).arg_true().to_list():
+        problem = "This row of a shop's export sells nothing: it is a further image, or the parent of variations"
+        raise RequestValidationError([_problem(body, row, problem) for row in unsold])
+    return table
+
+
+def _problem(body: BaseModel | list[BaseModel], row: int, message: str, *field: str) -> dict[str, Any]:
+    place = ("listings", row) if isinstance(body, list) else ("listing",)
+    return {"loc": ("body", *place, *field), "msg": message, "type": "value_error"}
 
 
 def typed_rows(plan: Plan, sent: Any) -> list[int]:
