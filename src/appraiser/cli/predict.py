@@ -15,7 +15,9 @@ def predict(
         list[str] | None, typer.Argument(metavar="FILE", help="Files, folders, globs or amazon:CATEGORY.")
     ] = None,
     text: Annotated[list[str] | None, option("A listing's title, in place of files. Repeat for more.", "TEXT")] = None,
-    output: Annotated[Path | None, output_option("A .csv, .tsv, .xlsx, .parquet, .json or .jsonl file.", "OUT")] = None,
+    output: Annotated[
+        Path | None, output_option("A .csv, .tsv, .xlsx, .xlsm, .parquet, .json or .jsonl file.", "OUT")
+    ] = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add the reasons and the comparable listings.")] = False,
     level: Annotated[float, option("How often the range holds the truth, such as 0.9 or 90.", "SHARE")] = 0.8,
     round_to: Annotated[
