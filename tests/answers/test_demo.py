@@ -1,5 +1,6 @@
 import appraiser
 from appraiser.jobs.catalogue import catalogue
+from appraiser.jobs.competitor import competitor
 
 
 def test_the_demo_leaves_a_model_a_report_and_a_sample_and_says_that_it_is_synthetic(cli, tmp_path):
@@ -20,3 +21,13 @@ def test_a_catalogue_repeats_with_its_seed_and_keeps_gaining_brands():
     assert catalogue(200).equals(catalogue(200))
     assert not catalogue(200).equals(catalogue(200, seed=1))
     assert catalogue(20_000)["brand"].n_unique() > 2 * catalogue(2_000)["brand"].n_unique()
+
+
+def test_the_competitor_has_its_own_columns_and_wording_and_some_packs():
+    listings = catalogue(300)
+    offers = competitor(listings, seed=1)
+    assert offers.equals(competitor(listings, seed=1))
+    assert not set(offers.columns) & set(listings.columns)
+    assert not set(offers["Product name"]) & set(listings["title"])
+    assert 0 < offers["Product name"].str.contains("pack of").mean() < 0.2
+    assert sum(offers.null_count().row(0)) == 0

@@ -1,4 +1,4 @@
-"""A fit on the synthetic catalogue, and a file to try the other commands on."""
+"""A fit on the synthetic catalogue, and files to try the other commands on."""
 
 from pathlib import Path
 
@@ -6,13 +6,14 @@ import numpy as np
 import polars as pl
 
 from appraiser.jobs.catalogue import catalogue
+from appraiser.jobs.competitor import competitor
 from appraiser.jobs.fit import FitResult, fit
 from appraiser.model import FILE_NAME
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import make_folder
 from appraiser.tables import write
 
-SAMPLE = "synthetic-listings.csv"
+SAMPLE, COMPETITOR = "synthetic-listings.csv", "synthetic-competitor.csv"
 LISTING = {
     "title": "Keldane Premium Espresso Machine",
     "description": "Espresso Machine finished in steel. Handmade in small batches.",
@@ -25,10 +26,12 @@ LISTING = {
 
 
 def demo(folder: Path) -> FitResult:
-    """Leave a model, its report and a sample file in `folder`."""
+    """Leave a model, its report, a sample file and a competitor's file in `folder`."""
     if (folder / FILE_NAME).exists() and not (folder / SAMPLE).exists():
         raise AppraiserError(f"{folder} holds a model that the demo would replace. Choose another folder with -o.")
-    write(_in_dollars(_with_slips(catalogue(1500, seed=1))), make_folder(folder, (), ()) / SAMPLE)
+    folder, sample = make_folder(folder, (), ()), catalogue(1500, seed=1)
+    write(_in_dollars(_with_slips(sample)), folder / SAMPLE)
+    write(competitor(sample, seed=2), folder / COMPETITOR)
     return fit(_in_dollars(catalogue(3000)), output=folder, synthetic=True)
 
 
