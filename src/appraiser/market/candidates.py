@@ -10,7 +10,7 @@ from appraiser.engine.features.index import Index, Terms
 from appraiser.engine.features.tfidf import text_rows
 from appraiser.engine.features.tokens import BYTES, Block
 from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
-from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
+from appraiser.engine.learners.neighbours.search import find_neighbours
 from appraiser.engine.native.sparse import chunks, join_runs
 from appraiser.market.descriptions import DETAIL_CHARACTERS
 from appraiser.runtime.threads import map_threads
@@ -18,6 +18,11 @@ from appraiser.runtime.threads import map_threads
 _BLOCKS = np.array([Block(BYTES, 0, 0, shortest=3, longest=4)])
 _NAME_CHARACTERS = 200
 _RARITY_ROWS = 50_000
+_CANDIDATES = 32
+#: How far a candidate's spelling may lag behind the best one's, by rank. Late ones are only kept for sibling variants.
+_SPELLING_LAGS = np.maximum(0.45 * 0.93 ** np.arange(_CANDIDATES), 0.08)
+#: How alike it must be in any case, by rank.
+_LEAST_SPELLINGS = np.minimum(0.03 * np.arange(_CANDIDATES), 0.6)
 
 
 class NameIndex(NamedTuple):
@@ -33,8 +38,22 @@ class NameIndex(NamedTuple):
         terms = _terms(vocabulary, cells.take(slice(cells.height - len(names), None)))
         return cls(vocabulary, terms, Index.of(terms, len(vocabulary.frequencies)))
 
-    def search(self, queries: pl.Series, count: int) -> Nearest:
-        return find_neighbours(self.postings, self.terms, _terms(self.vocabulary, _cells(queries)), count)
+    def candidates(self, listings: pl.DataFrame) -> pl.DataFrame:
+        """The nodes `mine` and `market` of each pair worth weighing, and how alike their `spelling` is.
+
+        Many shops leave the brand out of a title, so a name that has it from another column is also searched without.
+        """
+        bare = listings.filter(pl.col("name") != pl.col("bare_name")).with_columns(name="bare_name")
+        found = pl.concat([self._search(listings), self._search(bare)])
+        found = found.group_by("mine", "market", maintain_order=True).agg(pl.col("spelling", "is_near").max())
+        return found.filter("is_near").drop("is_near")
+
+    def _search(self, listings: pl.DataFrame) -> pl.DataFrame:
+        terms = _terms(self.vocabulary, _cells(listings["name"]))
+        rows, similarities = find_neighbours(self.postings, self.terms, terms, _CANDIDATES)
+        is_near = similarities > np.maximum(similarities[:, :1] - _SPELLING_LAGS, _LEAST_SPELLINGS)
+        found = {"mine": np.repeat(listings["node"].to_numpy(), _CANDIDATES), "market": rows.ravel().astype(np.int64)}
+        return pl.DataFrame(found | {"spelling": similarities.ravel(), "is_near": is_near.ravel()})
 
 
 def word_rarities(*tables: pl.DataFrame) -> dict[str, float]:

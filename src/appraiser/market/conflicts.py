@@ -3,44 +3,40 @@
 import re
 from math import isclose
 
-from appraiser.market.descriptions import (
-    ACCESSORIES,
-    COLOURS,
-    CONDITIONS,
-    EDITIONS,
-    GRADES,
-    PLATFORMS,
-    SIZES,
-    Description,
-)
+from appraiser.market.descriptions import Description
+from appraiser.market.words import ACCESSORIES, ALTERNATIVES, CONDITIONS, EDITIONS, GRADES
 
 #: As shares of the product's price: the most that an accessory costs, and a price that only an accessory has.
 _DEAREST_ACCESSORY, _CLEARLY_ACCESSORY = 0.7, 0.4
 #: Prices this close, for one model number, are for one pack even if only one name gives its count.
 _SAME_PRICE = 0.2
 _FULL_CODE_LENGTH = 5
+_SEQUELS = frozenset("23456789")
 _DIGITS = re.compile(r"\d+")
 
 
 def conflict(one: Description, other: Description, price_ratio: float) -> str | None:
     """`price_ratio` is by unit, or NaN."""
+    both_ways = (one, other), (other, one)
     own_words, other_words = one.words - other.words, other.words - one.words
     if any(_differ(sizes, other.measures.get(kind)) for kind, sizes in one.measures.items()):
         return "another size or capacity"
-    for kind, words in (("size", SIZES), ("colour", COLOURS), ("platform", PLATFORMS)):
+    for kind, words in ALTERNATIVES:
         if own_words & words and other_words & words:
             return f"another {kind}"
-    if one.options - other.words and other.options - one.words:
+    if any(a.options - b.words and (b.options or b.ending) - a.words for a, b in both_ways):
         return "another variant"
     if _is_accessory(one, other, price_ratio) or _is_accessory(other, one, 1 / price_ratio):
         return "an accessory"
-    if all(a.part_number and a.part_number not in b.joined for a, b in ((one, other), (other, one))):
+    if all(a.part_number and a.part_number not in b.joined for a, b in both_ways):
         return "another part number"
     if (own_words | other_words) & CONDITIONS & (one.subject | other.subject):
         return "another condition"
     if _share_a_full_code(one, other):
         return None  # it says more than the words beside it
-    if one.has_numbers_beyond(other) and other.has_numbers_beyond(one):
+    is_sequel = any(a.sequel and a.sequel not in b.joined and not b.sequel for a, b in both_ways)
+    is_sequel |= len(differing := own_words | other_words) == 1 and differing <= _SEQUELS
+    if is_sequel or all(a.has_numbers_beyond(b) for a, b in both_ways):
         return "another version"
     lone_words = (one.subject - other.words - other.details) | (other.subject - one.words - one.details)
     if lone_words & EDITIONS or (own_words & GRADES and other_words & GRADES):
@@ -82,11 +78,9 @@ def _is_accessory(one: Description, other: Description, price_ratio: float) -> b
     """The other's name stands in this one's after "for", or beside a word such as "case", and this is not as dear."""
     if price_ratio > _DEAREST_ACCESSORY or other.subject & ACCESSORIES:
         return False
-    if price_ratio < _CLEARLY_ACCESSORY and one.subject & ACCESSORIES - other.words:
-        return True
-    if other.fits:
-        return False  # it goes with something itself
-    if one.subject & ACCESSORIES - other.words and len(other.subject & one.words) >= 0.6 * len(other.subject):
-        return True
     after_for = len(one.fits & other.subject)
-    return after_for > max(len(one.subject & other.subject), len(other.subject) / 2) and bool(one.subject - other.words)
+    if after_for > max(len(one.subject & other.subject), len(other.subject) / 2) and one.subject - other.words:
+        return True
+    # What goes with something else is an accessory itself, even if its name does not say which kind.
+    is_named = not other.fits and len(other.subject & one.words) >= 0.6 * len(other.subject)
+    return bool(one.subject & ACCESSORIES - other.words) and (is_named or price_ratio < _CLEARLY_ACCESSORY)

@@ -1,58 +1,23 @@
 """What a listing's text says about which product it is: its words, model numbers, measures and pack count."""
 
 import re
-from collections import defaultdict
+from operator import add
 from typing import NamedTuple, Self
 from unicodedata import normalize
 
-from appraiser.curate.names import vocabulary
+from appraiser.market.words import SIZE_LETTERS, SPELLINGS, UNITS
 from appraiser.tables.packs import split_pack
-from appraiser.tables.units import INCHES, LITRES, POUNDS
 
-COLOURS = vocabulary(
-    "black white gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
-    "ivory khaki olive maroon burgundy charcoal cyan magenta"
-)
-SIZES = vocabulary("xxs xs small medium large xl xxl xxxl 2xl 3xl 4xl")
-PLATFORMS = vocabulary("mac windows linux ps3 ps4 ps5 xbox wii")
-CONDITIONS = vocabulary("refurbished used")
-#: Words that make another model or licence of the same line, even if only one name has them.
-EDITIONS = vocabulary("pro plus max mini ultra lite air slim upgrade academic")
-#: Words that do so where the other name has another of them.
-GRADES = EDITIONS | vocabulary(
-    "se basic standard deluxe premium premier platinum ultimate advanced enterprise server oem"
-)
-ACCESSORIES = vocabulary(
-    "case cover sleeve skin protector charger cable adapter mount stand holder strap battery remote filter cartridge "
-    "refill replacement bag dock lid bracket warranty"
-)
-_SPELLINGS = {
-    **{"grey": "gray", "blk": "black", "wht": "white", "professional": "pro", "prof": "pro", "dlx": "deluxe"},
-    **{"upg": "upgrade", "upgr": "upgrade", "std": "standard", "acad": "academic", "ii": "2", "iii": "3", "iv": "4"},
-    **{"upsell": "upgrade", "student": "academic", "education": "academic", "educational": "academic"},
-    **{"win": "windows", "macintosh": "mac", "renewed": "refurbished"},
-}
-_OPTION_SIZES = {"s": "small", "m": "medium", "l": "large"}
-#: Each unit's kind of measure, and what it is worth in that kind.
-_UNITS = {
-    **{unit: ("weight", size) for unit, size in POUNDS.items()},
-    **{unit: ("length", size) for unit, size in {**INCHES, "'": 1.0, "”": 1.0}.items()},
-    **{unit: ("volume", size) for unit, size in LITRES.items()},
-    **{"mb": ("capacity", 0.001), "gb": ("capacity", 1.0), "tb": ("capacity", 1000.0)},
-    **dict.fromkeys(("w", "watt"), ("power", 1.0)),
-    **dict.fromkeys(("v", "volt"), ("voltage", 1.0)),
-    **dict.fromkeys(("mp", "megapixel"), ("pixels", 1.0)),
-    **dict.fromkeys(("yr", "year"), ("years", 1.0)),
-    **dict.fromkeys(("u", "user", "usr"), ("users", 1.0)),
-    **{"mhz": ("frequency", 0.001), "ghz": ("frequency", 1.0), "mah": ("charge", 1.0), "port": ("ports", 1.0)},
-}
-_UNIT_NAMES = "|".join(sorted(map(re.escape, _UNITS), key=len, reverse=True))
+_UNIT_NAMES = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
 _MEASURE = re.compile(rf"(?<![\w.-])(\d+(?:[.,]\d+)?|\.\d+)[ -]?({_UNIT_NAMES})s?(?![\w-])")
 _FRACTION = re.compile(r"\b([0-9]{1,3})[ -]([1-7])/([2-8])\b")
 _THOUSANDS = re.compile(r"[1-9]\d{0,2},\d{3}")
 _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:(?<=\d)\.\d+)*")
 _TOKEN = re.compile(r"\w+(?:[-/.]\w+)*")
-_VERSION = re.compile(r"(?:v|ver|r)?(\d{1,4}(?:\.\d+)*)")
+_VERSION = re.compile(r"(?:v|ver|r)?(\d{1,4}(?:\.\d+)*)(?:st|nd|rd|th)?")
+_SEQUEL = re.compile(r"[a-z] ((?<=mark )[2-9]\b|ii\b|iii\b)")
+_SIZE_LETTER = re.compile(r"(\bsize:? |[,/-] |\()([sml])(?=\s*$|\)|,| [/-])")
+_ENDING = re.compile(r"(?: - |, | \()([^,(-]{1,30})$")
 _SEPARATORS = re.compile(r"[\W_]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
 _FOR = re.compile(r"\b(?:for|fits|compatible|für|pour|para)\b")
@@ -72,9 +37,13 @@ class Description(NamedTuple):
     codes: frozenset[str]
     #: Bare numbers, which tend to be versions and years.
     numbers: frozenset[str]
+    #: As in "Mark II": a number that the first of a line does not have.
+    sequel: str
     measures: dict[str, list[float]]
     pack: int
     options: frozenset[str]
+    #: The few words after the title's last dash or comma, where shops without options name the variant.
+    ending: frozenset[str]
     part_number: str
     brand: frozenset[str]
     #: The words before "for" or "with", which say what the thing is rather than what goes with it.
@@ -103,30 +72,31 @@ def describe(
     >>> camera.codes, camera.measures, camera.pack
     (frozenset({'dx200'}), {'capacity': [8.0]}, 2)
     """
-    options = " ".join(_OPTION_SIZES.get(word, word) for word in plain(options).split())
+    options = " ".join(SIZE_LETTERS.get(word, word) for word in plain(options).split())
     pack, name = split_pack(f"{_MAGNIFICATION.sub('', title or '')} {options}")
-    name, brand, part, details = plain(name), plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
+    name = _SIZE_LETTER.sub(lambda found: f"{found[1]}{SIZE_LETTERS[found[2]]}", plain(name))
     name = _FRACTION.sub(lambda found: f"{int(found[1]) + int(found[2]) / int(found[3]):g}", name)
-    measures = defaultdict(list)
-    for figure, unit in _MEASURE.findall(name):
-        kind, size = _UNITS[unit]
-        measures[kind].append(float(figure.replace(",", "" if _THOUSANDS.fullmatch(figure) else ".")) * size)
-    rest = _MEASURE.sub(" ", name)
+    brand, part, details = plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
+    measures, rest = _measures(name), _MEASURE.sub(" ", name)
     tokens = [token for token in _TOKEN.findall(rest) if _HAS_DIGIT(token)]
     codes = {code for token in (*tokens, part) if _is_code(code := _SEPARATORS.sub("", token))}
-    numbers = {_without_zeros(found[1]) for word in _words(rest) if (found := _VERSION.fullmatch(word))}
-    pieces = [_SEPARATORS.sub("", word) for word in _WORD.findall(f"{brand} {name} {part}")]
+    words = _words(rest)
+    numbers = {_without_zeros(found[1]) for word in words if (found := _VERSION.fullmatch(word))}
+    sizes = [f"{kind} {size:.2g}" for kind in measures for size in measures[kind]]
+    pieces = [piece.replace(".", "") for piece in _WORD.findall(f"{brand} {name} {part}")]
     subject, *fits = _FOR.split(_WITH.split(name.replace("compatible with", "for"), maxsplit=1)[0])
+    sequel, ending = _SEQUEL.search(subject), _ENDING.search(rest)
     return Description(
-        words=frozenset(_words(f"{brand} {rest} {part}"))
-        | {f"{kind} {size:.2g}" for kind in measures for size in measures[kind]},
+        words=frozenset((*words, *sizes, *_words(f"{brand} {part}"))),
         joined="".join(pieces),
-        runs=frozenset("".join(pieces[start : start + size]) for size in range(1, 5) for start in range(len(pieces))),
+        runs=_runs(pieces),
         codes=frozenset(codes),
         numbers=frozenset(number for number in numbers if not any(number in code for code in codes)),
-        measures=dict(measures),
+        sequel=SPELLINGS.get(sequel[1], sequel[1]) if sequel else "",
+        measures=measures,
         pack=pack,
-        options=frozenset(_words(_MEASURE.sub(" ", split_pack(options)[1]))),
+        options=frozenset(_words(_MEASURE.sub(" ", split_pack(options)[1])) if options else ()),
+        ending=frozenset(_words(ending[1]) if ending else ()),
         part_number=_SEPARATORS.sub("", part),
         brand=frozenset(_words(brand)),
         subject=frozenset(_words(subject)),
@@ -136,6 +106,23 @@ def describe(
     )
 
 
+def _measures(name: str) -> dict[str, list[float]]:
+    measures: dict[str, list[float]] = {}
+    for figure, unit in _MEASURE.findall(name):
+        kind, size = UNITS[unit]
+        amount = float(figure.replace(",", "" if _THOUSANDS.fullmatch(figure) else "."))
+        measures.setdefault(kind, []).append(amount * size)
+    return measures
+
+
+def _runs(pieces: list[str]) -> frozenset[str]:
+    runs, longest = set(pieces), pieces
+    for start in range(1, 4):
+        longest = list(map(add, longest, pieces[start:]))
+        runs.update(longest)
+    return frozenset(runs)
+
+
 def plain(text: str | None) -> str:
     """Lower case, without accents."""
     text = (text or "").lower()
@@ -143,7 +130,7 @@ def plain(text: str | None) -> str:
 
 
 def _words(text: str) -> list[str]:
-    return [_SPELLINGS.get(word) or (_without_zeros(word) if word[-1] == "0" else word) for word in _WORD.findall(text)]
+    return [SPELLINGS.get(word) or (_without_zeros(word) if word[-1] == "0" else word) for word in _WORD.findall(text)]
 
 
 def _without_zeros(number: str) -> str:

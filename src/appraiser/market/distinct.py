@@ -13,7 +13,7 @@ IDENTITY = "title", "brand", "options", "part_number", "barcode"
 
 
 class Distinct(NamedTuple):
-    #: One row for each `node`, in order, with the `name` that it is searched by.
+    #: One row for each `node`, in order, with the `name` that it is searched by, and as `bare_name` without the brand.
     listings: pl.DataFrame
     node_of_row: pl.Series
 
@@ -29,8 +29,9 @@ class Distinct(NamedTuple):
         )
         title, brand = pl.col("title").fill_null(""), pl.col("brand")
         has_brand = title.str.to_lowercase().str.contains(brand.str.to_lowercase(), literal=True)
-        parts = pl.when(~has_brand).then(brand), title, "options", "part_number"
-        return cls(distinct.with_columns(name=pl.concat_str(parts, separator=" ", ignore_nulls=True)), nodes)
+        bare = pl.concat_str(title, "options", "part_number", separator=" ", ignore_nulls=True)
+        name = pl.concat_str(pl.when(~has_brand).then(brand), bare, separator=" ", ignore_nulls=True)
+        return cls(distinct.with_columns(name=name, bare_name=bare), nodes)
 
     def by_row(self, pairs: pl.DataFrame, side: str) -> pl.DataFrame:
         """With each node in the column `side` replaced by all of its rows."""

@@ -5,7 +5,8 @@ from math import log
 from os.path import commonprefix
 from typing import NamedTuple
 
-from appraiser.market.descriptions import GRADES, Description
+from appraiser.market.descriptions import Description
+from appraiser.market.words import GRADES
 
 #: In log units: shops differ by this much for one product, and no greater gap says more.
 _USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.3, 1.8

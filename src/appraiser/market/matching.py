@@ -21,6 +21,8 @@ _SHARD_ROWS = 2000
 _FURTHER_OFFER, _FURTHER_LAG = 0.9, 4
 #: Log odds above this set no higher bar for a further offer.
 _CLEAR_LOG_ODDS = 10
+#: A shared model number of this strength sets none at all.
+_TELLING_CODE = 0.2
 _NO_MARKS = pl.DataFrame(schema={"mine": pl.Int64, "market": pl.Int64, "mark": pl.Boolean})
 
 
@@ -92,6 +94,7 @@ def _with_further_offers(pairs: pl.DataFrame, probabilities: Probabilities, offe
     ranked = pairs.with_columns(probability=probabilities.as_the_one, alone=probabilities.alone)
     ranked = ranked.sort("mine", "probability", descending=[False, True], maintain_order=True)
     is_near = pl.col("score") > pl.col("score").first().over("mine").clip(upper_bound=_CLEAR_LOG_ODDS) - _FURTHER_LAG
+    is_near |= pl.col("same_code") > _TELLING_CODE
     ranked = ranked.with_columns(
         best=pl.col("market").first().over("mine"), is_further=(pl.col("alone") > _FURTHER_OFFER) & is_near
     )

@@ -12,9 +12,6 @@ from appraiser.market.descriptions import Description, describe
 from appraiser.market.distinct import Distinct
 from appraiser.market.evidence import Evidence, weigh
 
-_CANDIDATES = 20
-#: A candidate whose spelling is this much less alike than the best one's is not looked at.
-_SPELLING_MARGIN = 0.35
 _TEXTS = "title", "brand", "options", "part_number", "description"
 
 
@@ -45,13 +42,9 @@ def descriptions(listings: pl.DataFrame) -> Iterable[Description]:
 
 def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
     """For each candidate: `mine`, `market`, its `Evidence`, any `conflict`, and the offer's `packs` for one of mine."""
-    listings, (rows, similarities) = shard.listings, market.names.search(shard.listings["name"], _CANDIDATES)
-    queries, ranks = np.nonzero(similarities > np.maximum(similarities[:, :1] - _SPELLING_MARGIN, 0))
-    found = pl.DataFrame({"mine": listings["node"].gather(queries), "market": rows[queries, ranks].astype(np.int64)})
-    found = found.with_columns(spelling=similarities[queries, ranks])
-    pairs = pl.concat([found, shard.known_pairs], how="diagonal").unique(
-        ["mine", "market"], keep="first", maintain_order=True
-    )
+    listings = shard.listings
+    pairs = pl.concat([market.names.candidates(listings), shard.known_pairs], how="diagonal")
+    pairs = pairs.unique(["mine", "market"], keep="first", maintain_order=True)
     offers = market.offers.listings[pairs["market"].unique()]
     mine, theirs = (
         dict(zip(each["node"], zip(descriptions(each), each["price"], strict=True), strict=True))

@@ -1,0 +1,56 @@
+"""The words that tell two products apart, whatever their make."""
+
+from appraiser.curate.names import vocabulary
+from appraiser.tables.units import INCHES, LITRES, POUNDS
+
+COLOURS = vocabulary(
+    "black white gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
+    "ivory khaki olive maroon burgundy charcoal cyan magenta"
+)
+SIZES = vocabulary("xxs xs small medium large xl xxl xxxl 2xl 3xl 4xl")
+PLATFORMS = vocabulary("mac windows linux ps3 ps4 ps5 xbox wii")
+#: Two names that each have a word of one of these sets, which the other lacks, differ in that respect.
+ALTERNATIVES = [
+    ("size", SIZES),
+    ("size", vocabulary("aa aaa aaaa")),
+    ("size", vocabulary("twin queen king")),
+    ("colour", COLOURS),
+    ("platform", PLATFORMS),
+    ("variant", vocabulary("men women boys girls kids")),
+    ("variant", vocabulary("left right")),
+    ("variant", vocabulary("front rear")),
+    ("variant", vocabulary("wired wireless")),
+]
+CONDITIONS = vocabulary("refurbished used")
+#: Words that make another model or licence of the same line, even if only one name has them.
+EDITIONS = vocabulary("pro plus max mini ultra lite air slim upgrade academic")
+#: Words that do so where the other name has another of them.
+GRADES = EDITIONS | vocabulary(
+    "se basic standard deluxe premium premier platinum ultimate advanced enterprise server oem"
+)
+ACCESSORIES = vocabulary(
+    "case cover sleeve skin protector charger cable adapter mount stand holder strap battery remote filter cartridge "
+    "refill replacement bag dock lid bracket warranty"
+)
+SPELLINGS = {
+    **{"grey": "gray", "blk": "black", "wht": "white", "professional": "pro", "prof": "pro", "dlx": "deluxe"},
+    **{"upg": "upgrade", "upgr": "upgrade", "std": "standard", "acad": "academic", "ii": "2", "iii": "3", "iv": "4"},
+    **{"upsell": "upgrade", "student": "academic", "education": "academic", "educational": "academic"},
+    **{"win": "windows", "macintosh": "mac", "renewed": "refurbished", "mens": "men", "womens": "women"},
+    **{"ladies": "women", "childrens": "kids", "cordless": "wireless", "corded": "wired"},
+}
+SIZE_LETTERS = {"s": "small", "m": "medium", "l": "large"}
+#: Each unit's kind of measure, and what it is worth in that kind.
+UNITS = {
+    **{unit: ("weight", size) for unit, size in POUNDS.items()},
+    **{unit: ("length", size) for unit, size in {**INCHES, "'": 1.0, "”": 1.0}.items()},
+    **{unit: ("volume", size) for unit, size in LITRES.items()},
+    **{"mb": ("capacity", 0.001), "gb": ("capacity", 1.0), "tb": ("capacity", 1000.0)},
+    **dict.fromkeys(("w", "watt"), ("power", 1.0)),
+    **dict.fromkeys(("v", "volt"), ("voltage", 1.0)),
+    **dict.fromkeys(("mp", "megapixel"), ("pixels", 1.0)),
+    **dict.fromkeys(("yr", "year"), ("years", 1.0)),
+    **dict.fromkeys(("u", "user", "usr"), ("users", 1.0)),
+    **{"mhz": ("frequency", 0.001), "ghz": ("frequency", 1.0), "mah": ("charge", 1.0), "port": ("ports", 1.0)},
+    **{"iu": ("dose", 1.0), "hz": ("frequency", 1e-9), "lumen": ("light", 1.0), "speed": ("gears", 1.0)},
+}

@@ -1,0 +1,145 @@
+import polars as pl
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from appraiser.market.distinct import IDENTITY
+from appraiser.market.matching import SAME, match, match_each
+from appraiser.market.pairs import Market
+
+OTHERS = ["Oak dining chair", "Garden hose 20 m", "Wool blanket", "Steel frying pan", "Camping lantern"]
+
+
+def shop(*listings):
+    rows = [listing if isinstance(listing, dict) else {"title": listing} for listing in listings]
+    schema = dict.fromkeys((*IDENTITY, "description"), pl.String) | {"price": pl.Float64, "product": pl.Int64}
+    return pl.DataFrame(rows, schema).with_columns(pl.coalesce("product", pl.int_range(pl.len())))
+
+
+def same(mine, market, marks=None):
+    pairs = match(shop(*mine), shop(*market, *OTHERS), marks)
+    return set(pairs.filter(pl.col("probability") >= SAME, packs=1).select("mine", "market").rows())
+
+
+@pytest.mark.parametrize(
+    ("mine", "offer"),
+    [
+        ("Sony DSC-W120 digital camera", "SONY Cyber-shot DSCW120"),
+        ("Sony DSC W120 digital camera", "Sony camera DSC-W120"),
+        ("Bosch GSR 12V-15 cordless drill", "Cordless drill Bosch GSR12V15"),
+        ("Café Crème beans 1 kg", "Cafe creme beans, 1000g"),
+        ("Weber kettle grill 22-1/2 inch", 'Weber 22.5" kettle grill'),
+        ("Samsung T7 portable SSD 1TB", "Samsung Portable SSD T7, 1000 GB"),
+        ("Photo Studio Professional v7.0", "Photo Studio Pro 7"),
+        ("Apple iPhone 13 128GB Blue", "iPhone 13 (128 GB) - blue, by Apple"),
+        ("Spigen case for iPhone 13", "Spigen iPhone 13 case"),
+        ("Nikon D3500 camera with bag", "Nikon D3500 camera"),
+        ("ソニー ワイヤレスヘッドホン WH-1000XM4", "WH1000XM4 ワイヤレスヘッドホン ソニー"),
+    ],
+)
+def test_one_product_in_other_words(mine, offer):
+    assert same([mine], [offer]) == same([offer], [mine]) == {(0, 0)}
+
+
+@pytest.mark.parametrize(
+    ("mine", "offer"),
+    [
+        ("Apple iPhone 13 128GB Blue", "Apple iPhone 13 256GB Blue"),
+        ("Apple iPhone 13 128GB Blue", "Apple iPhone 14 128GB Blue"),
+        ("Apple iPhone 13 128GB Blue", "Apple iPhone 13 Pro 128GB Blue"),
+        ("Apple iPhone 13 128GB Blue", "Apple iPhone 13 128GB Red"),
+        ("Sony WH-1000XM4 wireless headphones", "Sony WH-1000XM5 wireless headphones"),
+        ("Sony WH-1000XM4 wireless headphones", "Sony WH-1000XM4 wireless headphones (Renewed)"),
+        ("Sony WH-1000XM4 wireless headphones", "Hard case for Sony WH-1000XM4 wireless headphones"),
+        ("Sony WH-1000XM4 wireless headphones", "Ear pads for Sony WH-1000XM4 wireless headphones"),
+        ("Sony WH-1000XM4 wireless headphones", "Sony WH-1000XM4 wireless headphones replacement cable"),
+        ("Nikon D3500 camera for beginners", "Battery for Nikon D3500 camera"),
+        ("Canon PowerShot SX740 camera", "Canon PowerShot SX720 camera"),
+        ("Canon EOS R6 camera", "Canon EOS R6 Mark II camera"),
+        ("Gizmo Racer", "Gizmo Racer 2"),
+        ("Kindle Paperwhite (10th generation)", "Kindle Paperwhite (11th generation)"),
+        ("Tax Helper 2023 Deluxe", "Tax Helper 2024 Deluxe"),
+        ("Trail running shoe, size 9", "Trail running shoe, size 10"),
+        ("Merino crew shirt, medium", "Merino crew shirt, XL"),
+        ("Merino crew shirt, size M", "Merino crew shirt, size L"),
+        ("Men's merino crew shirt", "Women's merino crew shirt"),
+        ("Olive oil 500 ml", "Olive oil 1 L"),
+        ("Vitamin D3 1000 IU softgels", "Vitamin D3 5000 IU softgels"),
+        ("Duracell Coppertop AA batteries", "Duracell Coppertop AAA batteries"),
+        ("Duracell Coppertop AA batteries, 4-pack", "Duracell Coppertop AA batteries, 12-pack"),
+    ],
+)
+def test_another_product_in_nearly_the_same_words(mine, offer):
+    assert same([mine], [offer]) == same([offer], [mine]) == set()
+
+
+def test_another_pack_count_is_a_likely_pair_with_its_ratio():
+    pairs = match(shop("Fizz cola cans, 6-pack"), shop("Fizz cola cans (pack of 24)", *OTHERS))
+    assert pairs["packs"][0] == 4
+    assert pairs["probability"][0] > 0.9
+
+
+@pytest.mark.parametrize("code", ["036000291452", "0036000291452", "00036000291452", "36000291452", "'0 36000 29145 2"])
+def test_a_barcode_decides_in_any_of_its_forms(code):
+    mine = [{"title": "Tissues", "barcode": "036000291452"}]
+    market = [{"title": "Tissues", "barcode": "4006381333931"}, {"title": "Mouchoirs", "barcode": code}]
+    assert same(mine, market) == {(0, 1)}
+
+
+def test_a_part_number_decides_within_a_brand():
+    mine = [{"title": "Drill", "brand": "Holt", "part_number": "AB-1234"}]
+    market = [
+        {"title": "Drill", "brand": "Holt", "part_number": "AB-1299"},
+        {"title": "Perceuse", "brand": "Holt", "part_number": "ab 1234"},
+        {"title": "Toaster", "brand": "Vik", "part_number": "AB1234"},
+    ]
+    assert same(mine, market) == {(0, 1)}
+
+
+def test_every_shop_that_sells_a_product_is_found():
+    market = ["Sony DSC-W120 camera", "Sony DSC-W120 camera", "Cyber-shot DSCW120 by Sony", "Sony DSC-W150 camera"]
+    assert same(["Sony DSC-W120 digital camera"], market) == {(0, 0), (0, 1), (0, 2)}
+
+
+def test_variants_are_matched_as_variants():
+    options = [
+        f"{colour} {size}" for colour in ("Red", "Moss", "Black", "Sand") for size in ("S", "M", "L", "XL", 42, 44)
+    ]
+    mine = [{"title": "Ridge merino shirt", "options": each, "product": 0} for each in options]
+    market = [f"Ridge Merino Shirt - {each.replace(' ', ' / ')}" for each in options[::2]]
+    assert same(mine, market) == {(2 * row, row) for row in range(len(market))}
+
+
+def test_an_offer_without_options_stands_for_every_variant():
+    mine = [{"title": "Ridge merino shirt", "options": size, "product": 0} for size in "SML"]
+    assert same(mine, ["Ridge Merino Shirt"]) == {(0, 0), (1, 0), (2, 0)}
+
+
+def test_marks_overrule_and_teach():
+    names = [f"{a}{b} garden lantern" for a in ("Vor", "Kel", "Bra", "Thu") for b in ("wick", "dane", "holt", "mere")]
+    market = [f"{name} wick refill set".replace(" refill", "") for name in names]
+    assert len(same(names, market)) == len(names)
+    wrong = pl.DataFrame({"mine": range(12), "market": range(12), "mark": False})
+    assert same(names, market, wrong) == set()
+    assert (0, 1) in same(
+        ["Oil lamp"], ["Oil lamp", "Petroleumleuchte"], pl.DataFrame({"mine": 0, "market": 1, "mark": True})
+    )
+
+
+def test_a_row_matched_alone_does_not_depend_on_the_others():
+    market = Market.of(shop("Sony DSC-W120 camera", "Sony camera", *OTHERS))
+    together = match_each(shop("Sony W120 camera", "Sony DSC-W120 camera"), market)
+    assert len(alone := match_each(shop("Sony W120 camera"), market))
+    assert together.filter(mine=0).equals(alone)
+
+
+texts = st.none() | st.text("ab 019.,-/x'\"é²٣gk", max_size=20)
+listings = st.fixed_dictionaries(dict.fromkeys(IDENTITY, texts) | {"price": st.none() | st.floats(0, 1e6)})
+
+
+@settings(max_examples=60, deadline=None, derandomize=True)
+@given(st.lists(listings, min_size=1, max_size=4), st.lists(listings, min_size=1, max_size=4))
+def test_any_listings_get_probabilities(mine, market):
+    pairs = match(shop(*mine), shop(*market))
+    assert pairs["probability"].is_between(0, 1).all()
+    assert pairs.select("mine", "market").is_unique().all()
