@@ -1,0 +1,87 @@
+"""One shop's file, and its rows as listings."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from appraiser.market.columns import Roles
+from appraiser.runtime.errors import AppraiserError
+from appraiser.tables import as_table, cells, concat, layouts, shards
+from appraiser.tables.files import files_in
+from appraiser.tables.reading import SHARD_BYTES
+from appraiser.tables.sources import files_behind
+
+_SAMPLE_ROWS = 2000
+#: What a shop writes where a product has no options, no brand or no code.
+_NO_OPTION = r"(?i)^(?:default(?: title)?|regular|new|neu|one size)$"
+_NO_VALUE = r"(?i)^(?:[-–—?.0]*|none|n/?a|unknown|unbranded|generic|does not apply)$"
+
+
+@dataclass
+class ShopFile:
+    label: str
+    table: pl.DataFrame
+    roles: Roles
+
+    @cached_property
+    def filled(self) -> pl.DataFrame:
+        """With each variant's empty cells taken from its product."""
+        return layouts.inherit(self.table)
+
+    @cached_property
+    def sample(self) -> pl.DataFrame:
+        return self.filled.sample(min(len(self.filled), _SAMPLE_ROWS), seed=0)
+
+    def text(self, role: str, rows: pl.DataFrame | None = None) -> pl.Series:
+        """The cells of a role's column as text, null where the file has no such column."""
+        rows = self.filled if rows is None else rows
+        if role not in self.roles:
+            return pl.Series(role, dtype=pl.String).clear(len(rows))
+        return cells.text(rows[self.roles[role][0]]).alias(role)
+
+    def listings(self) -> pl.DataFrame:
+        """Row for row, every column of `Shop.listings` but the price."""
+        texts = pl.DataFrame([self.text(role) for role in ("title", "description", "category", "id", "source")])
+        codes = pl.DataFrame([self.text(role) for role in ("brand", "part_number", "barcode")])
+        codes = codes.select(pl.when(~pl.all().str.contains(_NO_VALUE)).then(pl.all().str.strip_prefix("'")))
+        row, product = pl.col("row"), pl.col("product")
+        rows = texts.hstack(codes).with_columns(self.text("product"), row=pl.int_range(pl.len()))
+        listings = rows.with_columns(
+            options=self._options(),
+            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), row + 1)),
+            has_id=pl.col("id").is_not_null(),
+            source=pl.col("source").fill_null(self.label),
+            product=pl.when(product.is_null()).then(row).otherwise(row.min().over(product)),
+            is_listing=layouts.is_listing(self.filled),
+        )
+        return listings.drop("row")
+
+    def _options(self) -> pl.Series:
+        values = pl.DataFrame([cells.text(self.filled[name]) for name in self.roles.get("options", ())])
+        values = values.select(pl.when(~pl.all().str.contains(_NO_OPTION)).then(pl.all()))
+        pack = self.text("pack").replace("1", None).str.replace(r"^([0-9]+)$", "${1}-pack")
+        joined = pl.concat_str(*values, pack, separator=" ", ignore_nulls=True)
+        return pl.select(joined.replace("", None)).to_series()
+
+
+def read_files(data: Any, name: str) -> list[ShopFile]:
+    """Each of the files or frames in `data` on its own. `name` labels a frame."""
+    is_several = isinstance(data, list | tuple) and data and not all(isinstance(each, dict) for each in data)
+    given = list(data) if is_several else [data]
+    paths = files_behind(given)
+    paths = list({path.resolve(): path for path in paths}.values())
+    stored = [(file, path) for path in paths for file in files_in(path)]
+    short = [Path(str(file)).name for file, _ in stored]
+    labels = short if len(set(short)) == len(short) else [str(file) for file, _ in stored]
+    tables = {
+        label: concat(shard.read() for shard in shards(path, size=16 * SHARD_BYTES) if str(shard.file) == str(file))
+        for label, (file, path) in zip(labels, stored, strict=True)
+    }
+    frames = [each for each in given if not files_behind(each)]
+    tables |= {f"{name} {at}" if len(given) > 1 else name: as_table(each) for at, each in enumerate(frames, 1)}
+    if empty := next((label for label, table in tables.items() if table.is_empty()), None):
+        raise AppraiserError(f"There are no rows in {empty}.")
+    return [ShopFile(label, table, {}) for label, table in tables.items()]
