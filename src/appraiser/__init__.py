@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from appraiser.curate import Item as Item
     from appraiser.jobs.audit import audit as audit
+    from appraiser.jobs.compare import compare as compare
     from appraiser.jobs.fit import fit as fit
     from appraiser.jobs.test import Tester as Tester
     from appraiser.model import load as load
@@ -24,6 +25,7 @@ _HOMES = {
     "Item": "curate",
     "Tester": "jobs.test",
     "audit": "jobs.audit",
+    "compare": "jobs.compare",
     "fit": "jobs.fit",
     "load": "model",
     "read": "tables",

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from appraiser.cli import audit, curate, demo, finetune, fit, inspect, predict, serve, test
+from appraiser.cli import audit, compare, curate, demo, finetune, fit, inspect, predict, serve, test
 from appraiser.cli.options import with_option_groups
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, printable, show_on_terminal
@@ -53,6 +53,7 @@ for command in (
     fit.fit,
     predict.predict,
     audit.audit,
+    compare.compare,
     test.test,
     curate.curate,
     finetune.finetune,

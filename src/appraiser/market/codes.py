@@ -54,11 +54,18 @@ def agreement(mine: pl.DataFrame, market: pl.DataFrame) -> float | None:
     shared = left.join(right, on="key", maintain_order="left").drop_nulls()
     if len(shared) < _FEWEST_SHARED:
         return None
-    one, other = (
-        pl.col(title).str.to_lowercase().str.extract_all(r"\w+").list.unique() for title in ("title", "title_right")
+    return (
+        shared.gather_every(len(shared) // _MOST_COMPARED + 1).select(are_alike("title", "title_right").mean()).item()
     )
-    common = one.list.set_intersection(other).list.len() / pl.min_horizontal(one.list.len(), other.list.len())
-    return shared.gather_every(len(shared) // _MOST_COMPARED + 1).select((common >= _COMMON_WORDS).mean()).item()
+
+
+def are_alike(titles: str, other_titles: str) -> pl.Expr:
+    """Whether the titles in two columns could name one product."""
+    one, other = (
+        pl.col(name).str.to_lowercase().str.extract_all(r"\w+").list.unique() for name in (titles, other_titles)
+    )
+    common = one.list.set_intersection(other).list.len()
+    return common >= _COMMON_WORDS * pl.min_horizontal(one.list.len(), other.list.len())
 
 
 def are_in_titles(codes: pl.Series, titles: pl.Series) -> bool:

@@ -1,5 +1,6 @@
 """A prediction's options as they are typed, on a command line or in a query."""
 
+import re
 from collections.abc import Sequence
 
 from appraiser.runtime.errors import AppraiserError
@@ -19,6 +20,14 @@ def pairs(texts: Sequence[str], option: str) -> dict[str, str]:
         if found.setdefault(name, value) != value:
             raise AppraiserError(f"{option}: {name!r} is given twice.")
     return found
+
+
+def rates(texts: Sequence[str]) -> dict[str, str]:
+    """
+    >>> rates(["EUR=1,08,GBP=1.27", "CHF=1.1"])
+    {'EUR': '1.08', 'GBP': '1.27', 'CHF': '1.1'}
+    """
+    return pairs([each.replace(",", ".") for text in texts for each in re.split(",(?![0-9])", text)], "--rates")
 
 
 def shares(text: str, option: str) -> tuple[float, ...]:

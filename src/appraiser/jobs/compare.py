@@ -1,0 +1,124 @@
+"""Finding my products in competitors' files, and what they charge for them."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from appraiser.curate import Choices
+from appraiser.market.alignment import read_shops
+from appraiser.market.comparison import Comparison, compare_shops
+from appraiser.market.marks import holds_marks, locate, pairs_table, read_marks
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.executor import executor
+from appraiser.runtime.forks import require_polars_threads
+from appraiser.tables import as_table, write
+from appraiser.tables.edits import Edit
+from appraiser.tables.rewriting import check_target, write_back
+from appraiser.tables.separators import separated_by
+from appraiser.tables.sources import files_behind
+
+
+@dataclass(frozen=True)
+class Request:
+    """What to compare, how to read it, and what to write."""
+
+    mine: Any
+    market: Any
+    choices: Choices = field(default_factory=Choices)
+    rename: Mapping[str, str] = field(default_factory=dict)
+    rates: Mapping[str, float | str] = field(default_factory=dict)
+    marks: Any = None
+    output: Path | None = None
+    pairs: Path | None = None
+    seed: int = 0
+    scheduler: str | None = None
+
+    @property
+    def inputs(self) -> list[Path]:
+        return files_behind(self.mine, self.market, self.marks)
+
+
+def compare(
+    mine: Any,
+    market: Any,
+    *,
+    target: str | None = None,
+    drop: Sequence[str] = (),
+    where: str | None = None,
+    decimal: str | None = None,
+    rename: Mapping[str, str] | None = None,
+    rates: Mapping[str, float] | None = None,
+    marks: Any = None,
+    pairs: str | Path | None = None,
+    seed: int = 0,
+    scheduler: str | None = None,
+    sep: str | None = None,
+    output: str | Path | None = None,
+) -> pl.DataFrame:
+    """Every row of `mine` with its `match` in `market`, the market's price and range, and the `gap` to that price.
+
+    Each side is files, a frame or dicts, and `market` may be a list of frames. `rename` pairs my columns with the
+    market's, and `rates={"EUR": 1.08}` converts prices to my currency. `output` and `pairs` are written as by
+    `appraiser compare`, and `marks` is a file or frame of such pairs, marked right or wrong.
+    """
+    require_polars_threads()
+    request = Request(
+        mine,
+        market,
+        Choices(target=target, drop=drop, where=where, decimal=decimal),
+        rename or {},
+        rates or {},
+        marks,
+        output=None if output is None else Path(output),
+        pairs=None if pairs is None else Path(pairs),
+        seed=seed,
+        scheduler=scheduler,
+    )
+    with separated_by(sep):
+        return compare_files(request).table
+
+
+def compare_files(request: Request) -> Comparison:
+    _check_outputs(request)
+    with separated_by(None):  # the pairs were written here, whatever separator the shops use
+        marked = None if request.marks is None else read_marks(request.marks)
+    own_files = files_behind(request.mine)
+    label = own_files[0].name if len(own_files) == 1 else "mine"
+    table = as_table(request.mine)
+    mine, market = read_shops(table, request.market, request.choices, request.rename, request.rates, label)
+    located = None if marked is None else locate(marked, mine, market)
+    marks = None if located is None else located.drop("line").unique(maintain_order=True)
+    with executor(request.scheduler) as pool:
+        comparison = compare_shops(mine, market, marks, pool, request.seed)
+    if request.output:
+        write_rows(request, comparison)
+    if request.pairs:
+        _refuse_lost_marks(request.pairs)
+        write(pairs_table(comparison, marked, located), request.pairs)
+    return comparison
+
+
+def write_rows(request: Request, comparison: Comparison) -> None:
+    """Give my file back with the added columns, on standard output if the request names no other."""
+    write_back(files_behind(request.mine), comparison.mine.table, Edit(comparison.added), request.output)
+
+
+def _check_outputs(request: Request) -> None:
+    outputs = [path for path in (request.output, request.pairs) if path]
+    if len({path.resolve() for path in outputs}) < len(outputs):
+        raise AppraiserError(f"{request.output} is named for both the rows and the pairs. Choose two names.")
+    for path in outputs:
+        _refuse_lost_marks(path)
+        check_target(path, request.inputs)
+
+
+def _refuse_lost_marks(path: Path) -> None:
+    with separated_by(None):
+        if holds_marks(path):
+            raise AppraiserError(
+                f"{path} holds your marks, and is never written over. Hand it back with --marks, "
+                "and choose another name for the output: new pairs repeat the marks."
+            )
