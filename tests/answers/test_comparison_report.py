@@ -43,7 +43,7 @@ def test_the_summary_keeps_out_of_a_piped_table_and_the_report_goes_beside_the_o
 
 def test_a_report_is_never_written_over_an_input_or_a_table(files, tmp_path):
     (tmp_path / "link.html").symlink_to(files[0])
-    for report, cause in [("link.html", "is an input"), ("other.csv", r"\.html"), ("gone/report.html", "gone")]:
+    for report, cause in [("link.html", "is an input"), ("other.csv", r"\.html"), ("mine.csv/r.html", "is a file")]:
         with pytest.raises(appraiser.AppraiserError, match=cause):
             appraiser.compare(*files, report=tmp_path / report, output=tmp_path / "out.csv")
     assert pl.read_csv(files[0]).equals(MINE)

@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -12,6 +13,7 @@ def compare(
     files: Annotated[list[str], typer.Argument(metavar="MARKET...", help="Competitors' files, folders or globs.")],
     *,
     output: Annotated[Path | None, output_option("Write every row of mine with its match here.", "OUT")] = None,
+    report: Annotated[Path | None, option("Write the HTML report here. Default: beside OUT.", "FILE")] = None,
     pairs: Annotated[Path | None, option("Write every candidate pair here, to check and mark.", "FILE")] = None,
     marks: Annotated[Path | None, option("A file of pairs, some of them marked right or wrong.", "FILE")] = None,
     rename: Annotated[
@@ -35,7 +37,10 @@ def compare(
     from appraiser.curate import Choices
     from appraiser.jobs.compare import Request, compare_files, write_rows
     from appraiser.model import options
+    from appraiser.views.standing import summary
 
+    if output and not report:
+        report = output.parent / f"{output.stem}.report.html"
     request = Request(
         mine,
         files,
@@ -45,13 +50,18 @@ def compare(
         marks,
         output=output,
         pairs=pairs,
+        report=report,
         seed=seed,
         scheduler=scheduler,
     )
     comparison = compare_files(request)
-    if output:
-        log.info(f"Wrote every row with its match to {output}.")
+    if output or sys.stdout.isatty():
+        print(summary(comparison))
+        log.info(f"Wrote every row with its match to {output}." if output else "Use -o to write every row's match.")
     else:
         write_rows(request, comparison)
+        log.info(summary(comparison))
+    if report:
+        log.info(f"Wrote the report to {report}.")
     if pairs:
         log.info(f"Wrote the candidate pairs to {pairs}. Mark any right or wrong, and hand the file back with --marks.")

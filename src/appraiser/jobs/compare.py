@@ -14,6 +14,7 @@ from appraiser.market.marks import holds_marks, locate, pairs_table, read_marks
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.forks import require_polars_threads
+from appraiser.runtime.outputs import make_folder, needing_room, write_text
 from appraiser.tables import as_table, write
 from appraiser.tables.edits import Edit
 from appraiser.tables.rewriting import check_target, write_back
@@ -33,6 +34,7 @@ class Request:
     marks: Any = None
     output: Path | None = None
     pairs: Path | None = None
+    report: Path | None = None
     seed: int = 0
     scheduler: str | None = None
 
@@ -53,6 +55,7 @@ def compare(
     rates: Mapping[str, float] | None = None,
     marks: Any = None,
     pairs: str | Path | None = None,
+    report: str | Path | None = None,
     seed: int = 0,
     scheduler: str | None = None,
     sep: str | None = None,
@@ -61,8 +64,8 @@ def compare(
     """Every row of `mine` with its `match` in `market`, the market's price and range, and the `gap` to that price.
 
     Each side is files, a frame or dicts, and `market` may be a list of frames. `rename` pairs my columns with the
-    market's, and `rates={"EUR": 1.08}` converts prices to my currency. `output` and `pairs` are written as by
-    `appraiser compare`, and `marks` is a file or frame of such pairs, marked right or wrong.
+    market's, and `rates={"EUR": 1.08}` converts prices to my currency. `output`, `pairs` and `report` are written
+    as by `appraiser compare`, and `marks` is a file or frame of such pairs, marked right or wrong.
     """
     require_polars_threads()
     request = Request(
@@ -74,6 +77,7 @@ def compare(
         marks,
         output=None if output is None else Path(output),
         pairs=None if pairs is None else Path(pairs),
+        report=None if report is None else Path(report),
         seed=seed,
         scheduler=scheduler,
     )
@@ -98,6 +102,11 @@ def compare_files(request: Request) -> Comparison:
     if request.pairs:
         _refuse_lost_marks(request.pairs)
         write(pairs_table(comparison, marked, located), request.pairs)
+    if request.report:
+        from appraiser.views.comparison import render_comparison  # plotly is slow to import
+
+        with needing_room(request.report):
+            write_text(request.report, render_comparison(comparison))
     return comparison
 
 
@@ -113,6 +122,10 @@ def _check_outputs(request: Request) -> None:
     for path in outputs:
         _refuse_lost_marks(path)
         check_target(path, request.inputs)
+    if report := request.report:
+        if report.suffix.lower() not in (".html", ".htm"):
+            raise AppraiserError(f"The report is a web page. End its name in .html, as in {report.stem}.html.")
+        make_folder(report.parent, [report.name], [*request.inputs, *outputs])
 
 
 def _refuse_lost_marks(path: Path) -> None:
