@@ -2,6 +2,7 @@ import sys
 from pathlib import Path
 from typing import Annotated
 
+from appraiser.cli.market_options import MarketOptions
 from appraiser.cli.options import Files, Jobs, Scheduler, Seed, TableOptions, output_option
 from appraiser.runtime.progress import log
 
@@ -10,6 +11,7 @@ def audit(
     files: Files,
     *,
     output: Annotated[Path | None, output_option("Write every row with its verdict here.", "OUT")] = None,
+    market_options: MarketOptions,
     table_options: TableOptions,
     seed: Seed = 0,
     jobs: Jobs = None,
@@ -17,9 +19,11 @@ def audit(
 ) -> None:
     """Find the prices that look wrong, and estimate those that are missing."""
     from appraiser.jobs.audit import audit_files
+    from appraiser.model.market_training import MarketFiles
     from appraiser.views.rows import print_audit
 
-    result = audit_files(files, table_options.choices(), output, seed, scheduler)
+    market = MarketFiles.given(**market_options.arguments())
+    result = audit_files(files, market, table_options.choices(), output, seed, scheduler)
     if output or sys.stdout.isatty():
         print_audit(result.table, result.plan, result.flagged)
     else:

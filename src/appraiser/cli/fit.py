@@ -2,6 +2,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from appraiser.cli.llm_options import LlmOptions
+from appraiser.cli.market_options import MarketOptions
 from appraiser.cli.options import Files, Jobs, Json, Scheduler, Seed, TableOptions, option, output_option
 from appraiser.runtime.progress import log
 
@@ -10,6 +11,7 @@ def fit(
     files: Files,
     *,
     output: Annotated[Path, output_option("Where the model, leaderboard and report go.")] = Path("appraiser-model"),
+    market_options: MarketOptions,
     table_options: TableOptions,
     test: Annotated[list[str] | None, option("Score on this file instead of holding out a fifth.", "FILE")] = None,
     split: Annotated[
@@ -36,6 +38,7 @@ def fit(
 
     result = fit(
         files,
+        **market_options.arguments(),
         **vars(table_options),
         test=test or None,
         split=split,

@@ -15,6 +15,8 @@ from appraiser.evaluation.products import product_weights
 from appraiser.runtime.errors import AppraiserError
 
 ENGINE = "appraiser"
+#: Beside a model that learned from a market too.
+WITHOUT_MARKET = "without_market"
 _OPPOSITE: dict[Verdict, Verdict] = {"better": "worse", "tied": "tied", "worse": "better"}
 
 

@@ -10,12 +10,14 @@ import polars as pl
 
 from appraiser.curate import Dataset
 from appraiser.evaluation.folds import Fold
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
+from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard, Predictions
 from appraiser.evaluation.pairing import on_rows, reached_by_all
 from appraiser.evaluation.products import LEVEL, ProductScores, best_constant, is_lopsided, product_scores
 from appraiser.evaluation.test_set import TestSet
 from appraiser.model import Model
+from appraiser.model.market import QuotedMarket
 from appraiser.runtime.progress import log
+from appraiser.runtime.threads import Executor
 
 
 class Trial(NamedTuple):
@@ -26,11 +28,25 @@ class Trial(NamedTuple):
     variants_appraisal: pl.DataFrame | None
 
 
-def try_engine(model: Model, fold: Fold, fit_seconds: float) -> Trial:
+def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     start = perf_counter()
     appraisal = _appraise(model, fold.test)
     predictions = Predictions(ENGINE, appraisal["estimate"].to_numpy(), fit_seconds, perf_counter() - start)
     return Trial([predictions], appraisal, _appraise(model, fold.variants) if fold.variants else None)
+
+
+def try_training(fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None) -> tuple[Model, Trial]:
+    """With a market, the model of the fold's own rows is scored too."""
+    start = perf_counter()
+    model = Model.train(fold.train, seed, pool)
+    alone = _try(model, fold, perf_counter() - start)
+    if market is None:
+        return model, alone
+    start = perf_counter() - (alone.predictions[0].fit_seconds or 0)
+    model = model.with_market(market, fold.train, seed, pool)
+    trial = _try(model, fold, perf_counter() - start)
+    trial.predictions.append(replace(alone.predictions[0], name=WITHOUT_MARKET))
+    return model, trial
 
 
 def _appraise(model: Model, rows: Dataset) -> pl.DataFrame:
@@ -41,7 +57,7 @@ def _appraise(model: Model, rows: Dataset) -> pl.DataFrame:
 
     log.addFilter(drop)
     try:
-        return model.engine.appraise(rows.features, LEVEL)
+        return model.appraise_rows(rows, LEVEL)
     finally:
         log.removeFilter(drop)
 

@@ -1,7 +1,7 @@
 """Finding the wrong prices in a table: each row is estimated by a model that never saw it or its duplicates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,9 @@ from appraiser.curate.choices import matching
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.outliers import label_verdicts, number_verdicts
 from appraiser.model import Model
+from appraiser.model.correction import NO_HELP
+from appraiser.model.market import QuotedMarket
+from appraiser.model.market_training import MarketFiles
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.executor import executor
 from appraiser.runtime.forks import require_polars_threads
@@ -48,6 +51,9 @@ class Audit:
 def audit(
     data: Any,
     *,
+    market: Any = None,
+    rename: Mapping[str, str] | None = None,
+    rates: Mapping[str, float | str] | None = None,
     target: str | None = None,
     task: str | None = None,
     keep: Sequence[str] = (),
@@ -63,28 +69,35 @@ def audit(
     """Every row of `data` (files, a frame or dicts) with its estimate, range and `verdict`.
 
     The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label. `output` is
-    written as by `appraiser audit -o`, and `sep` names a CSV file's separator.
+    written as by `appraiser audit -o`, and `sep` names a CSV file's separator. `market`, `rename` and `rates` are as
+    in `fit`.
     """
     require_polars_threads()
     choices = Choices(target, task, keep, drop, group, where, decimal)
+    market_files = MarketFiles.given(market, rename, rates)
     with separated_by(sep):
-        return audit_files(data, choices, None if output is None else Path(output), seed, scheduler).table
+        return audit_files(data, market_files, choices, None if output is None else Path(output), seed, scheduler).table
 
 
-def audit_files(files: Any, choices: Choices, output: Path | None, seed: int, scheduler: str | None) -> Audit:
+def audit_files(
+    files: Any, market: MarketFiles | None, choices: Choices, output: Path | None, seed: int, scheduler: str | None
+) -> Audit:
     if output:
-        check_target(output, files_behind(files))
-    result = _audit(as_table(files), choices, seed, scheduler)
+        check_target(output, files_behind(files, market and market.files))
+    result = _audit(as_table(files), market, choices, seed, scheduler)
     if output:
         result.write(files, output)
     return result
 
 
-def _audit(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | None) -> Audit:
+def _audit(
+    table: pl.DataFrame, market: MarketFiles | None, choices: Choices, seed: int, scheduler: str | None
+) -> Audit:
     dataset = curate.prepare(table, choices)
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
-    appraisal = _out_of_fold(table, dataset, seed, scheduler)
+    quoted = market.learn(table, plan, choices, seed, None) if market else None
+    appraisal = _out_of_fold(table, dataset, quoted, seed, scheduler)
     compare, no_target = (label_verdicts, "no label") if plan.task.has_classes else (number_verdicts, "no price")
     verdicts, severity = compare(dataset, appraisal[dataset.rows])
     column = pl.repeat(no_target, len(table), eager=True).scatter(dataset.rows, verdicts)
@@ -95,7 +108,9 @@ def _audit(table: pl.DataFrame, choices: Choices, seed: int, scheduler: str | No
     return Audit(plan, table, added, dataset.rows[flagged[np.sort(firsts)]])
 
 
-def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: str | None) -> pl.DataFrame:
+def _out_of_fold(
+    table: pl.DataFrame, dataset: Dataset, market: QuotedMarket | None, seed: int, scheduler: str | None
+) -> pl.DataFrame:
     """The engine's outputs for every row of the table, null in those that `--where` excludes."""
     folds = curate.folds(dataset, FOLDS, seed)
     if len(dataset) - np.bincount(folds).max() < FEWEST_ROWS:
@@ -108,16 +123,27 @@ def _out_of_fold(table: pl.DataFrame, dataset: Dataset, seed: int, scheduler: st
     wanted = matching(aligned, dataset.plan.where) & dataset.plan.is_listing(aligned)
     unpriced = np.setdiff1d(wanted.arg_true().to_numpy(), dataset.rows)
     positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
-    pieces = [(folds != fold, aligned[rows]) for fold, rows in enumerate(positions)]
+    pieces = [(folds != fold, rows, aligned[rows]) for fold, rows in enumerate(positions)]
 
     # On one machine the folds take turns, since each uses every core.
     with executor(scheduler, local_jobs=1) as pool:
-        parts = collected(pool.map(partial(_appraise_fold, seed=seed), pieces, dataset), "Auditing", len(pieces))
+        results = pool.map(partial(_appraise_fold, seed=seed), pieces, (dataset, market))
+        parts, used_market = zip(*collected(results, "Auditing", len(pieces)), strict=True)
+    if market and not any(used_market):
+        log.warning(NO_HELP)
     appraised = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
     return every_row.join(appraised, on="row", how="left", maintain_order="left").drop("row")
 
 
-def _appraise_fold(dataset: Dataset, piece: tuple[np.ndarray, pl.DataFrame], seed: int) -> pl.DataFrame:
-    training_rows, listings = piece
-    return Model.train(dataset.take(training_rows), seed=seed).appraise(listings)
+def _appraise_fold(
+    shared: tuple[Dataset, QuotedMarket | None], piece: tuple[np.ndarray, np.ndarray, pl.DataFrame], seed: int
+) -> tuple[pl.DataFrame, bool]:
+    """The listings' appraisal, and whether the market had a part in it."""
+    (dataset, market), (is_training, rows, listings) = shared, piece
+    train = dataset.take(is_training)
+    model = Model.train(train, seed=seed)
+    read = model.read(listings)
+    if market:
+        model, read = model.with_market(market, train, seed), replace(read, quotes=market.quotes.take(rows))
+    return model.appraise(read), model.market is not None

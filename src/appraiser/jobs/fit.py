@@ -1,10 +1,8 @@
 """From listings to a model, and an account of how good it is."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from time import perf_counter
 from typing import Any
 
 import polars as pl
@@ -16,12 +14,13 @@ from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.folds import FEWEST_ROWS_TO_TEST, Fold, cross_validation, hold_out, testing_only
 from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard
 from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
-from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_engine
+from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
 from appraiser.llm import Settings
 from appraiser.model import FILE_NAME, Model
+from appraiser.model.market_training import MarketFiles
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
 from appraiser.runtime.forks import require_polars_threads
@@ -73,6 +72,9 @@ class FitResult:
 def fit(
     data: Any,
     *,
+    market: Any = None,
+    rename: Mapping[str, str] | None = None,
+    rates: Mapping[str, float | str] | None = None,
     target: str | None = None,
     task: str | None = None,
     keep: Sequence[str] = (),
@@ -98,13 +100,16 @@ def fit(
     trained again on all of them. With `test`, it is trained once and scored there. `size` caps the rows scored; with
     `llm` it defaults to 250. `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from
     generated data. `sep` names the separator of CSV files.
+
+    `market` is other shops' listings, whose prices the model starts from; `rename` and `rates` are as in `compare`.
     """
     require_polars_threads()
     _check_options(ladder, time_limit, size)
-    inputs = files_behind(data, test)
+    inputs, market_files = files_behind(data, test, market), MarketFiles.given(market, rename, rates)
     with separated_by(sep):
         table, test = as_table(data), test if test is None or sep is None else as_table(test)
-    dataset = curate.prepare(table, Choices(target, task, keep, drop, group, where, decimal))
+    choices = Choices(target, task, keep, drop, group, where, decimal)
+    dataset = curate.prepare(table, choices)
     _announce(dataset)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.
     folds = _folds(dataset, test, split, seed, may_cross_validate=not llm)
@@ -120,12 +125,12 @@ def fit(
 
     # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:
-        learn = partial(Model.train, seed=seed, pool=pool if scheduler else None)
+        workers = pool if scheduler else None
+        with separated_by(sep):
+            quoted = market_files.learn(table, dataset.plan, choices, seed, workers) if market_files else None
         trials = []
         for fold in tracked(folds, "Training", len(folds)):
-            start = perf_counter()
-            model = learn(fold.train)
-            trial = try_engine(model, fold, perf_counter() - start)
+            model, trial = try_training(fold, quoted, seed, workers)
             if llm:
                 trial.predictions.extend(llm_predictions(llm, fold.test, model=model, train=fold.train))
             trial.predictions.extend(run_ladder(pool, fold.train, fold.test, ladder, time_limit, seed))
@@ -134,10 +139,15 @@ def fit(
         if test is None:
             del model  # or two large models would be in memory at once
             with progress("Training on all rows"):
-                model = learn(dataset)
+                model = Model.train(dataset, seed, workers)
+                model = model.with_market(quoted, dataset, seed, workers) if quoted else model
 
     trial, held_out = paired(pooled(trials), held_out)
     board = rank(trial.predictions, train, held_out, is_cross_validated=split == "folds", seed=seed)
+    if curve:  # of my own rows, since a market does not grow with them
+        curve.append(
+            (sum(len(fold.train) for fold in folds) // len(folds), board[WITHOUT_MARKET if quoted else ENGINE].loss)
+        )
     findings = Findings(
         board,
         train,
@@ -149,10 +159,9 @@ def fit(
         split,
         overlap,
         new_variants=score_variants(dataset, folds, trial),
-        learning_curve=[*curve, (sum(len(fold.train) for fold in folds) // len(folds), board[ENGINE].loss)]
-        if curve
-        else [],
+        learning_curve=curve,
         synthetic=synthetic,
+        uses_market=model.market is not None if quoted else None,
     )
     result = FitResult(model, findings, inputs)
     if output is not None:

@@ -8,6 +8,7 @@ from typing import Any
 import polars as pl
 
 from appraiser.curate import Plan, misreadings, names
+from appraiser.model.blend import Quotes
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import append_columns, as_table
 from appraiser.tables.columns import match_columns
@@ -26,6 +27,8 @@ class Listings:
     understood: dict[int, dict[str, Any]]
     #: How many of the table's columns were given, and not set.
     given_width: int
+    #: What the model's market says of the rows, if that has been found out already.
+    quotes: Quotes | None = None
 
     @property
     def understood_columns(self) -> set[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from os import PathLike
@@ -14,13 +15,16 @@ from msgspec.structs import replace
 from appraiser.curate import Dataset, Plan
 from appraiser.curate.cues import learn_cues
 from appraiser.engine import explanation
-from appraiser.engine.explanation import Explanation
+from appraiser.engine.explanation import Comparable, Explanation
 from appraiser.engine.features.cells import Columns
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.cautions import cautions
+from appraiser.model.corrected import CorrectedMarket, ShopComparable
+from appraiser.model.correction import Correction
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
+from appraiser.model.market import QuotedMarket
 from appraiser.model.rounding import rounded
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
@@ -38,7 +42,9 @@ class Model:
     """`listings` is a title, a dict, a list of either, a pandas or polars frame, or a file's name."""
 
     plan: Plan
+    #: It learned from my rows alone.
     engine: Engine
+    market: CorrectedMarket | None = None
 
     @classmethod
     def train(cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
@@ -48,14 +54,21 @@ class Model:
         plan = replace(dataset.plan, cues=learn_cues(dataset.plan, dataset.features))
         return cls(plan, fit_engine(dataset.features, targets, plan.task, plan.inputs, dataset.groups, seed, pool=pool))
 
+    def with_market(self, quoted: QuotedMarket, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
+        """The model of `dataset` that starts from the market's prices, or this one if they do not help."""
+        correction = Correction.fit(dataset, quoted.quotes.take(dataset.rows), seed, pool)
+        market = CorrectedMarket(self.engine, quoted.market, correction) if correction else None
+        return Model(self.plan, self.engine, market)
+
     def __repr__(self) -> str:
         rows = len(self.engine.listings.values)
-        return f"<Model of {self.plan.target!r} from {rows:,} rows of {list(self.plan.inputs)}>"
+        offers = f" and {len(self.market.market.offers):,} offers" if self.market else ""
+        return f"<Model of {self.plan.target!r} from {rows:,} rows of {list(self.plan.inputs)}{offers}>"
 
     def save(self, folder: str | PathLike[str]) -> Path:
-        """Write `folder/model.safetensors`. It holds the training rows' titles and targets, to show as comparables."""
+        """Write `folder/model.safetensors`. It holds the training rows' titles and targets, and any market's offers."""
         path = Path(folder) / FILE_NAME
-        write_model(self.engine, self.plan.to_json(), path)
+        write_model(self.engine, self.plan.to_json(), path, self.market)
         return path
 
     def read(self, listings: Any, **options: Any) -> Listings:
@@ -110,9 +123,9 @@ class Model:
         """
         if round_to is not None and not self.plan.task.is_positive:
             raise AppraiserError(f"Only prices can be rounded, and this model predicts a {self.plan.task.name}.")
-        read = self.read(listings, **reading)
+        read = self._quoted(self.read(listings, **reading))
         causes = cautions(read, self.plan, self.engine)
-        appraisal = self.engine.appraise(read.features, level, quantiles=quantiles, expected=expected, cautions=causes)
+        appraisal = self._appraise(read, level, quantiles=quantiles, expected=expected, cautions=causes)
         if self.plan.task.is_positive:
             appraisal = rounded(appraisal, self.plan.target_spec.decimals, round_to)
         if explain:
@@ -120,24 +133,42 @@ class Model:
         is_listing = self.plan.is_listing(read.aligned)
         return appraisal if is_listing.all() else appraisal.select(pl.when(is_listing).then(pl.all()))
 
+    def appraise_rows(self, rows: Dataset, level: float = 0.8) -> pl.DataFrame:
+        """Unrounded, for rows that the plan has read already."""
+        return self._appraise(self._quoted(Listings(rows.table, rows.table, rows.features, {}, 0)), level)
+
+    def _quoted(self, read: Listings) -> Listings:
+        if self.market is None or read.quotes is not None:
+            return read
+        return dataclasses.replace(read, quotes=self.market.market.quote(read.aligned, read.features))
+
+    def _appraise(self, read: Listings, level: float, **asked: Any) -> pl.DataFrame:
+        if self.market and read.quotes:
+            return self.market.appraise(read.features, read.quotes, level, **asked)
+        return self.engine.appraise(read.features, level, **asked)
+
     def explain(self, listings: Any, **reading: Any) -> list[Explanation]:
         """For each listing, the most comparable training listings and the words and fields that moved its estimate."""
-        read = self.read(listings, **reading)
-        explained = zip(
-            explanation.explain(self.engine, read.features), self.plan.is_listing(read.aligned), strict=True
-        )
+        read = self._quoted(self.read(listings, **reading))
+        if self.market and read.quotes:
+            explanations = self.market.explain(read.features, read.quotes)
+        else:
+            explanations = explanation.explain(self.engine, read.features)
+        explained = zip(explanations, self.plan.is_listing(read.aligned), strict=True)
         return [found if is_listing else Explanation([], []) for found, is_listing in explained]
 
     def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:
         effect = self.plan.task.format_effect
         reasons = ("; ".join(f"{r.column}: {r.text} ({effect(r.effect)})" for r in e.reasons) for e in explanations)
-        comparables = (
-            "; ".join(f"{c.title} ({self.plan.format_exact(c.value)}, {c.similarity:.0%} alike)" for c in e.comparables)
-            for e in explanations
-        )
+        comparables = ("; ".join(map(self._comparable_in_words, e.comparables)) for e in explanations)
         return pl.DataFrame(
             [pl.Series("reasons", reasons, pl.String), pl.Series("comparables", comparables, pl.String)]
         )
+
+    def _comparable_in_words(self, comparable: Comparable) -> str:
+        shop = f", {comparable.shop}" if isinstance(comparable, ShopComparable) else ""
+        price = self.plan.format_exact(comparable.value)
+        return f"{comparable.title} ({price}, {comparable.similarity:.0%} alike{shop})"
 
 
 def load(source: str | PathLike[str]) -> Model:
@@ -146,9 +177,9 @@ def load(source: str | PathLike[str]) -> Model:
     path = Path(source) / FILE_NAME if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")
-    engine, plan = read_model(path)
+    engine, plan, market = read_model(path)
     try:
-        model = Model(Plan.from_json(plan), engine)
+        model = Model(Plan.from_json(plan), engine, market)
         no_rows = model.plan.features(pl.DataFrame())
         if (
             Columns.of(no_rows, model.plan.inputs)[:2] != engine.columns[:2]

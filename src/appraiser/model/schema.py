@@ -26,15 +26,15 @@ class StoredArray(NamedTuple):
 def engine_keys(engine: Engine) -> dict[str, Any]:
     parts = {"": engine, **{f"learners/{learner.key}/": learner for learner in engine.learners}}
     parts |= dict(zip(_STACKERS, engine.stackers, strict=False))
-    keys = {key: value for prefix, part in parts.items() for key, value in _keys(part, prefix)}
+    keys = {key: value for prefix, part in parts.items() for key, value in part_keys(part, prefix)}
     return keys | {"learners": [learner.key for learner in engine.learners]}
 
 
-def _keys(part: Any, prefix: str) -> Iterator[tuple[str, Any]]:
+def part_keys(part: Any, prefix: str, without: str = "") -> Iterator[tuple[str, Any]]:
     for field, (_, key) in _fields(type(part)).items():
         value = getattr(part, field)
-        if _is_part(type(value)):
-            yield from _keys(value, f"{prefix}{key.name}/" if key else prefix)
+        if _is_part(type(value)) and field != without:
+            yield from part_keys(value, f"{prefix}{key.name}/" if key else prefix)
         elif key and value is not None:
             yield prefix + key.name, value
 
@@ -47,26 +47,26 @@ class Reader:
 
     def engine(self) -> Engine:
         kinds = {kind.key: kind for kind in LEARNERS}
-        learners = [self._part(kinds[key], f"learners/{key}/") for key in self.keys["learners"]]
+        learners = [self.part(kinds[key], f"learners/{key}/") for key in self.keys["learners"]]
         stacker = ClassificationStacker if self.keys["target/labels"] else RegressionStacker
-        stackers = [self._part(stacker, prefix) for prefix in _STACKERS if self._has(prefix)]
-        return self._part(Engine, "", learners=learners, stackers=stackers)
+        stackers = [self.part(stacker, prefix) for prefix in _STACKERS if self._has(prefix)]
+        return self.part(Engine, "", learners=learners, stackers=stackers)
 
     def _has(self, name: str) -> bool:
         return name in self.keys or any(key.startswith(name.rstrip("/") + "/") for key in self.keys)
 
-    def _part(self, kind: type, prefix: str, **given: Any) -> Any:
+    def part(self, kind: type, prefix: str, **given: Any) -> Any:
         fields = (item for item in _fields(kind).items() if item[0] not in given)
         return kind(**{field: self._value(own, key, prefix) for field, (own, key) in fields}, **given)
 
     def _value(self, kind: Any, key: Key | None, prefix: str) -> Any:
         if key is None:
-            return self._part(kind, prefix)
+            return self.part(kind, prefix)
         name = prefix + key.name
         if NoneType in get_args(kind):
             return self._value(get_args(kind)[0], key, prefix) if self._has(name) else None
         if _is_part(kind):
-            return self._part(kind, f"{name}/")
+            return self.part(kind, f"{name}/")
         if kind is np.ndarray:
             self.arrays.append(StoredArray(name, self.keys[name], key))
             return self.keys[name]

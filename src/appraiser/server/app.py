@@ -65,9 +65,9 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     app.add_middleware(TrustedHostMiddleware, allowed_hosts=hosts)
 
     plan = model.plan
-    Listing: Any = schema.listing_type(plan)
+    Listing: Any = schema.listing_type(plan, model.market.matched_by if model.market else ())
     Listings: Any = Annotated[schema.one_or_many(Listing), Body()]
-    Answer: Any = schema.answer_type(plan)
+    Answer: Any = schema.answer_type(plan, model.market is not None)
     # Requests queue for a few threads, so memory does not grow with the crowd. A file never holds up a listing.
     listing_threads, file_threads = CapacityLimiter(thread_count()), CapacityLimiter(1)
 

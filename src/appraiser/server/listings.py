@@ -25,8 +25,9 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
         raise RequestValidationError(problems)
     for name in set(rows[0]).difference(plan.inputs):
         # The price and its currency may be anything, and only a text can name a currency.
+        # A barcode may be a number.
         for listing in rows:
-            cell = listing[name]
+            cell = str(listing[name]) if type(listing[name]) is int else listing[name]
             listing[name] = cell[:_LONGEST_AMOUNT].encode(errors="replace").decode() if isinstance(cell, str) else None
     table = as_table(rows)
     if unsold := (~plan.is_listing(table)).arg_true().to_list():

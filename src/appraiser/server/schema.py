@@ -1,5 +1,6 @@
 """What a model accepts and answers, as types made from its columns. They validate requests and write the OpenAPI."""
 
+from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import (
@@ -19,16 +20,18 @@ from pydantic import (
 from appraiser.curate import Plan
 from appraiser.curate.target import names_currency
 from appraiser.engine.explanation import Comparable, Reason
+from appraiser.model.corrected import ShopComparable
 from appraiser.tables.limits import CELL_BYTES
 
 MOST_LISTINGS = 1000
 
 
-def listing_type(plan: Plan) -> type[BaseModel]:
+def listing_type(plan: Plan, matched_by: Collection[str]) -> type[BaseModel]:
     """Every field is optional. An unknown one is refused, since a misspelled name would silently spoil the estimate."""
     fields: dict[str, Any] = {}
     for position, (column, spec) in enumerate(plan.columns.items()):
         also = ["text"] if column == plan.title and "text" not in plan.columns else []
+        unread = "Read to find the market's offers." if column in matched_by else "Ignored."
         # Aliases, because a column may be called anything, "model_config" included.
         fields[f"column_{position}"] = (
             _cell_type(column, plan) | None if spec.is_input else Any,
@@ -36,9 +39,9 @@ def listing_type(plan: Plan) -> type[BaseModel]:
                 None,
                 validation_alias=AliasChoices(column, *also),
                 serialization_alias=column,
-                exclude=not (spec.is_input or column == plan.target or names_currency(column)),
+                exclude=not (spec.is_input or column in (plan.target, *matched_by) or names_currency(column)),
                 title=column,
-                description=f"Read as {spec.role}." if spec.is_input else "Ignored.",
+                description=f"Read as {spec.role}." if spec.is_input else unread,
             ),
         )
     config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, str_max_length=CELL_BYTES)
@@ -77,7 +80,7 @@ def one_or_many(kind: Any) -> Any:
     return Annotated[Annotated[kind, Tag("listing")] | many, shape]
 
 
-def answer_type(plan: Plan) -> type[BaseModel]:
+def answer_type(plan: Plan, has_market: bool) -> type[BaseModel]:
     outputs: dict[str, Any] = {
         "estimate": str | bool | int | float if plan.task.has_classes else float,
         "low": float | None,
@@ -91,7 +94,7 @@ def answer_type(plan: Plan) -> type[BaseModel]:
         "understood": (dict[str, str | float], Field({}, description="The values that were read out of the text.")),
         "missing": (list[str], Field([], description="The columns that the model reads and the listing lacks.")),
         "reasons": (list[Reason], []),
-        "comparables": (list[Comparable], []),
+        "comparables": (list[ShopComparable] if has_market else list[Comparable], []),
     }
     # The further keys are those asked for with `quantiles` and `expected`.
     return create_model("Answer", __config__=ConfigDict(extra="allow"), **fields, **optional)

@@ -36,6 +36,8 @@ class Findings:
     #: Training rows, and the leaderboard's ranking score with that many.
     learning_curve: list[tuple[int, float]] = field(default_factory=list)
     synthetic: bool = False
+    #: Whether the model starts from the market's prices. None if no market was given.
+    uses_market: bool | None = None
 
     @cached_property
     def scores(self) -> ProductScores:

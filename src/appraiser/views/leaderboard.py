@@ -68,7 +68,7 @@ def _score(board: Leaderboard, metric: str, value: float) -> str:
 def print_findings(findings: Findings) -> None:
     """The verdict of a fit, then its leaderboard."""
     said = verdict(findings)
-    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, said.variants]))]
+    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, said.market, said.variants]))]
     lines += [Text(warning, "yellow") for warning in said.warnings]
     console().print(*lines, "", sep="\n", soft_wrap=not sys.stdout.isatty())
     print_leaderboard(findings.leaderboard)
@@ -90,14 +90,15 @@ def findings_as_json(findings: Findings) -> str:
     """The leaderboard, with how it was tested and the engine's scores by product."""
     variants = findings.new_variants
     by_product = {"test": findings.scores._asdict(), "new_variants": variants._asdict() if variants else None}
+    market = {} if findings.uses_market is None else {"uses_market": findings.uses_market}
     return json.dumps(
-        findings.leaderboard.to_json() | {"split": findings.split} | by_product, indent=2, allow_nan=False
+        findings.leaderboard.to_json() | {"split": findings.split} | by_product | market, indent=2, allow_nan=False
     )
 
 
 def findings_as_text(findings: Findings) -> str:
     said = verdict(findings)
-    return "\n".join(filter(None, [said.headline, said.variants, as_plain_text(findings.leaderboard)]))
+    return "\n".join(filter(None, [said.headline, said.market, said.variants, as_plain_text(findings.leaderboard)]))
 
 
 def as_plain_text(board: Leaderboard) -> str:

@@ -12,6 +12,7 @@ from rich.console import Console
 from rich.table import Column, Table
 from rich.text import Text
 
+from appraiser.model.corrected import ShopComparable
 from appraiser.tables.formatting import clip
 
 if TYPE_CHECKING:
@@ -97,11 +98,13 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
             ]
         )
     if comparables := explanation.comparables:
+        shops = [comparable.shop for comparable in comparables if isinstance(comparable, ShopComparable)]
         _print_table(
             [
                 _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
                 _words("Comparable listing", (comparable.title for comparable in comparables)),
                 _figures(clip(plan.target, 16), (plan.format_exact(comparable.value) for comparable in comparables)),
+                *([_words("Shop", shops, style="dim")] if shops else []),
             ]
         )
 

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Entry, Leaderboard
 from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
 from appraiser.evaluation.products import LEVEL, ProductScores
+from appraiser.model.correction import NO_HELP
 from appraiser.tables.formatting import clip, format_share
 from appraiser.views.findings import Findings
 
@@ -24,6 +25,8 @@ class Verdict:
     warnings: list[str]
     #: The score for new variants of known products, where there is one.
     variants: str | None
+    #: What the market's prices gained, where there were any.
+    market: str | None
 
 
 def verdict(findings: Findings) -> Verdict:
@@ -33,7 +36,8 @@ def verdict(findings: Findings) -> Verdict:
     if bad_news := _bad_news(findings):
         headline, comparison = " ".join(bad_news), f"{headline} {comparison}"
     variants, variant_tiles = _describe_variants(findings)
-    return Verdict(headline, f"{comparison} {_noise(findings)}", tiles + variant_tiles, _warnings(findings), variants)
+    explanation = f"{comparison} {_noise(findings)}"
+    return Verdict(headline, explanation, tiles + variant_tiles, _warnings(findings), variants, _market(findings))
 
 
 def gain_with_reach(entry: Entry) -> str:
@@ -175,6 +179,17 @@ def _noise(findings: Findings) -> str:
         "tied": f"That lead is more than noise. The best baseline, {name}, is tied with the model.",
         "worse": f"That lead is more than noise, but {name} is better still.",
     }[board.verdict(ENGINE, rival.name)]
+
+
+def _market(findings: Findings) -> str | None:
+    if not findings.uses_market:
+        return None if findings.uses_market is None else NO_HELP
+    board, money = findings.leaderboard, findings.test.plan.format_value
+    noise = ", which could be noise" * (board.verdict(ENGINE, WITHOUT_MARKET) == "tied")
+    return (
+        f"The model starts from the market's prices. Its mean error is {money(board[ENGINE].loss)}, "
+        f"against {money(board[WITHOUT_MARKET].loss)} from your rows alone{noise}."
+    )
 
 
 def _warnings(findings: Findings) -> list[str]:
