@@ -50,11 +50,16 @@ def test_a_report_is_never_written_over_an_input_or_a_table(files, tmp_path):
     assert not (tmp_path / "out.csv").exists()
 
 
-def test_variants_do_not_outvote_products(tmp_path):
+@pytest.mark.parametrize("has_handles", [True, False])
+def test_variants_do_not_outvote_products(has_handles, tmp_path):
     colours = pl.DataFrame({"Option1 Value": ["Red", "Blue", "Green", "Black", "White"]})
 
     def export(shop):
         rows = pl.concat([shop.head(1).join(colours, how="cross"), shop.tail(2)], how="diagonal")
+        if not has_handles:
+            return rows.select(
+                "price", title=pl.concat_str("title", *colours.columns, separator=", ", ignore_nulls=True)
+            )
         return rows.with_columns(Handle=pl.col("title").str.head(7)).rename({"price": "Variant Price"})
 
     compared = appraiser.compare(export(MINE), export(MARKET), report=tmp_path / "report.html")

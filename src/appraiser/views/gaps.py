@@ -5,6 +5,7 @@ from typing import Any, Self
 
 import polars as pl
 
+from appraiser.curate.duplicates import find_groups
 from appraiser.market.comparison import Comparison, full_title
 
 Rows = list[dict[str, Any]]
@@ -24,7 +25,7 @@ class Gaps:
     @classmethod
     def of(cls, comparison: Comparison, match: str) -> Self:
         rows = _listings(comparison.mine.listings).hstack(comparison.added)
-        rows = rows.filter(pl.col("match") == match, pl.col("gap").is_finite())
+        rows = _with_variants_joined(rows.filter(pl.col("match") == match, pl.col("gap").is_finite()))
         return cls(rows.with_columns(is_doubtful=(pl.col("match_probability") < DOUBTFUL[1]) & (match == "same")))
 
     def __len__(self) -> int:
@@ -74,7 +75,9 @@ def doubtful(comparison: Comparison) -> pl.DataFrame:
     pairs = best.filter(pl.col("probability").is_between(*DOUBTFUL), pl.col("mark").is_null())
     offers = comparison.market.listings[pairs["market"]].select("id", "price", name=full_title())
     sides = _listings(comparison.mine.listings)[pairs["mine"]], offers.select(pl.all().name.prefix("offer_"))
-    return _one_a_product(pl.concat([pairs, *sides], how="horizontal"), (pl.col("probability") - 0.5).abs())
+    return _one_a_product(
+        _with_variants_joined(pl.concat([pairs, *sides], how="horizontal")), (pl.col("probability") - 0.5).abs()
+    )
 
 
 def format_gap(gap: float) -> str:
@@ -86,7 +89,15 @@ def format_gap(gap: float) -> str:
 
 
 def _listings(listings: pl.DataFrame) -> pl.DataFrame:
-    return listings.select("id", "product", "brand", "category", "price", name=full_title())
+    return listings.select("id", "product", "title", "brand", "category", "price", name=full_title())
+
+
+def _with_variants_joined(rows: pl.DataFrame) -> pl.DataFrame:
+    """A shop without a product column tells its variants apart in their titles, so `product` is widened to those."""
+    if rows.is_empty():
+        return rows
+    titles = rows.select(title=pl.concat_str("brand", "title", separator=" ", ignore_nulls=True))
+    return rows.with_columns(product=find_groups({"title": "text"}, titles, rows["product"].cast(pl.String)))
 
 
 def _one_a_product(rows: pl.DataFrame, order: pl.Expr) -> pl.DataFrame:
