@@ -1,4 +1,7 @@
-"""A CSV or TSV file with its edits. Every other byte stays, but for an apostrophe before what could run."""
+"""A CSV or TSV file with its edits. Every other byte stays, but for an apostrophe before what could run.
+
+A file that gains no column is bound for the program that it came from, which would keep an apostrophe. It gets none.
+"""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -14,7 +17,7 @@ from appraiser.tables.edits import Edits, Rewriter
 from appraiser.tables.files import File
 from appraiser.tables.quoting import ONE_COLUMN, Row
 from appraiser.tables.sheets import listing_rows
-from appraiser.tables.styles import NumberStyle, file_mark
+from appraiser.tables.styles import NumberStyle, usual_mark
 from appraiser.tables.writing import as_cells
 
 # Matches up to where the apostrophe goes, in a cell's spelling.
@@ -22,10 +25,14 @@ _RUNS = re.compile(r'(?: *")?(?=\s*(?:[=@]|[+-](?s:.*?)(?:[A-Za-z][0-9]{0,3}\(|[
 _may_run = re.compile(r"[=@(|!]").search
 
 
-def rewriter(file: File, suffix: str) -> Rewriter | None:
+def suits(file: File, suffix: str) -> bool:
     """Tabs go to a .tsv file and other separators to a .csv file, unless the input has the same extension."""
     separator = Layout.of(Text(file)).dialect.separator
-    if file.suffix != suffix and (separator == "\t") != (suffix == ".tsv"):
+    return suffix in (".csv", ".tsv") and (file.suffix == suffix or (separator == "\t") == (suffix == ".tsv"))
+
+
+def rewriter(file: File, suffix: str) -> Rewriter | None:
+    if not suits(file, suffix):
         return None
 
     def rewrite(file: File, edits: Edits, path: Path) -> None:
@@ -60,8 +67,7 @@ class _Editor:
     def _block(self, rows: list[Row]) -> Iterable[str]:
         table = self._layout.table(rows)
         positions = listing_rows(table, self._layout.header)
-        # Where no figure shows the mark: spreadsheets separate by semicolons when it is the comma.
-        mark = self._mark = self._mark or file_mark(table) or ("," if self._dialect.separator == ";" else ".")
+        mark = self._mark = self._mark or usual_mark(table, self._dialect.separator)
         edit = self._edits.take(len(positions))
         for values in edit.replaced:
             column, style = (
@@ -100,7 +106,7 @@ class _Editor:
         is_quoted = all(spelling.startswith('"') for spelling in spellings) and len(spellings) > 1
         if self._gains_separator and (row.has_stray_quote or not spellings[0].startswith('"')):
             spellings = [dialect.spelled(spellings[0]) if dialect.separator in spellings[0] else spellings[0]]
-        if _may_run("".join(spellings)):
+        if self._added_names and _may_run("".join(spellings)):
             spellings = list(map(self._guarded, spellings))
         if added:
             new = [" " * dialect.is_spaced + dialect.spelled(cell, is_quoted) for cell in added]

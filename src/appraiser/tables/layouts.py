@@ -45,12 +45,28 @@ def is_listing(table: pl.DataFrame) -> pl.Series:
         return pl.select(pl.any_horizontal(~every_row, *filled)).to_series()
 
     shop = export.shop
-    if row_type := export.column(shop.row_type):
-        return ~cells.text(table[row_type]).str.contains(_PARENT_TYPES).fill_null(False) | has(shop.price)
+    if export.column(shop.row_type):
+        return ~is_parent(table) | has(shop.price)
     if export.column(shop.extra_image):
         is_first = _text(table, export.column(shop.product_key)).is_first_distinct()
         return is_first | ~has(shop.extra_image) | has(shop.variant_fields, shop.option_values)
     return every_row
+
+
+def is_parent(table: pl.DataFrame) -> pl.Series:
+    """Whether each row stands for a product whose variations have rows of their own."""
+    export = recognise(table.columns)
+    row_type = export.column(export.shop.row_type) if export else None
+    return _text(table, row_type).str.contains(_PARENT_TYPES).fill_null(False)
+
+
+def with_parents_values(table: pl.DataFrame, name: str | None) -> pl.DataFrame:
+    """Where a product has a row of its own, fill its variations' empty cells in one column from that."""
+    export = recognise(table.columns)
+    if not (name and export and export.shop.row_id):
+        return table
+    cell = _given(table[name])
+    return table.with_columns(pl.coalesce(cell, cell.gather(pl.lit(_parent_rows(table, export)))))
 
 
 def _given(column: pl.Series) -> pl.Expr:

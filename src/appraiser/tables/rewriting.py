@@ -16,7 +16,7 @@ from appraiser.tables.edits import Edit, Edits, Rewriter
 from appraiser.tables.files import File, files_in
 from appraiser.tables.reading import format_of
 from appraiser.tables.styles import with_values
-from appraiser.tables.writing import check_output, print_csv, replacing_file, write
+from appraiser.tables.writing import check_output, print_csv, replacing_file, write, write_verbatim
 from appraiser.tables.xlsx import editing
 
 #: By format: the extensions that keep it, and what finds the rewriter, if a file of that format suits the extension.
@@ -81,6 +81,6 @@ def write_back(inputs: Sequence[Path], table: pl.DataFrame, edit: Edit, output: 
     table = table.with_columns(with_values(table[values.name], values, edit.mark) for values in edit.replaced)
     table = append_columns(table, edit.added)
     if output:
-        write(table, output)
+        (write if edit.added.width else write_verbatim)(table, output)
     else:
         print_csv(table)

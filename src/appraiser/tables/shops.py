@@ -27,9 +27,14 @@ class Shop:
     row_type: str = ""
     #: Replaces `price` during a promotion.
     sale_price: str = ""
+    sale_starts: str = ""
+    sale_ends: str = ""
     #: Shown struck through beside `price`.
     compare_at_price: str = ""
     cost: str = ""
+    #: The quantity on hand, in one column for each location.
+    stock: str = ""
+    gift_card: str = ""
     barcode: str = ""
     #: A product's further images have a row each.
     extra_image: str = ""
@@ -37,6 +42,8 @@ class Shop:
     inherited: str = ""
     #: What says nothing about the product.
     bookkeeping: str = ""
+    #: What the shop's importer needs beside a new price. Empty if it has none that updates listings.
+    import_columns: str = ""
 
     @property
     def variant_fields(self) -> str:
@@ -55,6 +62,8 @@ SHOPIFY = Shop(
     price="(variant)?price",
     compare_at_price="(variant)?compareatprice",
     cost="costperitem",
+    stock="(variant)?inventory(qty|quantity)",
+    gift_card="giftcard",
     sku="(variant)?sku",
     barcode="(variant)?barcode",
     option_names=r"option\dname",
@@ -63,6 +72,7 @@ SHOPIFY = Shop(
     inherited=r"title|body\(?html\)?|description|vendor|(custom|standardized)?(product)?(type|category)|tags"
     r"|published.*|status|option\dname|giftcard|seo.*|googleshopping/(?!mpn).*|.*\(product\.metafields\..*",
     bookkeeping="(url)?handle|imageposition",
+    import_columns=r"(url)?handle|title|option\d(name|value|linkedto)",
 )
 # WooCommerce writes its headers in the shop's language. These are English, German, French and Spanish.
 _PARENT = "parent|übergeordnetesprodukt|superior"
@@ -79,13 +89,17 @@ WOOCOMMERCE = Shop(
     title=_NAME,
     price=_REGULAR_PRICE,
     sale_price=_SALE_PRICE,
+    sale_starts="datesalepricestarts|datum,andemangebotspreisbeginnt|datededébutdepromo|díaenqueempiezaelpreciorebajado",
+    sale_ends="datesalepriceends|datum,andemangebotspreisendet|datedefindepromo|díaenqueterminaelpreciorebajado",
     cost="costofgoods|meta:wccogcost",
+    stock="stock|(lager)?bestand|inventario",
     sku="sku|artikelnummer|ugs",
     barcode="gtin,upc,ean.*",
     option_names=r"attribute?\d+name|nomdel.attribut\d+|nombredelatributo\d+",
     option_values=_ATTRIBUTE_VALUES,
     inherited=".*",
     bookkeeping=f"{_PARENT}|position|posición",
+    import_columns="id",
 )
 ETSY = Shop(
     name="Etsy",
@@ -105,11 +119,13 @@ SQUARE = Shop(
     price="price",
     sale_price="onlinesaleprice",
     cost="defaultunitcost",
+    stock="currentquantity.*",
     sku="sku",
     barcode="gtin",
     option_names=r"optionname\d",
     option_values=r"variationname|optionvalue\d",
     bookkeeping="token|referencehandle|permalink|defaultvendorcode",
+    import_columns=r"referencehandle|token|itemname|variationname|sku|description|option(name|value)\d|enabled.+",
 )
 SHOPS = SHOPIFY, WOOCOMMERCE, ETSY, SQUARE
 

@@ -36,6 +36,11 @@ def file_mark(table: pl.DataFrame) -> str | None:
     return money.decimal_mark(figures).mark if cells.numbers(figures).count() else None
 
 
+def usual_mark(table: pl.DataFrame, separator: str) -> str:
+    """Where no figure shows the mark: spreadsheets separate by semicolons when it is the comma."""
+    return file_mark(table) or ("," if separator == ";" else ".")
+
+
 class _Amount(NamedTuple):
     before: str
     figure: str
@@ -56,6 +61,12 @@ def _amount(cell: str) -> _Amount | None:
         return None
     before = re.sub("[-−]$|^[-−]", "", cell[: match.start()]) if terms[0].factor < 0 else cell[: match.start()]
     return _Amount(before, match[1], match[2] or "", cell[match.end() :], abs(terms[0].factor))
+
+
+def can_respell(text: pl.Series) -> pl.Series:
+    """Whether each cell has one figure, which another can replace. "1億2000万" has two, and a record has fields."""
+    shapes = text.str.replace_all("[0-9]", "0")
+    return shapes.is_in([shape for shape in shapes.drop_nulls().unique() if _amount(shape)])
 
 
 @dataclass(frozen=True)
@@ -93,10 +104,10 @@ class NumberStyle:
         return before + re.sub(groups, self.gap, whole) + (self.mark + decimals if decimals else dash) + after
 
 
-def with_values(column: pl.Series, values: pl.Series, mark: str | None) -> pl.Series:
+def with_values(column: pl.Series, values: pl.Series, mark: str | None, usual: str = ".") -> pl.Series:
     """`column` with the `values` that are not null. It keeps its type, unless that would change a new number."""
     if column.dtype == pl.String:
-        style = NumberStyle.of(column, mark)
+        style = NumberStyle.of(column, mark, usual)
         new = [old if value is None else style.respelled(old, value) for old, value in zip(column, values, strict=True)]
         return pl.Series(column.name, new, pl.String)
     if not (column.dtype.is_numeric() or column.dtype == pl.Null):

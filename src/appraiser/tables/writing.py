@@ -47,6 +47,21 @@ def write(rows: Rows, path: str | PathLike[str]) -> None:
         _WRITERS[path.suffix.lower()](batches, scratch)
 
 
+def write_verbatim(table: pl.DataFrame, path: Path) -> None:
+    """As `write`, for a program to import: no cell gets an apostrophe, which it would take for part of the text."""
+    if separator := {".csv": ",", ".tsv": "\t"}.get(path.suffix.lower()):
+        with replacing_file(path) as scratch:
+            as_plain_text(table).select(pl.all().replace("", None)).write_csv(scratch, separator=separator)
+    else:
+        write(table, path)
+
+
+def as_plain_text(table: pl.DataFrame) -> pl.DataFrame:
+    """Every cell as text. A workbook's 101 is not 101.0."""
+    whole = pl.selectors.float().cast(pl.String).str.strip_suffix(".0")
+    return _flat(table).with_columns(whole).cast(pl.String).fill_null("")
+
+
 @contextmanager
 def replacing_file(path: Path) -> Iterator[Path]:
     """A scratch path that becomes the table at `path` once the block finishes."""

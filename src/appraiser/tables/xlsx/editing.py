@@ -10,7 +10,7 @@ import polars as pl
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import excel
-from appraiser.tables.edits import Edits, Rewriter
+from appraiser.tables.edits import Edit, Edits, Rewriter
 from appraiser.tables.files import File
 from appraiser.tables.styles import NumberStyle
 from appraiser.tables.workbooks import Sheet, open_sheet
@@ -48,7 +48,7 @@ def _rewrite(suffix: str, file: File, edits: Edits, path: Path) -> None:
     renamed = edits.renamed(sheet.header.names) if sheet.header.rows else {}
     for old, new in renamed.items():
         _rename(sheet, old, new, changes)
-    has_new_figures = _replace_figures(sheet, edit.replaced, changes)
+    has_new_figures = _replace_figures(sheet, edit, changes)
     block = _added_block(sheet, edit.added.width)
     _add_columns(sheet, edit.added, block, styles, changes)
 
@@ -87,16 +87,16 @@ def _rename(sheet: Sheet, old: str, new: str, changes: Changes) -> None:
     changes.put(header.end - 1 - is_above, sheet.left + position, Cell(new))
 
 
-def _replace_figures(sheet: Sheet, replaced: pl.DataFrame, changes: Changes) -> bool:
+def _replace_figures(sheet: Sheet, edit: Edit, changes: Changes) -> bool:
     """Whether any cell gets a new figure."""
-    if not replaced.width:
+    if not edit.replaced.width:
         return False
     is_fixed, texts, count = _fixed(sheet), sheet.of_listings(sheet.grid.cells).filter(~pl.col("is_number")), 0
-    for figures in replaced:
+    for figures in edit.replaced:
         position = sheet.body.get_column_index(figures.name)
         is_text = np.isin(sheet.rows, texts.filter(column=position)["row"].to_numpy())
         old = sheet.body.to_series(position).gather(sheet.rows).cast(pl.String).set(pl.Series(~is_text), None)
-        style = NumberStyle.of(old)
+        style = NumberStyle.of(old, edit.mark)
         is_new = figures.is_finite().fill_null(False).to_numpy()
         if left_alone := np.count_nonzero(is_new & is_fixed[:, position]):
             log.warning(f"Formulas and merged cells are left as they are: {left_alone:,} in {figures.name!r}.")

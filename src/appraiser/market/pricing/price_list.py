@@ -1,0 +1,149 @@
+"""What my file says about each price: which cell the buyer pays, what limits it, and whether it may change at all."""
+
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+import polars as pl
+
+from appraiser.curate import Plan, names
+from appraiser.curate.choices import matching
+from appraiser.market.pricing import sales
+from appraiser.market.pricing.price_cells import Amounts, formula_cells, is_other_currency
+from appraiser.market.pricing.price_columns import PriceColumns, price_columns
+from appraiser.tables import booleans, cells, layouts, shops
+from appraiser.tables.totals import total_rows
+
+_GIFT_CARD = (
+    r"(?i)\b(?:e-?)?gift[ -]?(?:card|certificate|voucher)s?\b|gutschein\b|geschenkkarte\b|\bcadeaubon\b"
+    r"|\b(?:carte|bon|chèque)[ -]cadeau\b|\btarjeta (?:de )?regalo\b|\bbuono regalo\b"
+)
+_FOR_A_GIFT_CARD = r"(?i)\b(?:holders?|box(?:es)?|envelopes?|sleeves?|tins?)\b"
+
+#: A reason to leave a price as it is, and the rows where it holds.
+Hold = tuple[str, pl.Series]
+
+
+def price_list(
+    table: pl.DataFrame,
+    plan: Plan,
+    files: Sequence[Path],
+    floor: str | None = None,
+    ceiling: str | None = None,
+    cost: str | None = None,
+) -> pl.DataFrame:
+    """Row for row with `table`, which `as_table` read from `files` (none for a frame):
+
+    - `is_listing`: whether the row can carry a price, and meets the plan's `where`.
+    - `column` and `price`: the cell that the buyer pays today.
+    - `compare_at`: the nearest regular or compare-at price above it.
+    - `sale_floor`: a sale price that is not in force, or a compare-at price that is not above the price. Going under
+      it would break the sale or invent a discount.
+    - `cost`, `floor`, `ceiling` and `stock`. The arguments name their columns.
+    - `held`: why the cell must stay as it is, or null.
+    """
+    spec, inherited = plan.target_spec, layouts.inherit(table)
+    target = names.find(plan.target, table.columns, "--target")
+    columns = price_columns(table, target)
+    is_listing = _is_listing(inherited, plan)
+    regular, sale = (Amounts.of(table, name, spec) for name in (columns.regular, columns.sale))
+    is_on_sale, holds = _sale(table, columns, regular, sale, target)
+    price = sale.values.zip_with(is_on_sale, regular.values)
+
+    given = {"cost": cost or columns.cost, "floor": floor, "ceiling": ceiling}
+    named = {role: name and names.find(name, table.columns, f"--{role}") for role, name in given.items()}
+    with_costs = layouts.with_parents_values(inherited, named["cost"])
+    limits = {role: Amounts.of(with_costs, name, spec) for role, name in named.items()}
+    compared = [Amounts.of(table, name, spec) for name in columns.compare_at]
+
+    paid = {columns.regular: (regular, ~is_on_sale)} | ({columns.sale: (sale, is_on_sale)} if columns.sale else {})
+    formulas = formula_cells(table, files, list(paid))
+    currency, is_foreign = _usual_currency(table, plan, regular, is_listing)
+    for name, (amounts, is_paid) in paid.items():
+        faults = {"a formula or a merged cell": formulas[name]} | amounts.faults(spec.basis)
+        faults["another currency than the rest"] = amounts.differs_from(currency) | is_foreign
+        holds = [(reason, rows & is_paid) for reason, rows in faults.items()] + holds
+    holds.append(("a gift card", _is_gift_card(inherited, plan)))
+    for role, amounts in [*limits.items(), *(("compare-at price", each) for each in compared)]:
+        has_other_basis = (amounts.bases != "") & (amounts.bases != regular.bases)
+        holds.append((f"an unreadable {role}", amounts.is_unreadable | has_other_basis))
+        holds.append((f"a {role} in another currency", amounts.differs_from(currency)))
+
+    shown = [pl.when(is_on_sale).then(regular.positive), *(pl.lit(each.positive) for each in compared)]
+    dormant = pl.when(~is_on_sale).then(sale.positive)
+    return pl.select(
+        is_listing=is_listing,
+        column=pl.when(is_on_sale).then(pl.lit(columns.sale, pl.String)).otherwise(pl.lit(columns.regular)),
+        price=price,
+        compare_at=pl.min_horizontal(pl.when((each > price).fill_null(True)).then(each) for each in shown),
+        sale_floor=pl.max_horizontal(dormant, *(pl.when(each <= price).then(each) for each in shown)),
+        cost=limits["cost"].positive,
+        floor=limits["floor"].positive,
+        ceiling=limits["ceiling"].positive,
+        stock=_stock(table, columns.stock, spec.decimal_mark),
+        held=pl.when(is_listing).then(_first_reason(holds)),
+    )
+
+
+def _is_listing(table: pl.DataFrame, plan: Plan) -> pl.Series:
+    is_listing = layouts.is_listing(table) & ~layouts.is_parent(table) & matching(table, plan.where)
+    return is_listing if shops.recognise(table.columns) else is_listing.scatter(total_rows(table), False)
+
+
+def _sale(
+    table: pl.DataFrame, columns: PriceColumns, regular: Amounts, sale: Amounts, target: str
+) -> tuple[pl.Series, list[Hold]]:
+    """Whether the buyer pays the sale price, and the rows where that is in doubt."""
+    export = shops.recognise(table.columns)
+    is_running = sales.is_running(table, columns.sale_starts, columns.sale_ends)
+    # WooCommerce gives away what has a sale price of 0. Other files write 0 for no sale.
+    has_sale = (sale.values if export and export.shop is shops.WOOCOMMERCE else sale.positive).is_not_null()
+    # A shop ignores such a sale price until the regular one rises past it. A plain file may sell at it all the same.
+    is_selling_price = columns.sale == target and not export
+    is_void = has_sale & (sale.values >= regular.positive).fill_null(False) & (not is_selling_price)
+    is_on_sale = has_sale & is_running.fill_null(False) & ~is_void
+    if is_selling_price:
+        is_on_sale |= ~regular.is_filled
+    return is_on_sale, [
+        ("an unreadable sale price", sale.is_unreadable),
+        ("an unreadable regular price", regular.is_unreadable),
+        ("unclear sale dates", has_sale & is_running.is_null()),
+        ("a sale price that is not below the regular price", is_void & is_running),
+    ]
+
+
+def _usual_currency(
+    table: pl.DataFrame, plan: Plan, prices: Amounts, is_listing: pl.Series
+) -> tuple[str | None, pl.Series]:
+    """The currency of most listings, and the rows that a currency column gives another."""
+    spec = plan.target_spec
+    if spec.currency_column in table.columns:
+        stated = spec.currencies(table)
+        if usual := cells.counts(stated.filter(is_listing)).most_common(1):
+            return usual[0][0], is_other_currency(stated, usual[0][0])
+    usual = cells.counts(prices.currencies.filter(is_listing)).most_common(1)
+    return plan.currency or (usual[0][0] if usual else None), pl.repeat(False, len(table), eager=True)
+
+
+def _is_gift_card(table: pl.DataFrame, plan: Plan) -> pl.Series:
+    found = pl.repeat(False, len(table), eager=True)
+    export = shops.recognise(table.columns)
+    if export and (flag := export.column(export.shop.gift_card)):
+        found |= booleans.respelled(cells.text(table[flag])).eq_missing("1")
+    for name in [plan.title, export and export.column(export.shop.row_type)]:
+        if name and name in table:
+            text = cells.text(table[name])
+            found |= (text.str.contains(_GIFT_CARD) & ~text.str.contains(_FOR_A_GIFT_CARD)).fill_null(False)
+    return found
+
+
+def _stock(table: pl.DataFrame, columns: list[str], mark: str) -> pl.Expr:
+    """The sum over the locations. What is oversold has none on hand."""
+    counts = [pl.lit(cells.numbers(table[name], mark).clip(0)) for name in columns if table[name].dtype != pl.Boolean]
+    if not counts:
+        return pl.lit(None, pl.Float64)
+    counts = list(map(cells.finite, counts))
+    return pl.when(pl.coalesce(counts).is_not_null()).then(pl.sum_horizontal(counts))
+
+
+def _first_reason(holds: Iterable[Hold]) -> pl.Expr:
+    return pl.coalesce(pl.when(rows).then(pl.lit(reason)) for reason, rows in holds)
