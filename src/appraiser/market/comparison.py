@@ -11,8 +11,9 @@ from appraiser.market.matching import SAME, match
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
 
-#: An offer whose name is less alike than this says nothing about my price.
-_NEAR = 0.3
+#: An offer is near if its name is this alike, or the second with words in common: Kenwood makes radios and wine.
+_NEAR, _NEAR_WITH_WORDS, _WORDS_IN_COMMON = 0.45, 0.2, 2
+_WORD = r"\p{Han}|\p{L}{4,}"
 _PRICES = "market_price", "market_low", "market_high"
 _ADDED = "match", "match_id", "match_title", "match_probability", "offers", *_PRICES, "gap"
 
@@ -53,7 +54,7 @@ def compare_shops(
     mine: Shop, market: Shop, marks: pl.DataFrame | None = None, pool: Executor | None = None, seed: int = 0
 ) -> Comparison:
     pairs = match_shops(mine, market, marks, pool)
-    kept = _most_telling(pairs, market)
+    kept = _most_telling(pairs, mine, market)
     found = _summaries(kept)
     near = kept.filter(pl.col("kind") == "near")
     found = found.update(estimate_prices(mine, market, near, seed), on="mine")
@@ -75,18 +76,19 @@ def same_probability() -> pl.Expr:
     return pl.when((pl.col("packs") == 1) | pl.col("mark")).then("probability").otherwise(0.0)
 
 
-def _most_telling(pairs: pl.DataFrame, market: Shop) -> pl.DataFrame:
+def _most_telling(pairs: pl.DataFrame, mine: Shop, market: Shop) -> pl.DataFrame:
     """Each of my rows' offers of the best `kind` that it has, best first, with their `price` for my pack count."""
     kind = (
         pl.when(same_probability() >= SAME)
         .then(pl.lit("same"))
         .when(pl.col("probability") >= SAME)
         .then(pl.lit("other pack"))
-        .when(pl.col("similarity") >= _NEAR, pl.col("mark").is_null())
+        .when(pl.col("similarity") >= _NEAR_WITH_WORDS, pl.col("mark").is_null())
         .then(pl.lit("near"))
     )
     pairs = pairs.with_columns(kind=kind.cast(pl.Enum(["same", "other pack", "near"]))).drop_nulls("kind")
     pairs = pairs.filter(pl.col("kind").to_physical() == pl.col("kind").to_physical().min().over("mine"))
+    pairs = pairs.filter(_is_close(pairs, mine, market))
     offers = market.listings.select("id", "has_id", "source", "title", "options", "price")[pairs["market"]]
     pairs = pairs.hstack(offers).with_columns(pl.col("price") / pl.col("packs"), own_id=pl.when("has_id").then("id"))
     # A shop's repeats of one offer, as under each of its categories, must not outvote other shops.
@@ -95,6 +97,18 @@ def _most_telling(pairs: pl.DataFrame, market: Shop) -> pl.DataFrame:
     )
     nearness = pl.when(pl.col("kind") == "near").then("similarity").otherwise("probability")
     return distinct.sort("mine", -nearness, pl.col("price").is_null(), maintain_order=True)
+
+
+def _is_close(pairs: pl.DataFrame, mine: Shop, market: Shop) -> pl.Series:
+    """False for near offers that are alike only by chance."""
+    is_sure = (pairs["kind"] != "near") | (pairs["similarity"] >= _NEAR)
+    doubtful = pairs.filter(~is_sure)
+    name = pl.concat_str("brand", "title", separator=" ", ignore_nulls=True)
+    own, offered = (
+        shop.listings[doubtful[side]].select(name.str.to_lowercase().str.extract_all(_WORD)).to_series()
+        for side, shop in (("mine", mine), ("market", market))
+    )
+    return is_sure.scatter((~is_sure).arg_true(), own.list.set_intersection(offered).list.len() >= _WORDS_IN_COMMON)
 
 
 def _summaries(offers: pl.DataFrame) -> pl.DataFrame:
