@@ -193,3 +193,21 @@ def test_a_real_export_finds_its_own_variants_in_a_plain_copy(real_data):
     )
     priced = appraiser.compare(export, copy).filter(pl.col("Variant Price").cast(pl.Float64) > 0)
     assert priced.select(((pl.col("match") == "same") & (pl.col("gap") + 0.2).abs().lt(0.01)).mean()).item() > 0.9
+
+
+def test_my_own_file_is_no_competitor_of_mine(tmp_path):
+    MINE.write_csv(tmp_path / "mine.csv")
+    offers(("x", KETTLE, 24.0)).write_csv(tmp_path / "rival.csv")
+    assert appraiser.compare(tmp_path / "mine.csv", tmp_path)["offers"].to_list() == [1, 0, 0]
+
+
+def test_skus_that_the_user_pairs_decide():
+    mine = MINE.with_columns(sku=pl.Series(["A-1001", "A-1002", "A-1003"]))
+    market = offers(("A-1002", "Akkuschrauber", 45), ("A-1001", "Wasserkocher", 20), columns=("ref", "name", "price"))
+    assert appraiser.compare(mine, market)["gap"].count() == 0
+    assert appraiser.compare(mine, market, rename={"sku": "ref"})["gap"].to_list() == [0.5, 1, None]
+
+
+def test_a_word_in_common_does_not_make_an_offer_similar():
+    wines = [{"title": "Kenwood Sauvignon Blanc 2019", "price": 12}, {"title": "Red Diamond Merlot", "price": 9}]
+    assert appraiser.compare([{"title": "Kenwood 6-Disc CD Changer"}], wines)["match"][0] == "none"

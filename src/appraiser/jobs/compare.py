@@ -92,7 +92,7 @@ def compare_files(request: Request) -> Comparison:
     own_files = files_behind(request.mine)
     label = own_files[0].name if len(own_files) == 1 else "mine"
     table = as_table(request.mine)
-    mine, market = read_shops(table, request.market, request.choices, request.rename, request.rates, label)
+    mine, market = read_shops(table, _competitors(request), request.choices, request.rename, request.rates, label)
     located = None if marked is None else locate(marked, mine, market)
     marks = None if located is None else located.drop("line").unique(maintain_order=True)
     with executor(request.scheduler) as pool:
@@ -113,6 +113,16 @@ def compare_files(request: Request) -> Comparison:
 def write_rows(request: Request, comparison: Comparison) -> None:
     """Give my file back with the added columns, on standard output if the request names no other."""
     write_back(files_behind(request.mine), comparison.mine.table, Edit(comparison.added), request.output)
+
+
+def _competitors(request: Request) -> Any:
+    """The market without my own file and the marks, which a folder or a glob may take in too."""
+    files, own = files_behind(request.market), {path.resolve() for path in files_behind(request.mine, request.marks)}
+    others = [path for path in files if path.resolve() not in own]
+    if len(others) in (0, len(files)):
+        return request.market
+    given = request.market if isinstance(request.market, list | tuple) else [request.market]
+    return [*others, *(each for each in given if not files_behind(each))]
 
 
 def _check_outputs(request: Request) -> None:

@@ -15,7 +15,7 @@ from appraiser.market.prices import exchange, read_prices
 from appraiser.market.shared_columns import settle_codes, settle_labels
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import concat
+from appraiser.tables import cells, concat
 from appraiser.tables.columns import folded
 
 
@@ -111,9 +111,9 @@ def _align(own: ShopFile, others: Sequence[ShopFile], choices: Choices, renames:
                 mapped.append(found)
 
     for file, roles in zip(files, given, strict=True):
-        if choices.target and "price" not in roles and (price := _named(file, choices.target)):
-            roles["price"] = (price,)
         file.roles = find_roles(file.sample.drop(unused, strict=False), roles, file.label)
+        if choices.target and (price := _named(file, choices.target)):
+            file.roles.setdefault("price", (price,))
     for other in others:
         settle_codes(own, other, unused, mapped)
         settle_labels(own, other, unused)
@@ -131,6 +131,8 @@ def _shared_role(own: ShopFile, column: str, other: ShopFile, other_column: str,
         unpriced = file.sample.select(each for each in file.sample.columns if not names.price_rank(each))
         roles = find_roles(unpriced, {"price": ()} if unpriced.width < file.sample.width else {}, file.label)
         held |= {role for role, columns in roles.items() if name in columns}
+    if held == {"id"} and not any("id" in names.words(name) for _, name in sides):
+        return "part_number"  # SKUs that the user vouches for
     if held:
         return min(held, key=ROLES.index)
     profile = ColumnProfile(own.sample[column])
@@ -167,6 +169,11 @@ def _priced(file: ShopFile, is_wanted: pl.Series | bool, decimal: str | None) ->
         prices = read_prices(file.filled, file.roles.get("price", ()), decimal)
     except AppraiserError as error:
         raise AppraiserError(f"{file.label}: {error}") from error
+    if "price" in file.roles:
+        given = file.filled[file.roles["price"][-1]].filter(listings["is_listing"] & prices["price"].is_null())
+        if len(unusable := given.filter(cells.filled(given))):
+            example = cells.text(unusable.head(1)).item()[:40]
+            log.warning(f"{file.label}: {len(unusable):,} of the prices, such as {example!r}, count as missing.")
     return listings.hstack(prices.select(pl.when(listings["is_listing"]).then(pl.all())))
 
 

@@ -48,7 +48,9 @@ def find_roles(sample: pl.DataFrame, given: Roles, label: str) -> Roles:
     for role in ROLES:
         if role != "price" and not (export and role in ("options", "pack", "source")):
             assign(role, [name for name in headed_as(role, list(spare())) if _suits(role, filled[name])])
-    # A column of SKUs that holds barcodes plays both roles.
+    # A column of SKUs that holds barcodes or part numbers plays both roles.
+    roles.setdefault("id", tuple(headed_as("id", list(roles.get("part_number", ())))))
+    roles = {role: columns for role, columns in roles.items() if columns or role in given}
     codes = [*spare(), *roles.get("id", ())]
     if barcodes := [name for name in codes if name in filled and holds_barcodes(filled[name].present)]:
         roles.setdefault("barcode", (barcodes[0],))

@@ -4,12 +4,16 @@ import numpy as np
 import polars as pl
 
 from appraiser import curate
+from appraiser.curate import names
 from appraiser.engine.stack.fitting import FEWEST_ROWS, fit_engine
 from appraiser.market.alignment import Shop
 from appraiser.runtime.progress import log
+from appraiser.tables.columns import match_columns
 
-#: The model learns from the nearest offers to the listings that need it, and a sample of the rest.
-_NEAR_ROWS_EACH, _MOST_NEAR_ROWS, _SAMPLE_ROWS = 5, 50_000, 2000
+#: Training must cost less than matching, so it takes a twentieth of the market within these bounds.
+_TRAINING_ROWS = 2000, 50_000
+#: A few estimates need fewer rows still.
+_LEAST_ROWS, _ROWS_EACH = 800, 10
 _INPUTS = "title", "brand", "options", "category", "description"
 _OUTPUTS = {"estimate": "market_price", "low": "market_low", "high": "market_high"}
 
@@ -20,23 +24,40 @@ def estimate_prices(mine: Shop, market: Shop, near: pl.DataFrame, seed: int) -> 
     nothing = pl.DataFrame(schema={"mine": pl.Int64, **dict.fromkeys(_OUTPUTS.values(), pl.Float64)})
     if rows.is_empty():
         return nothing
-    listings, offers = mine.listings[rows], market.listings[_training_rows(market, near, seed)]
+    measures = _shared_measures(mine, market)
+    listings, offers = (
+        shop.listings[at].with_columns(match_columns(shop.table[at], measures)[name] for name in measures)
+        for shop, at in ((mine, rows), (market, _training_rows(market, near, seed)))
+    )
     inputs = [name for name in _INPUTS if listings[name].count() and offers[name].drop_nulls().n_unique() > 1]
     if len(offers) < FEWEST_ROWS or "title" not in inputs:
         if len(offers):
             log.info("The market has too few prices to learn from, so similar listings get their near offers' median.")
         return nothing
+    measures = [name for name in measures if listings[name].count()]
     choices = curate.Choices(target="price", task="price", keep=inputs, group="product")
-    dataset = curate.prepare(offers.select(*inputs, "product", "price"), choices)
+    dataset = curate.prepare(offers.select(*inputs, *measures, "product", "price"), choices)
     plan = dataset.plan
     engine = fit_engine(dataset.features, dataset.targets.to_numpy(), plan.task, plan.inputs, dataset.groups, seed)
     return engine.appraise(plan.features(listings)).select(list(_OUTPUTS)).rename(_OUTPUTS).with_columns(rows)
 
 
+def _shared_measures(mine: Shop, market: Shop) -> list[str]:
+    """Columns such as a year or a weight, which both sides have under one name and which play no role."""
+    taken = {
+        name for shop in (mine, market) for roles in shop.roles.values() for each in roles.values() for name in each
+    }
+    shared = set(match_columns(mine.table.clear(), market.table.columns).columns) - taken
+    measures = [name for name in market.table.columns if name in shared and names.is_measure(name)]
+    return [name for name in measures if "quantity" not in names.words(name)]  # a shop's stock
+
+
 def _training_rows(market: Shop, near: pl.DataFrame, seed: int) -> np.ndarray:
-    """A bounded number of priced offers, so that a large market costs little more than a small one."""
+    """The nearest priced offers to the rows that need an estimate, and a sample of the rest."""
     priced = market.listings["price"].is_not_null().arg_true().to_numpy()
+    affordable = np.clip(len(priced) // 20, *_TRAINING_ROWS)
+    budget = int(min(affordable, _LEAST_ROWS + _ROWS_EACH * near["mine"].n_unique()))
     ranked = near.drop_nulls("price").with_columns(rank=pl.int_range(pl.len()).over("mine"))
-    nearest = ranked.filter(pl.col("rank") < _NEAR_ROWS_EACH).sort("rank", maintain_order=True)["market"]
-    sample = np.random.default_rng(seed).permutation(priced)[:_SAMPLE_ROWS]
-    return np.union1d(nearest.unique(maintain_order=True).head(_MOST_NEAR_ROWS).to_numpy(), sample)
+    nearest = ranked.sort("rank", maintain_order=True)["market"].unique(maintain_order=True).head(3 * budget // 4)
+    rest = np.random.default_rng(seed).permutation(np.setdiff1d(priced, nearest, assume_unique=True))
+    return np.union1d(nearest, rest[: budget - len(nearest)])
