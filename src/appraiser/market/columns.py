@@ -1,13 +1,17 @@
 """Which columns of one file play each role, from their headings and their cells."""
 
+from typing import NamedTuple
+
+import numpy as np
 import polars as pl
 
 from appraiser.curate import names
 from appraiser.curate.profile import ColumnProfile
-from appraiser.curate.roles import likely_title, product_key
+from appraiser.curate.roles import product_key
 from appraiser.curate.target_choice import choose_column
 from appraiser.market.codes import holds_barcodes, is_running
 from appraiser.market.headings import headed_as, is_meaningless
+from appraiser.market.text_columns import is_description, is_worded, opens_titles, titles_among
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, shops
 
@@ -18,13 +22,19 @@ ROLES = (
     *("title", "price", "barcode", "part_number", "brand", "options", "pack", "description", "category"),
     *("id", "product", "source"),
 )
-_WORDS, _LINK = r"\p{L}{2}", r"^(?:https?:)?//|^www\."
-_LONGEST_TITLE = 200
-#: So many of the titles name the brand, even in a shop that often leaves it out.
-_BRAND_IN_TITLES = 0.3
 
 
-def find_roles(sample: pl.DataFrame, given: Roles, label: str) -> Roles:
+class Elsewhere(NamedTuple):
+    """A sample of another shop's cells, which shows what to look for under headings that say nothing."""
+
+    titles: pl.Series
+    prices: pl.Series
+
+
+_NOWHERE = Elsewhere(pl.Series(dtype=pl.String), pl.Series(dtype=pl.Float64))
+
+
+def find_roles(sample: pl.DataFrame, given: Roles, label: str, elsewhere: Elsewhere = _NOWHERE) -> Roles:
     """The `given` roles, then those of a known shop's export, those that headings name, and those that cells show."""
     profiles = {column.name: ColumnProfile(column) for column in sample}
     filled = {name: profile for name, profile in profiles.items() if len(profile.present)}
@@ -55,14 +65,14 @@ def find_roles(sample: pl.DataFrame, given: Roles, label: str) -> Roles:
     if barcodes := [name for name in codes if name in filled and holds_barcodes(filled[name].present)]:
         roles.setdefault("barcode", (barcodes[0],))
     if "price" not in roles and not export:
-        assign("price", _named_prices(sample, spare(), label) or _unnamed_prices(spare(), roles))
-    assign("title", _titles(spare()))
+        assign("price", _named_prices(sample, spare(), label) or _unnamed_prices(spare(), roles, elsewhere.prices))
+    assign("title", titles_among([each for each in spare().values() if is_worded(each)], elsewhere.titles))
     if "title" not in roles and "description" in roles:
         roles["title"] = roles.pop("description")
-    assign("description", [name for name, profile in spare().items() if _is_description(profile)])
+    assign("description", [name for name, profile in spare().items() if is_description(profile)])
     if "title" in roles:
         titles = cells.text(sample[roles["title"][0]]).str.to_lowercase()
-        assign("brand", [name for name, profile in spare().items() if _opens_titles(profile, titles)])
+        assign("brand", [name for name, profile in spare().items() if opens_titles(profile, titles)])
     assign("id", [name for name, profile in spare().items() if _identifies(profile)])
     if "product" not in roles and (product := product_key(sample)):
         roles["product"] = (product,)
@@ -82,47 +92,10 @@ def _of_export(export: shops.Export) -> dict[str, list[str]]:
 def _suits(role: str, column: ColumnProfile) -> bool:
     """Whether the cells bear out the heading: an `item` may be a number, and a `model` may be a name."""
     if role in ("title", "description", "brand"):
-        return _is_worded(column)
+        return is_worded(column)
     if role == "part_number":
         return column.match_rate(r"^\S*\d\S*(?: \S+){0,2}$|^\S+ \S*\d\S*$") > 0.5
     return role != "id" or column.match_rate(r"\s") < 0.5
-
-
-def _is_worded(column: ColumnProfile) -> bool:
-    is_code = column.match_rate(rf"^[!-~]*[0-9][!-~]*$|{_LINK}") > 0.7
-    return column.match_rate(_WORDS) > 0.5 and not is_code and not column.is_money
-
-
-def _is_description(column: ColumnProfile) -> bool:
-    return _is_worded(column) and column.length > 40 and column.distinct > len(column.present) / 4
-
-
-def _titles(spare: dict[str, ColumnProfile]) -> list[str]:
-    """A title tells listings apart, as a brand does not, in fewer words than a description."""
-    worded = {name: profile for name, profile in spare.items() if _is_worded(profile)}
-    own = [name for name in worded if not names.words(name) & names.OTHER_PARTY]
-    if named := names.best_named(own, names.TITLE):
-        return [named]
-    most = max((profile.distinct for profile in worded.values()), default=0)
-    phrases = [
-        profile
-        for profile in worded.values()
-        if profile.distinct >= most / 2 and profile.match_rate(r"\S\s+\S") > 0.5 and profile.length < _LONGEST_TITLE
-    ]
-    if phrases:
-        longest = max(profile.length for profile in phrases)
-        # Sentences are a description, and a few letters beside a long title are a brand or a category.
-        phrases = [profile for profile in phrases if profile.length > min(longest / 2, 18)]
-        return [min(phrases, key=lambda each: (each.match_rate(r"\.$|\. ") > 0.5, each.length)).name]
-    likeliest = likely_title(pl.DataFrame([profile.text for profile in worded.values()]))
-    return [likeliest] if likeliest else []
-
-
-def _opens_titles(column: ColumnProfile, titles: pl.Series) -> bool:
-    if not _is_worded(column) or column.length > 30:
-        return False
-    opens = titles.to_frame("title").select(pl.col("title").str.starts_with(pl.lit(column.text.str.to_lowercase())))
-    return opens.to_series().sum() > _BRAND_IN_TITLES * len(column.present)
 
 
 def _identifies(column: ColumnProfile) -> bool:
@@ -135,7 +108,7 @@ def _identifies(column: ColumnProfile) -> bool:
 def _named_prices(sample: pl.DataFrame, spare: dict[str, ColumnProfile], label: str) -> list[str]:
     """A promotion's price, which the buyer pays where there is one, and then the usual price."""
     named = [name for name in spare if names.price_rank(name) and spare[name].has_digits]
-    named = named or [name for name in spare if spare[name].is_money and not names.words(name) & names.CHARGE]
+    named = named or [name for name in spare if _is_charged(spare[name])]
     paid = [name for name in named if names.price_rank(name) == names.PriceRank.PAID]
     promotions = [name for name in paid if names.words(name) & names.PROMOTION][:1]
     usual = [name for name in named if name not in promotions]
@@ -153,7 +126,13 @@ def _named_prices(sample: pl.DataFrame, spare: dict[str, ColumnProfile], label: 
         ) from error
 
 
-def _unnamed_prices(spare: dict[str, ColumnProfile], roles: Roles) -> list[str]:
+def _is_charged(column: ColumnProfile) -> bool:
+    """Whether a column has money in most rows, as a former price does not, and is no fee."""
+    is_full = column.match_rate("[0-9]") * len(column.present) > len(column.raw) / 3
+    return column.is_money and is_full and not names.words(column.name) & names.CHARGE
+
+
+def _unnamed_prices(spare: dict[str, ColumnProfile], roles: Roles, elsewhere: pl.Series) -> list[str]:
     """The column of figures that looks most like prices. A heading such as `thickness` needs shop endings to pass."""
     claims = {}
     for name, column in spare.items():
@@ -169,5 +148,14 @@ def _unnamed_prices(spare: dict[str, ColumnProfile], roles: Roles) -> list[str]:
         shop_endings, with_cents = (each.sum() / len(values) for each in (cents.is_in([99.0, 95.0]), cents % 10 > 0))
         may_be_price = is_meaningless(name) or words in ({"amount"}, {"value"}, {"rate"})
         if may_be_price or shop_endings > 0.3 or ("title" not in roles and with_cents > 0.5):
-            claims[name] = shop_endings > 0.3, with_cents > 0.3, values.n_unique()
+            distance = _log_distance(values, elsewhere.filter(elsewhere > 0))
+            claims[name] = shop_endings > 0.3, -round(distance, 1), with_cents > 0.3, values.n_unique()
     return [max(claims, key=claims.__getitem__)] if claims else []
+
+
+def _log_distance(values: pl.Series, prices: pl.Series) -> float:
+    """How far apart their low, middle and high values are."""
+    if prices.is_empty():
+        return 0
+    one, other = (np.quantile(each.log(), [0.1, 0.5, 0.9]) for each in (values, prices))
+    return np.abs(one - other).mean()

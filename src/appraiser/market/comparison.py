@@ -11,9 +11,9 @@ from appraiser.market.matching import SAME, match
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
 
-#: An offer is near if its name is this alike, or the second with words in common: Kenwood makes radios and wine.
-_NEAR, _NEAR_WITH_WORDS, _WORDS_IN_COMMON = 0.45, 0.2, 2
-_WORD = r"\p{Han}|\p{L}{4,}"
+#: How alike a near offer's name is with one word in common, and with two: Kenwood makes both radios and wine.
+_NEAR, _NEAR_WITH_WORDS = 0.45, 0.2
+_WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]{1,2}|\p{L}{3,}"
 _PRICES = "market_price", "market_low", "market_high"
 _ADDED = "match", "match_id", "match_title", "match_probability", "offers", *_PRICES, "gap"
 
@@ -101,14 +101,18 @@ def _most_telling(pairs: pl.DataFrame, mine: Shop, market: Shop) -> pl.DataFrame
 
 def _is_close(pairs: pl.DataFrame, mine: Shop, market: Shop) -> pl.Series:
     """False for near offers that are alike only by chance."""
-    is_sure = (pairs["kind"] != "near") | (pairs["similarity"] >= _NEAR)
-    doubtful = pairs.filter(~is_sure)
-    name = pl.concat_str("brand", "title", separator=" ", ignore_nulls=True)
+    is_near = pairs["kind"] == "near"
+    near, name = pairs.filter(is_near), pl.concat_str("brand", "title", separator=" ", ignore_nulls=True)
     own, offered = (
-        shop.listings[doubtful[side]].select(name.str.to_lowercase().str.extract_all(_WORD)).to_series()
+        shop.listings.select("brand", "title")[near[side]]
+        .select(name.str.to_lowercase().str.extract_all(_WORD))
+        .to_series()
         for side, shop in (("mine", mine), ("market", market))
     )
-    return is_sure.scatter((~is_sure).arg_true(), own.list.set_intersection(offered).list.len() >= _WORDS_IN_COMMON)
+    common = own.list.set_intersection(offered)
+    long_words = common.list.eval(pl.element().str.len_chars() != 3).list.sum()  # "the" and "red" say little
+    is_alike = ((near["similarity"] >= _NEAR) & (common.list.len() > 0)) | (long_words >= 2)
+    return (~is_near).scatter(is_near.arg_true(), is_alike.fill_null(False))
 
 
 def _summaries(offers: pl.DataFrame) -> pl.DataFrame:

@@ -10,6 +10,7 @@ import polars as pl
 from appraiser.market.columns import Roles
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import as_table, cells, concat, layouts, shards
+from appraiser.tables.columns import folded
 from appraiser.tables.files import files_in
 from appraiser.tables.reading import SHARD_BYTES
 from appraiser.tables.sources import files_behind
@@ -34,6 +35,11 @@ class ShopFile:
     @cached_property
     def sample(self) -> pl.DataFrame:
         return self.filled.sample(min(len(self.filled), _SAMPLE_ROWS), seed=0)
+
+    def column(self, name: str) -> str | None:
+        """The file's own spelling of a name, if it has that column."""
+        alike = [column for column in self.table.columns if folded(column) == folded(name)]
+        return name if name in alike else next(iter(alike), None)
 
     def text(self, role: str, rows: pl.DataFrame | None = None) -> pl.Series:
         """The cells of a role's column as text, null where the file has no such column."""
