@@ -208,6 +208,16 @@ def test_skus_that_the_user_pairs_decide():
     assert appraiser.compare(mine, market, rename={"sku": "ref"})["gap"].to_list() == [0.5, 1, None]
 
 
-def test_a_word_in_common_does_not_make_an_offer_similar():
-    wines = [{"title": "Kenwood Sauvignon Blanc 2019", "price": 12}, {"title": "Red Diamond Merlot", "price": 9}]
-    assert appraiser.compare([{"title": "Kenwood 6-Disc CD Changer"}], wines)["match"][0] == "none"
+def test_a_word_in_common_does_not_make_an_offer_similar(products):
+    market = [products, pl.DataFrame({"title": ["Kenwood Merlot 2019"], "price": [12]})]
+    mine = pl.concat([pl.DataFrame({"title": ["Kenwood 6-Disc CD Changer"]}), products.select("title")])
+    assert appraiser.compare(mine, market)["match"][0] == "none"
+
+
+def test_unnamed_columns_are_told_by_their_likeness_to_mine():
+    names = [f"{stem}{ending}" for stem in ("VORK", "KELM", "BRAT", "THUN") for ending in ("SJO", "INGE", "HULT")]
+    mine = pl.DataFrame({"name": names, "price": [40 + 15 * (row % 5) for row in range(12)]})
+    market = mine.select(
+        c1=pl.format("A shelf of {} cm", "price"), c2="name", c3=pl.int_range(12) * 977 + 5000, c4="price"
+    )
+    assert appraiser.compare(mine, market)["gap"].eq(0).sum() == 12
