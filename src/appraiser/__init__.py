@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from appraiser.jobs.audit import audit as audit
     from appraiser.jobs.compare import compare as compare
     from appraiser.jobs.fit import fit as fit
+    from appraiser.jobs.reprice import reprice as reprice
     from appraiser.jobs.test import Tester as Tester
     from appraiser.model import load as load
     from appraiser.model.estimators import AppraiserClassifier as AppraiserClassifier
@@ -29,6 +30,7 @@ _HOMES = {
     "fit": "jobs.fit",
     "load": "model",
     "read": "tables",
+    "reprice": "jobs.reprice",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from appraiser.cli import audit, compare, curate, demo, finetune, fit, inspect, predict, serve, test
+from appraiser.cli import audit, compare, curate, demo, finetune, fit, inspect, predict, reprice, serve, test
 from appraiser.cli.options import with_option_groups
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, printable, show_on_terminal
@@ -54,6 +54,7 @@ for command in (
     predict.predict,
     audit.audit,
     compare.compare,
+    reprice.reprice,
     test.test,
     curate.curate,
     finetune.finetune,

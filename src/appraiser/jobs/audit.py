@@ -31,6 +31,10 @@ from appraiser.tables.sources import files_behind
 FOLDS = 5
 
 
+class TooFewRows(AppraiserError):
+    pass
+
+
 @dataclass(frozen=True)
 class Audit:
     plan: Plan
@@ -97,7 +101,12 @@ def _audit(
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     quoted = market.learn(table, plan, choices, seed, None) if market else None
-    appraisal = _out_of_fold(table, dataset, quoted, seed, scheduler)
+    return judge(table, dataset, _out_of_fold(table, dataset, quoted, seed, scheduler))
+
+
+def judge(table: pl.DataFrame, dataset: Dataset, appraisal: pl.DataFrame) -> Audit:
+    """The verdicts on `dataset`, given the appraisal of every row of the table that it was prepared from."""
+    plan = dataset.plan
     compare, no_target = (label_verdicts, "no label") if plan.task.has_classes else (number_verdicts, "no price")
     verdicts, severity = compare(dataset, appraisal[dataset.rows])
     column = pl.repeat(no_target, len(table), eager=True).scatter(dataset.rows, verdicts)
@@ -114,7 +123,7 @@ def _out_of_fold(
     """The engine's outputs for every row of the table, null in those that `--where` excludes."""
     folds = curate.folds(dataset, FOLDS, seed)
     if len(dataset) - np.bincount(folds).max() < FEWEST_ROWS:
-        raise AppraiserError(
+        raise TooFewRows(
             f"An audit needs {FEWEST_ROWS} rows with a usable {dataset.plan.target!r} to learn from after a fifth, "
             f"with its duplicates, is left out. There are {len(dataset)} in all."
         )

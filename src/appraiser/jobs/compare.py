@@ -37,6 +37,8 @@ class Request:
     report: Path | None = None
     seed: int = 0
     scheduler: str | None = None
+    #: Whether a model of the market prices the similar listings.
+    estimates: bool = True
 
     @property
     def inputs(self) -> list[Path]:
@@ -96,7 +98,7 @@ def compare_files(request: Request) -> Comparison:
     located = None if marked is None else locate(marked, mine, market)
     marks = None if located is None else located.drop("line").unique(maintain_order=True)
     with executor(request.scheduler) as pool:
-        comparison = compare_shops(mine, market, marks, pool, request.seed)
+        comparison = compare_shops(mine, market, marks, pool, request.seed, request.estimates)
     if request.output:
         write_rows(request, comparison)
     if request.pairs:

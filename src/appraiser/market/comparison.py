@@ -51,13 +51,19 @@ def match_shops(
 
 
 def compare_shops(
-    mine: Shop, market: Shop, marks: pl.DataFrame | None = None, pool: Executor | None = None, seed: int = 0
+    mine: Shop,
+    market: Shop,
+    marks: pl.DataFrame | None = None,
+    pool: Executor | None = None,
+    seed: int = 0,
+    estimates: bool = True,
 ) -> Comparison:
+    """Without `estimates` no model is trained, and a similar listing gets the median of its near offers."""
     pairs = match_shops(mine, market, marks, pool)
     kept = _most_telling(pairs, mine, market)
     found = _summaries(kept)
-    near = kept.filter(pl.col("kind") == "near")
-    found = found.update(estimate_prices(mine, market, near, seed), on="mine")
+    if estimates:
+        found = found.update(estimate_prices(mine, market, kept.filter(kind="near"), seed), on="mine")
     best_probability = pairs.group_by("mine").agg(best=same_probability().max())
     rows = mine.listings.select("price", "is_listing", mine=pl.int_range(pl.len()))
     for more in (found, best_probability):

@@ -16,6 +16,8 @@ from appraiser.runtime.threads import Executor, Threads
 
 #: A pair with this probability is the same product.
 SAME = 0.5
+#: Between these, a match is for a person to judge.
+DOUBTFUL = 0.2, 0.9
 _SHARD_ROWS = 2000
 #: A further offer must be this probable on its own, and no further than this in log odds behind the best.
 _FURTHER_OFFER, _FURTHER_LAG = 0.9, 4

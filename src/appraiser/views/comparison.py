@@ -6,6 +6,7 @@ from typing import Any
 import plotly.graph_objects as go
 
 from appraiser.market.comparison import Comparison
+from appraiser.market.matching import DOUBTFUL
 from appraiser.tables.formatting import format_money
 from appraiser.views import charts, gaps
 from appraiser.views.gaps import Gaps, format_gap
@@ -27,7 +28,7 @@ def render_comparison(comparison: Comparison) -> str:
         similar=_section(similar),
         doubtful=doubtful.head(_MOST_DOUBTFUL).to_dicts(),
         all_doubtful=len(doubtful),
-        bounds=gaps.DOUBTFUL,
+        bounds=DOUBTFUL,
         money=partial(format_money, currency=comparison.mine.currency),
         format_gap=format_gap,
     )

@@ -7,11 +7,10 @@ import polars as pl
 
 from appraiser.curate.duplicates import find_groups
 from appraiser.market.comparison import Comparison, full_title
+from appraiser.market.matching import DOUBTFUL
 
 Rows = list[dict[str, Any]]
 
-#: A pair is doubtful when its probability lies between these.
-DOUBTFUL = 0.2, 0.9
 #: The median of fewer products says little about a brand or a category.
 _FEWEST_IN_A_GROUP = 3
 

@@ -61,14 +61,17 @@ def moves(listings: Sequence[Listing]) -> list[Move]:
 
 
 def _move_product(variants: Sequence[Listing], habits: Habits) -> dict[int, Move]:
-    """The move of each of a product's prices. All go one way, and the foremost goes first, so that none passes another."""
+    """The move of each of a product's prices. All go one way, the foremost first, so that none passes another."""
     equals = defaultdict(list)
     for variant in variants:
         equals[variant.price or 0].append(variant)
     factors = [each.wanted / each.price for each in variants if each.wanted and each.price]
     factor = median(factors) if factors else 1
     if abs(log(factor)) < _NOISE:
-        return {price: Move(None, "its variants stay" if _wanted(own, price) != price else None) for price, own in equals.items()}
+        return {
+            price: Move(None, "its variants stay" if _wanted(own, price) != price else None)
+            for price, own in equals.items()
+        }
     way, found, ahead = UP if factor > 1 else DOWN, {}, list[Limit]()
     for price in sorted(equals, reverse=way == UP):
         own = equals[price]

@@ -133,7 +133,7 @@ def _only(value: Any) -> str | None:
 
 def _switch(value: Any) -> bool:
     if not isinstance(value, bool):
-        raise ValueError("true or false")  # noqa: TRY004 (the user's value, not the caller's type)
+        raise ValueError("true or false")
     return value
 
 

@@ -1,0 +1,96 @@
+"""What a repricing goes by: a comparison with the market, and an audit or a model for the products that it lacks."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import polars as pl
+
+from appraiser import curate
+from appraiser.curate import Choices
+from appraiser.jobs import compare
+from appraiser.jobs.audit import TooFewRows, audit_files, judge
+from appraiser.market.alignment import Shop
+from appraiser.market.columns import Roles, find_roles
+from appraiser.market.files import ShopFile
+from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers
+from appraiser.model import Model, load
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.progress import log
+from appraiser.tables import currencies
+from appraiser.tables.sources import files_behind
+
+
+@dataclass(frozen=True)
+class Sources:
+    market: Any = None
+    #: A model or its folder, to judge in place of an audit.
+    model: Any = None
+    rename: Mapping[str, str] = field(default_factory=dict)
+    rates: Mapping[str, float | str] = field(default_factory=dict)
+    marks: Any = None
+    seed: int = 0
+    scheduler: str | None = None
+
+    @property
+    def files(self) -> list[Path]:
+        return files_behind(self.market, self.marks)
+
+
+def gather_evidence(
+    data: Any, table: pl.DataFrame, prices: pl.DataFrame, choices: Choices, sources: Sources
+) -> tuple[Shop, pl.DataFrame]:
+    """My shop, and each row's `product` and the columns that `propose` takes. `prices` is the table's price list."""
+    model = sources.model if isinstance(sources.model, Model | None) else load(sources.model)
+    mine, offers = _offers(data, table, choices, sources)
+    rows = offers.with_columns(product=_products(mine), is_listing=prices["is_listing"], price=prices["price"])
+    lacks_offers = ~has_offers().any().over("product") | (pl.col("price").is_null() & ~has_offers())
+    verdicts = pl.DataFrame(schema=MODEL_SCHEMA).clear(len(table))
+    if model:
+        verdicts = _judged_by(model, table, choices)
+    elif len(rows.filter("is_listing", lacks_offers)):
+        try:
+            verdicts = audit_files(table, None, choices, None, sources.seed, sources.scheduler).added
+        except TooFewRows as error:
+            if sources.market is None:
+                raise AppraiserError(f"{error} Give competitors' prices with --market, or a --model.") from error
+            log.info("There are too few prices for an audit, so only products that the market has can move.")
+    return mine, rows.drop("is_listing", "price").hstack(verdicts.select(list(MODEL_SCHEMA)))
+
+
+def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) -> tuple[Shop, pl.DataFrame]:
+    if sources.market is not None:
+        request = compare.Request(
+            data, sources.market, choices, sources.rename, sources.rates, sources.marks, scheduler=sources.scheduler
+        )
+        comparison = compare.compare_files(replace(request, estimates=False))
+        return comparison.mine, comparison.added.select(list(MARKET_SCHEMA))
+    if sources.rename or sources.rates or sources.marks is not None:
+        raise AppraiserError("--map, --rates and --marks are about competitors' files. Give those with --market.")
+    file = ShopFile("mine", table, {})
+    given: Roles = {"price": ()}
+    if choices.group:
+        given["product"] = (curate.names.find(choices.group, table.columns, "--group"),)
+    file.roles = find_roles(file.sample, given, file.label)
+    return Shop(table, file.listings(), {file.label: file.roles}, None), pl.DataFrame(schema=MARKET_SCHEMA).clear(
+        len(table)
+    )
+
+
+def _products(mine: Shop) -> pl.Series:
+    """In a file that does not say which rows are variants, those with one title and brand are."""
+    (roles,) = mine.roles.values()
+    namesakes = pl.col("product").min().over(pl.col("title", "brand").str.to_lowercase())
+    product = pl.col("product") if "product" in roles else pl.when(pl.col("title").is_not_null()).then(namesakes)
+    return mine.listings.select(pl.coalesce(product, "product")).to_series()
+
+
+def _judged_by(model: Model, table: pl.DataFrame, choices: Choices) -> pl.DataFrame:
+    if not model.plan.task.is_positive:
+        raise AppraiserError(f"The model predicts {model.plan.target!r}, which is no price.")
+    dataset = curate.prepare(table, choices)
+    theirs, mine = model.plan.currency, dataset.plan.currency
+    if theirs and mine and not currencies.are_alike(theirs, mine):
+        raise AppraiserError(f"The model's prices are in {theirs}, and the file's in {mine}.")
+    return judge(table, dataset, model.appraise(table)).added
