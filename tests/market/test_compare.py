@@ -208,10 +208,9 @@ def test_skus_that_the_user_pairs_decide():
     assert appraiser.compare(mine, market, rename={"sku": "ref"})["gap"].to_list() == [0.5, 1, None]
 
 
-def test_a_word_in_common_does_not_make_an_offer_similar(products):
-    market = [products, pl.DataFrame({"title": ["Kenwood Merlot 2019"], "price": [12]})]
-    mine = pl.concat([pl.DataFrame({"title": ["Kenwood 6-Disc CD Changer"]}), products.select("title")])
-    assert appraiser.compare(mine, market)["match"][0] == "none"
+def test_a_word_in_common_does_not_make_an_offer_similar():
+    wines = [{"title": "Kenwood Sauvignon Blanc 2019", "price": 12}, {"title": "Red Diamond Merlot", "price": 9}]
+    assert appraiser.compare([{"title": "Kenwood 6-Disc CD Changer", "price": 180}], wines)["match"][0] == "none"
 
 
 def test_unnamed_columns_are_told_by_their_likeness_to_mine():

@@ -68,8 +68,16 @@ def test_marks_are_never_written_over(tmp_path, output):
     before = file.read_bytes()
     for marks in (file, None):
         with pytest.raises(AppraiserError, match="holds your marks"):
-            appraiser.compare(MINE, MARKET, marks=marks, **{output: file})
+            appraiser.compare(MINE, MARKET, marks=marks, sep="|", **{output: file})
     assert file.read_bytes() == before
+
+
+def test_sep_is_not_for_the_marks_and_damaged_marks_are_kept(tmp_path):
+    marked_pairs(tmp_path).write_csv(file := tmp_path / "pairs.csv")
+    assert is_same(MINE, MARKET, file, sep="|") == [False, True]
+    file.write_text(file.read_text().replace("Vorwick", '"Vorwick,,,', 1))
+    with pytest.raises(AppraiserError, match="holds your marks"):
+        appraiser.compare(MINE, MARKET, pairs=file)
 
 
 def test_faulty_marks_are_refused_with_their_line(tmp_path):

@@ -89,8 +89,7 @@ def compare(
 
 def compare_files(request: Request) -> Comparison:
     _check_outputs(request)
-    with separated_by(None):  # the pairs were written here, whatever separator the shops use
-        marked = None if request.marks is None else read_marks(request.marks)
+    marked = None if request.marks is None else read_marks(request.marks)
     own_files = files_behind(request.mine)
     label = own_files[0].name if len(own_files) == 1 else "mine"
     table = as_table(request.mine)
@@ -141,9 +140,8 @@ def _check_outputs(request: Request) -> None:
 
 
 def _refuse_lost_marks(path: Path) -> None:
-    with separated_by(None):
-        if holds_marks(path):
-            raise AppraiserError(
-                f"{path} holds your marks, and is never written over. Hand it back with --marks, "
-                "and choose another name for the output: new pairs repeat the marks."
-            )
+    if holds_marks(path):
+        raise AppraiserError(
+            f"{path} holds your marks, and is never written over. Hand it back with --marks, "
+            "and choose another name for the output: new pairs repeat the marks."
+        )

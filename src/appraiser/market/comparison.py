@@ -11,7 +11,7 @@ from appraiser.market.matching import SAME, match
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
 
-#: How alike a near offer's name is with one word in common, and with two: Kenwood makes both radios and wine.
+#: How alike a near offer's name is with half its words in common, or any two. Kenwood makes both radios and wine.
 _NEAR, _NEAR_WITH_WORDS = 0.45, 0.2
 _WORD = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}\p{Thai}]{1,2}|\p{L}{3,}"
 _PRICES = "market_price", "market_low", "market_high"
@@ -117,7 +117,8 @@ def _is_close(pairs: pl.DataFrame, mine: Shop, market: Shop) -> pl.Series:
     )
     common = own.list.set_intersection(offered)
     long_words = common.list.eval(pl.element().str.len_chars() != 3).list.sum()  # "the" and "red" say little
-    is_alike = ((near["similarity"] >= _NEAR) & (common.list.len() > 0)) | (long_words >= 2)
+    has_half = (2 * common.list.len() >= own.list.len().clip(1)) | (2 * common.list.len() >= offered.list.len().clip(1))
+    is_alike = ((near["similarity"] >= _NEAR) & has_half) | (long_words >= 2)
     return (~is_near).scatter(is_near.arg_true(), is_alike.fill_null(False))
 
 

@@ -3,6 +3,7 @@
 A mark names its listings by id and name, never by row, so that it holds in next week's exports.
 """
 
+from contextvars import Context
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -33,7 +34,7 @@ _WAYS = ("key", "id", "source"), ("key", "id"), ("key", "source"), ("id", "sourc
 def read_marks(data: Any) -> pl.DataFrame:
     """The marked rows of a file or frame of pairs, as text, with `is_right` added."""
     label = str(data) if isinstance(data, str | Path) else "The table of marks"
-    table = match_columns(as_table(data), _COLUMNS)
+    table = _read_pairs(data)
     for needed in (["mark"], *([f"{side}_id", f"{side}_key", f"{side}_title"] for side in _SIDES)):
         if not set(needed) & set(table.columns):
             raise AppraiserError(
@@ -55,11 +56,17 @@ def holds_marks(path: Path) -> bool:
     if not (path.is_file() and path.stat().st_size):
         return False
     try:
-        table = match_columns(as_table(path), _COLUMNS)
-    except AppraiserError:
-        return False
+        table = _read_pairs(path)
+    except AppraiserError:  # a slip in editing must not cost the marks
+        with path.open("rb") as stream:
+            return b"mine_id" in stream.readline(1000)
     is_of_pairs = "mark" in table and not {"mine_id", "mine_key", "mine_title"}.isdisjoint(table.columns)
     return is_of_pairs and cells.text(table["mark"]).count() > 0
+
+
+def _read_pairs(data: Any) -> pl.DataFrame:
+    """In a context of its own, since `--sep` is for the shops' files."""
+    return match_columns(Context().run(as_table, data), _COLUMNS)
 
 
 def locate(marked: pl.DataFrame, mine: Shop, market: Shop) -> pl.DataFrame:

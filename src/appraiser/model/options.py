@@ -27,7 +27,10 @@ def rates(texts: Sequence[str]) -> dict[str, str]:
     >>> rates(["EUR=1,08,GBP=1.27", "CHF=1.1"])
     {'EUR': '1.08', 'GBP': '1.27', 'CHF': '1.1'}
     """
-    return pairs([each.replace(",", ".") for text in texts for each in re.split(",(?![0-9])", text)], "--rates")
+    given = [each.replace(",", ".") for text in texts for each in re.split(",(?![0-9])", text)]
+    if bare := [each for each in given if "=" not in each]:
+        raise AppraiserError(f"--rates takes a currency and its worth in yours, such as EUR=1.08, not {bare[0]!r}.")
+    return pairs(given, "--rates")
 
 
 def shares(text: str, option: str) -> tuple[float, ...]:
