@@ -34,7 +34,8 @@ def write_import(inputs: Sequence[Path], table: pl.DataFrame, export: Export, ed
     if text and layout:
         _write_like(text, layout, excerpt, output)
     else:
-        write_verbatim(excerpt, output)
+        prices = [*export.columns(export.shop.price), *edit.replaced.columns]
+        write_verbatim(excerpt.with_columns(_without_currency(each) for each in excerpt if each.name in prices), output)
 
 
 def _needed_rows(table: pl.DataFrame, export: Export, is_changed: pl.Series) -> pl.Series:
@@ -74,6 +75,13 @@ def _lacks(export: Export, key: str) -> AppraiserError:
         f"{export.shop.name} finds each row by {key}, which a row with a new price lacks. "
         "Export the products again with all columns, or give --whole."
     )
+
+
+def _without_currency(prices: pl.Series) -> pl.Series:
+    """A workbook's currency format is read as a sign before the number. An importer takes the number alone."""
+    if prices.dtype != pl.String:
+        return prices
+    return prices.str.replace(r"^(?:\D*\p{Sc}(\d+(?:\.\d+)?)|(\d+(?:\.\d+)?) [^\d\s]+)$", "${1}${2}")
 
 
 def _model_text(inputs: Sequence[Path], output: Path) -> Text | None:

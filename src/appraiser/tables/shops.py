@@ -89,10 +89,10 @@ WOOCOMMERCE = Shop(
     title=_NAME,
     price=_REGULAR_PRICE,
     sale_price=_SALE_PRICE,
-    sale_starts="datesalepricestarts|datum,andemangebotspreisbeginnt|datededébutdepromo|díaenqueempiezaelpreciorebajado",
-    sale_ends="datesalepriceends|datum,andemangebotspreisendet|datedefindepromo|díaenqueterminaelpreciorebajado",
-    cost="costofgoods|meta:wccogcost",
-    stock="stock|(lager)?bestand|inventario",
+    sale_starts="datesalepricestarts|.*angebotspreis(beginnt|gültigab)|datededébutdepromo.*|.*empiezaelpreciorebajado",
+    sale_ends="datesalepriceends|.*angebotspreis(endet|gültigbis)|datedefindepromo.*|.*terminaelpreciorebajado",
+    cost="costofgoods|m[eé]ta:(alg)?wccogcost",
+    stock="stock|lager|(lager)?bestand|inventario",
     sku="sku|artikelnummer|ugs",
     barcode="gtin,upc,ean.*",
     option_names=r"attribute?\d+name|nomdel.attribut\d+|nombredelatributo\d+",
@@ -125,7 +125,7 @@ SQUARE = Shop(
     option_names=r"optionname\d",
     option_values=r"variationname|optionvalue\d",
     bookkeeping="token|referencehandle|permalink|defaultvendorcode",
-    import_columns=r"referencehandle|token|itemname|variationname|sku|description|option(name|value)\d|enabled.+",
+    import_columns=r"referencehandle|token|itemname|variationname|sku|description|price|option(name|value)\d|enabled.+",
 )
 SHOPS = SHOPIFY, WOOCOMMERCE, ETSY, SQUARE
 

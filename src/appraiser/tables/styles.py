@@ -11,6 +11,7 @@ import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, money
+from appraiser.tables.numbers import GRAMMARS, OTHER_MARK
 from appraiser.tables.price_layouts import layout_of
 
 _GAPS = " '’\u00a0\u202f"
@@ -99,6 +100,9 @@ class NumberStyle:
         '1.049,50 € VB'
         """
         before, figure, dash, after, scale = _amount(old or "") or self.typical
+        other = OTHER_MARK[self.mark]
+        if re.match(GRAMMARS[other], figure) and not re.match(GRAMMARS[self.mark], figure):  # as it was read
+            return NumberStyle.of(pl.Series([before + figure + after]), other).respelled(old, value)
         whole, _, decimals = plain(value / scale, len(figure.partition(self.mark)[2])).partition(".")
         groups = r"(?<=\d)(?=(\d\d)*\d{3}$)" if self.is_indian else r"(?<=\d)(?=(\d{3})+$)"
         return before + re.sub(groups, self.gap, whole) + (self.mark + decimals if decimals else dash) + after

@@ -7,10 +7,11 @@ from pathlib import Path
 import polars as pl
 from msgspec.structs import replace
 
+from appraiser.curate import names
 from appraiser.curate.target import TargetSpec
 from appraiser.tables import cells, currencies
 from appraiser.tables.columns import match_columns
-from appraiser.tables.files import files_in
+from appraiser.tables.files import File
 from appraiser.tables.numbers import OTHER_MARK
 from appraiser.tables.prices import Prices
 from appraiser.tables.reading import FILE_COLUMN, format_of
@@ -23,6 +24,9 @@ _LOWEST_OF_SEVERAL = (
     r"|mulai|từ)\b|\+\s*$|[~〜～]\s*$|起|から|부터"
 )
 _RANGE = r"\d\D{0,5}(?:[-–—~〜]|\b(?:to|bis|à|a)\b)\D{0,5}\d"
+
+#: A reason to leave a price as it is, and the rows where it holds.
+Hold = tuple[str, pl.Series]
 
 
 @dataclass(frozen=True)
@@ -45,13 +49,12 @@ class Amounts:
         if spec.file_marks and FILE_COLUMN in table:
             has_other_mark = table[FILE_COLUMN].cast(pl.String).is_in(spec.file_marks).fill_null(False)
             values = prices.amounts(OTHER_MARK[spec.decimal_mark]).zip_with(has_other_mark, values)
-        in_heading = currencies.in_heading(name or "")
         return cls(
             text,
             values,
             # A spreadsheet's #N/A stands where a value was meant to be.
             is_filled=cells.filled(column) | text.str.starts_with("#").fill_null(False),
-            currencies=prices.currencies.fill_null(in_heading) if in_heading else prices.currencies,
+            currencies=prices.currencies.fill_null(_stated_currencies(table, name or "")),
             bases=prices.bases.fill_null(""),
         )
 
@@ -68,9 +71,11 @@ class Amounts:
         """Whether each cell names a currency that cannot be this one."""
         return is_other_currency(self.currencies, currency) & self.is_filled
 
-    def faults(self, basis: str | None) -> dict[str, pl.Series]:
+    def faults(self, basis: str | None, is_json: bool) -> dict[str, pl.Series]:
         """The reasons not to put another price in a cell, each with the rows where it holds."""
         text, has_value = self.text, self.values.is_not_null()
+        # In JSON, a new price can replace the one figure of a record such as {"amount": 5, "currency": "EUR"}.
+        is_one_figure = can_respell(text) | (text.str.contains(r"^\D*: \D*\d[\d.,]*\D*$") & is_json)
         return {
             "a formula": text.str.starts_with("="),
             "a range of prices": ~has_value & text.str.contains(_RANGE),
@@ -78,13 +83,23 @@ class Amounts:
             "a negative price": self.values < 0,
             "text, not a price": self.is_unreadable,
             "a price for another period or measure": (self.bases != "") & (self.bases != (basis or "")),
-            "a price in several parts": has_value & ~can_respell(text),
+            "a price in several parts": has_value & ~is_one_figure,
         }
+
+
+def _stated_currencies(table: pl.DataFrame, name: str) -> pl.Series:
+    """What the heading says, or a column such as `cost currency`."""
+    for other in table.columns:
+        subject = names.words(other) - names.CURRENCY - {"code"}
+        if subject and subject <= names.words(name) and names.words(other) & names.CURRENCY and other != name:
+            return cells.text(table[other])
+    return pl.repeat(currencies.in_heading(name), len(table), dtype=pl.String, eager=True)
 
 
 def is_other_currency(named: pl.Series, currency: str | None) -> pl.Series:
     usual = currencies.codes(currency or "")
-    others = [name for name in named.drop_nulls().unique() if usual and not usual & currencies.codes(name)]
+    known = {name: codes for name in named.drop_nulls().unique() if (codes := currencies.codes(name))}
+    others = [name for name, codes in known.items() if usual and not usual & codes]
     return named.is_in(others).fill_null(False)
 
 
@@ -93,15 +108,14 @@ def spec_of(table: pl.DataFrame, name: str, spec: TargetSpec) -> TargetSpec:
     return replace(spec, column=name).with_marks(table, usual=spec.decimal_mark)
 
 
-def formula_cells(table: pl.DataFrame, files: Sequence[Path], columns: list[str]) -> pl.DataFrame:
+def formula_cells(table: pl.DataFrame, files: Sequence[File], columns: list[str]) -> pl.DataFrame:
     """For each row and each of `columns`, whether a workbook has a formula there, or a merged cell."""
-    members = [file for path in files for file in files_in(path)]
     found = pl.DataFrame({name: pl.repeat(False, len(table), eager=True) for name in columns})
-    for file in members:
+    for file in files:
         if format_of(file) != "workbook":
             continue
         rows = pl.int_range(len(table), eager=True)
-        if len(members) > 1:
+        if len(files) > 1:
             rows = rows.filter(table[FILE_COLUMN].is_in([str(file), Path(str(file)).name]))
         fixed = match_columns(fixed_cells(file), columns)
         found = found.with_columns(found[name].clone().scatter(rows, fixed[name]) for name in columns if name in fixed)

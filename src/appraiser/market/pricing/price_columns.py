@@ -10,6 +10,7 @@ from appraiser.curate.names import PriceRank, vocabulary
 from appraiser.tables import cells, shops
 from appraiser.tables.columns import folded
 from appraiser.tables.prices import Prices
+from appraiser.tables.text import as_text
 
 #: Beside a word for a price, these mark one that is shown for comparison and that nobody pays.
 _FORMER = vocabulary("compare was old before previous crossed strikethrough strike")
@@ -84,12 +85,13 @@ def _of_export(export: shops.Export, table: pl.DataFrame, target: str) -> PriceC
 
 
 def _holds_amounts(column: pl.Series) -> bool:
-    """Whether a column is named for money, and some cell has an amount."""
+    """Whether a column is named for money, and some cell has an amount, or a formula that was to give one."""
     named = names.words(column.name)
     is_named = named & (names.PRICE | names.MONEY) or named & _FORMER.union(*_COST)
     if not is_named or column.dtype == pl.Boolean or column.dtype.is_temporal():
         return False
-    return bool((Prices(column.drop_nulls().head(1000)).amounts() > 0).any())
+    sample = column.drop_nulls().head(1000)
+    return bool((Prices(sample).amounts() > 0).any() or as_text(sample).str.contains(r"^[#=]\D").any())
 
 
 def _regular_and_sale(target: str, prices: list[str]) -> tuple[str, str | None]:

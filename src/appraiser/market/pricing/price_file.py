@@ -5,7 +5,7 @@ from pathlib import Path
 
 import polars as pl
 
-from appraiser.curate import Plan
+from appraiser.curate import Plan, names
 from appraiser.market.pricing.price_cells import spec_of
 from appraiser.tables import imports, shops
 from appraiser.tables.edits import Edit
@@ -23,7 +23,9 @@ def write_prices(
     new = pl.col("new").cast(pl.Float64)
     replaced = prices.select(pl.when(pl.col("column") == name).then(new).alias(name) for name in changed)
     if not changed:  # an edit has to span the rows, and an import file shows which column it is for
-        replaced = pl.DataFrame(schema={prices["column"][0]: pl.Float64}).clear(len(table))
+        replaced = pl.DataFrame(schema={names.find(plan.target, table.columns, "--target"): pl.Float64}).clear(
+            len(table)
+        )
     edit = Edit(replaced=replaced, mark=_decimal_mark(table, plan, replaced.columns))
     export = shops.recognise(table.columns)
     if export and export.shop.import_columns and not whole:

@@ -1,6 +1,6 @@
 """What my file says about each price: which cell the buyer pays, what limits it, and whether it may change at all."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 import polars as pl
@@ -8,9 +8,11 @@ import polars as pl
 from appraiser.curate import Plan, names
 from appraiser.curate.choices import matching
 from appraiser.market.pricing import sales
-from appraiser.market.pricing.price_cells import Amounts, formula_cells, is_other_currency
-from appraiser.market.pricing.price_columns import PriceColumns, price_columns
+from appraiser.market.pricing.price_cells import Amounts, Hold, formula_cells, is_other_currency
+from appraiser.market.pricing.price_columns import price_columns
 from appraiser.tables import booleans, cells, layouts, shops
+from appraiser.tables.files import files_in
+from appraiser.tables.reading import format_of
 from appraiser.tables.totals import total_rows
 
 _GIFT_CARD = (
@@ -18,9 +20,7 @@ _GIFT_CARD = (
     r"|\b(?:carte|bon|chèque)[ -]cadeau\b|\btarjeta (?:de )?regalo\b|\bbuono regalo\b"
 )
 _FOR_A_GIFT_CARD = r"(?i)\b(?:holders?|box(?:es)?|envelopes?|sleeves?|tins?)\b"
-
-#: A reason to leave a price as it is, and the rows where it holds.
-Hold = tuple[str, pl.Series]
+_OTHER_CURRENCY = "another currency than the rest"
 
 
 def price_list(
@@ -46,7 +46,7 @@ def price_list(
     columns = price_columns(table, target)
     is_listing = _is_listing(inherited, plan)
     regular, sale = (Amounts.of(table, name, spec) for name in (columns.regular, columns.sale))
-    is_on_sale, holds = _sale(table, columns, regular, sale, target)
+    is_on_sale, doubts = sales.on_sale(table, columns, regular, sale, target)
     price = sale.values.zip_with(is_on_sale, regular.values)
 
     given = {"cost": cost or columns.cost, "floor": floor, "ceiling": ceiling}
@@ -56,17 +56,14 @@ def price_list(
     compared = [Amounts.of(table, name, spec) for name in columns.compare_at]
 
     paid = {columns.regular: (regular, ~is_on_sale)} | ({columns.sale: (sale, is_on_sale)} if columns.sale else {})
-    formulas = formula_cells(table, files, list(paid))
     currency, is_foreign = _usual_currency(table, plan, regular, is_listing)
-    for name, (amounts, is_paid) in paid.items():
-        faults = {"a formula or a merged cell": formulas[name]} | amounts.faults(spec.basis)
-        faults["another currency than the rest"] = amounts.differs_from(currency) | is_foreign
-        holds = [(reason, rows & is_paid) for reason, rows in faults.items()] + holds
-    holds.append(("a gift card", _is_gift_card(inherited, plan)))
-    for role, amounts in [*limits.items(), *(("compare-at price", each) for each in compared)]:
-        has_other_basis = (amounts.bases != "") & (amounts.bases != regular.bases)
-        holds.append((f"an unreadable {role}", amounts.is_unreadable | has_other_basis))
-        holds.append((f"a {role} in another currency", amounts.differs_from(currency)))
+    holds = [
+        *_cell_holds(table, files, paid, spec.basis, currency),
+        (_OTHER_CURRENCY, is_foreign),
+        ("a gift card", _is_gift_card(inherited, plan)),
+        *doubts,
+        *_limit_holds([*limits.items(), *(("compare-at price", each) for each in compared)], regular, currency),
+    ]
 
     shown = [pl.when(is_on_sale).then(regular.positive), *(pl.lit(each.positive) for each in compared)]
     dormant = pl.when(~is_on_sale).then(sale.positive)
@@ -89,26 +86,28 @@ def _is_listing(table: pl.DataFrame, plan: Plan) -> pl.Series:
     return is_listing if shops.recognise(table.columns) else is_listing.scatter(total_rows(table), False)
 
 
-def _sale(
-    table: pl.DataFrame, columns: PriceColumns, regular: Amounts, sale: Amounts, target: str
-) -> tuple[pl.Series, list[Hold]]:
-    """Whether the buyer pays the sale price, and the rows where that is in doubt."""
-    export = shops.recognise(table.columns)
-    is_running = sales.is_running(table, columns.sale_starts, columns.sale_ends)
-    # WooCommerce gives away what has a sale price of 0. Other files write 0 for no sale.
-    has_sale = (sale.values if export and export.shop is shops.WOOCOMMERCE else sale.positive).is_not_null()
-    # A shop ignores such a sale price until the regular one rises past it. A plain file may sell at it all the same.
-    is_selling_price = columns.sale == target and not export
-    is_void = has_sale & (sale.values >= regular.positive).fill_null(False) & (not is_selling_price)
-    is_on_sale = has_sale & is_running.fill_null(False) & ~is_void
-    if is_selling_price:
-        is_on_sale |= ~regular.is_filled
-    return is_on_sale, [
-        ("an unreadable sale price", sale.is_unreadable),
-        ("an unreadable regular price", regular.is_unreadable),
-        ("unclear sale dates", has_sale & is_running.is_null()),
-        ("a sale price that is not below the regular price", is_void & is_running),
-    ]
+def _cell_holds(
+    table: pl.DataFrame,
+    files: Sequence[Path],
+    paid: dict[str, tuple[Amounts, pl.Series]],
+    basis: str | None,
+    currency: str | None,
+) -> Iterator[Hold]:
+    """`paid` has each price column's amounts, and the rows in which the buyer pays them."""
+    members = [file for path in files for file in files_in(path)]
+    formulas, is_json = formula_cells(table, members, list(paid)), list(map(format_of, members)) == ["records"]
+    for name, (amounts, is_paid) in paid.items():
+        yield "a formula or a merged cell", formulas[name] & is_paid
+        yield from ((fault, rows & is_paid) for fault, rows in amounts.faults(basis, is_json).items())
+        yield _OTHER_CURRENCY, amounts.differs_from(currency) & is_paid
+
+
+def _limit_holds(limits: list[tuple[str, Amounts]], prices: Amounts, currency: str | None) -> Iterator[Hold]:
+    """A limit that cannot be compared with the price is still a limit."""
+    for role, amounts in limits:
+        has_other_basis = (amounts.bases != "") & (amounts.bases != prices.bases)
+        yield f"an unreadable {role}", amounts.is_unreadable | has_other_basis
+        yield f"a {role} in another currency", amounts.differs_from(currency)
 
 
 def _usual_currency(

@@ -1,15 +1,41 @@
-"""Whether a sale runs today, by its first and last day."""
+"""Whether the buyer pays the sale price today."""
 
 from datetime import date
 
 import polars as pl
 
-from appraiser.tables import cells, dates
+from appraiser.market.pricing.price_cells import Amounts, Hold
+from appraiser.market.pricing.price_columns import PriceColumns
+from appraiser.tables import cells, dates, shops
 
 _PERIOD = r"^(\d{4}-\d\d-\d\d[^/]*)/\s*(\d{4}-\d\d-\d\d.*)$"
 
 
-def is_running(table: pl.DataFrame, starts: str | None, ends: str | None) -> pl.Series:
+def on_sale(
+    table: pl.DataFrame, columns: PriceColumns, regular: Amounts, sale: Amounts, target: str
+) -> tuple[pl.Series, list[Hold]]:
+    """Whether the buyer pays the sale price, and the rows where that is in doubt."""
+    export = shops.recognise(table.columns)
+    is_running = _is_running(table, columns.sale_starts, columns.sale_ends)
+    # WooCommerce gives away what has a sale price of 0. Other files write 0 for no sale.
+    has_sale = (sale.values if export and export.shop is shops.WOOCOMMERCE else sale.positive).is_not_null()
+    # A sale price that is no discount would come into force once the regular one rose past it. But in a plain file,
+    # a sale price above the other one is just the selling price.
+    is_selling_price = columns.sale == target and not export
+    is_no_discount = sale.values == regular.positive if is_selling_price else sale.values >= regular.positive
+    is_void = has_sale & is_no_discount.fill_null(False)
+    is_on_sale = has_sale & is_running.fill_null(False) & ~is_void
+    if is_selling_price:
+        is_on_sale |= ~regular.is_filled
+    return is_on_sale, [
+        ("an unreadable sale price", sale.is_unreadable),
+        ("an unreadable regular price", regular.is_unreadable),
+        ("unclear sale dates", has_sale & is_running.is_null()),
+        ("a sale price that is not below the regular price", is_void & is_running),
+    ]
+
+
+def _is_running(table: pl.DataFrame, starts: str | None, ends: str | None) -> pl.Series:
     """Row for row. A sale without dates runs. Null where a date cannot be read, or could be either side of today."""
     today = dates.parse(pl.Series([date.today().isoformat()]), dates.ISO).item()
     running = pl.repeat(True, len(table), eager=True)

@@ -1,6 +1,8 @@
 """Giving a workbook back with its edits. Only the XML that they touch is changed, so all else stays as it was."""
 
 import re
+from collections import Counter
+from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
 
@@ -12,7 +14,7 @@ from appraiser.runtime.progress import log
 from appraiser.tables import excel
 from appraiser.tables.edits import Edit, Edits, Rewriter
 from appraiser.tables.files import File
-from appraiser.tables.styles import NumberStyle
+from appraiser.tables.styles import NumberStyle, plain
 from appraiser.tables.workbooks import Sheet, open_sheet
 from appraiser.tables.xlsx import layout, macros, markup
 from appraiser.tables.xlsx.grid import Grid
@@ -24,6 +26,7 @@ from appraiser.tables.xlsx.styles import Styles
 # What the format puts before <calcPr>, of which only the first is always there.
 _BEFORE_CALCULATION = rf"</{markup.PREFIX}(?:sheets|functionGroups|externalReferences|definedNames)>"
 _EMPTY_BEFORE_CALCULATION = rf"<{markup.PREFIX}(?:functionGroups|externalReferences|definedNames)\b[^<>]*/>"
+_MOST_SHOWN_DECIMALS = 4
 
 
 def rewriter(file: File, suffix: str) -> Rewriter | None:
@@ -48,16 +51,17 @@ def _rewrite(suffix: str, file: File, edits: Edits, path: Path) -> None:
     renamed = edits.renamed(sheet.header.names) if sheet.header.rows else {}
     for old, new in renamed.items():
         _rename(sheet, old, new, changes)
-    has_new_figures = _replace_figures(sheet, edit, changes)
+    has_new_figures = _replace_figures(sheet, edit, styles, changes)
     block = _added_block(sheet, edit.added.width)
     _add_columns(sheet, edit.added, block, styles, changes)
 
     texts = {part: with_cells(sheet.grid.xml, changes)}
     if edit.added.width:
         texts[part] = layout.with_room(texts[part], block, list(map(excel.width_of, edit.added)))
-        texts[package.styles] = styles.xml()
         texts |= layout.extended_tables(package, part, block, edit.added.columns, renamed)
         texts |= layout.renamed_references(package, part, texts, renamed)
+    if styles.is_changed:
+        texts[package.styles] = styles.xml()
     if has_new_figures:
         texts[WORKBOOK] = _calculated_on_opening(package.text(WORKBOOK))
         if any(Grid(package.text(each)).has_formulas for each in package.sheets.values()):
@@ -87,24 +91,42 @@ def _rename(sheet: Sheet, old: str, new: str, changes: Changes) -> None:
     changes.put(header.end - 1 - is_above, sheet.left + position, Cell(new))
 
 
-def _replace_figures(sheet: Sheet, edit: Edit, changes: Changes) -> bool:
+def _replace_figures(sheet: Sheet, edit: Edit, styles: Styles, changes: Changes) -> bool:
     """Whether any cell gets a new figure."""
     if not edit.replaced.width:
         return False
-    is_fixed, texts, count = _fixed(sheet), sheet.of_listings(sheet.grid.cells).filter(~pl.col("is_number")), 0
+    is_fixed, count = _fixed(sheet), 0
     for figures in edit.replaced:
         position = sheet.body.get_column_index(figures.name)
-        is_text = np.isin(sheet.rows, texts.filter(column=position)["row"].to_numpy())
-        old = sheet.body.to_series(position).gather(sheet.rows).cast(pl.String).set(pl.Series(~is_text), None)
-        style = NumberStyle.of(old, edit.mark)
         is_new = figures.is_finite().fill_null(False).to_numpy()
         if left_alone := np.count_nonzero(is_new & is_fixed[:, position]):
             log.warning(f"Formulas and merged cells are left as they are: {left_alone:,} in {figures.name!r}.")
-        for listing in np.flatnonzero(is_new & ~is_fixed[:, position]).tolist():
-            value = style.respelled(old[listing], figures[listing]) if is_text[listing] else figures[listing]
-            changes.put(sheet.header.end + sheet.rows[listing], sheet.left + position, Cell(value))
+        kept = pl.Series(~is_new | is_fixed[:, position])
+        for row, cell in _new_cells(sheet, position, figures.set(kept, None), edit.mark, styles):
+            changes.put(sheet.header.end + row, sheet.left + position, cell)
             count += 1
     return count > 0
+
+
+def _new_cells(
+    sheet: Sheet, position: int, figures: pl.Series, mark: str | None, styles: Styles
+) -> Iterator[tuple[int, Cell]]:
+    """Text stays text, and a number a number. An empty cell becomes like most in its column."""
+    filled = sheet.of_listings(sheet.grid.cells).filter(column=position)
+    kinds = {row: (style, is_number) for row, style, is_number in filled.select("row", "style", "is_number").rows()}
+    usual = max(counts := Counter(kinds.values()), key=counts.__getitem__, default=(0, True))
+    is_text = np.isin(sheet.rows, filled.filter(~pl.col("is_number"))["row"].to_numpy())
+    old = sheet.body.to_series(position).gather(sheet.rows).cast(pl.String).set(pl.Series(~is_text), None)
+    spelling = NumberStyle.of(old, mark)
+    for row, text, figure in zip(sheet.rows.tolist(), old, figures, strict=True):
+        if figure is None:
+            continue
+        style, is_number = kinds.get(row, usual)
+        if is_number:
+            roomy = styles.with_room(style, min(len(plain(figure).partition(".")[2]), _MOST_SHOWN_DECIMALS))
+            yield row, Cell(figure, None if roomy == style else roomy, style)
+        else:
+            yield row, Cell(spelling.respelled(text, figure), usual_style=style)
 
 
 def _added_block(sheet: Sheet, width: int) -> Range:

@@ -14,6 +14,8 @@ class Cell(NamedTuple):
     value: str | float | bool | None
     #: None keeps the style of the cell that is there.
     style: int | None = None
+    #: For a place that has no style to keep.
+    usual_style: int = 0
 
 
 class Changes:
@@ -49,8 +51,8 @@ def _row_with(tag: str, row: int, new: dict[int, Cell], prefix: str) -> str:
         place = attribute(cell, "r")
         column = column_number(place.rstrip("0123456789")) - 1 if place else column + 1
         cells[column] = cell
-    for column, (value, style) in new.items():
-        own_style = attribute(cells.get(column, ""), "s", "0") if style is None else style
+    for column, (value, style, usual_style) in new.items():
+        own_style = attribute(cells.get(column, ""), "s", str(usual_style)) if style is None else style
         kind, content = _stored(value, prefix)
         cells[column] = f'<{prefix}c r="{xl_col_to_name(column)}{row + 1}" s="{own_style}"{kind}>{content}</{prefix}c>'
     content = "".join(cells[column] for column in sorted(cells)) + markup.first(content_of(tag), "extLst")
