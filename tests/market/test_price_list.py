@@ -162,6 +162,15 @@ def test_a_plain_file_may_have_sales_and_list_prices(listed, target):
     ]
 
 
+def test_words_in_place_of_an_old_price_mean_that_there_is_none(listed):
+    prices = listed('name,price,old_price\nRed hat,10.0,No old price\nScarf,995.0,"SR 1,185"\nBelt,9.0,12 or 14\n')
+    assert prices.select("compare_at", "held").rows() == [
+        (None, None),
+        (1185, None),
+        (None, "an unreadable compare-at price"),
+    ]
+
+
 def test_rows_outside_the_condition_and_totals_are_no_listings():
     table = pl.DataFrame({"name": ["Red hat", "Blue scarf", "Green belt", "Total"], "price": [10, 25, 9, 44]})
     prices = price_list(table, prepare(table, Choices(where="price > 9")).plan, [])

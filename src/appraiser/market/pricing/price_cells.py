@@ -1,11 +1,11 @@
 """The amounts in a column of my file, and why a cell among them cannot be changed or relied on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import polars as pl
-from msgspec.structs import replace
+from msgspec import structs
 
 from appraiser.curate import names
 from appraiser.curate.target import TargetSpec
@@ -58,6 +58,10 @@ class Amounts:
             bases=prices.bases.fill_null(""),
         )
 
+    def without_words(self) -> "Amounts":
+        """For a price that most rows lack, where "No old price" is a way to leave the cell empty."""
+        return replace(self, is_filled=self.is_filled & self.text.str.contains(r"\d|^[#=]"))
+
     @property
     def positive(self) -> pl.Series:
         """Shops write 0 for a cost or a compare-at price that they do not have."""
@@ -97,7 +101,7 @@ def _stated_currencies(table: pl.DataFrame, name: str) -> pl.Series:
 
 
 def is_other_currency(named: pl.Series, currency: str | None) -> pl.Series:
-    usual = currencies.codes(currency or "")
+    usual = currencies.codes(currency) if currency else frozenset()
     known = {name: codes for name in named.drop_nulls().unique() if (codes := currencies.codes(name))}
     others = [name for name, codes in known.items() if usual and not usual & codes]
     return named.is_in(others).fill_null(False)
@@ -105,7 +109,7 @@ def is_other_currency(named: pl.Series, currency: str | None) -> pl.Series:
 
 def spec_of(table: pl.DataFrame, name: str, spec: TargetSpec) -> TargetSpec:
     """`spec` with the decimal marks of another column. Where that shows none, they are the price's."""
-    return replace(spec, column=name).with_marks(table, usual=spec.decimal_mark)
+    return structs.replace(spec, column=name).with_marks(table, usual=spec.decimal_mark)
 
 
 def formula_cells(table: pl.DataFrame, files: Sequence[File], columns: list[str]) -> pl.DataFrame:

@@ -53,7 +53,7 @@ def price_list(
     named = {role: name and names.find(name, table.columns, f"--{role}") for role, name in given.items()}
     with_costs = layouts.with_parents_values(inherited, named["cost"])
     limits = {role: Amounts.of(with_costs, name, spec) for role, name in named.items()}
-    compared = [Amounts.of(table, name, spec) for name in columns.compare_at]
+    compared = [Amounts.of(table, name, spec).without_words() for name in columns.compare_at]
 
     paid = {columns.regular: (regular, ~is_on_sale)} | ({columns.sale: (sale, is_on_sale)} if columns.sale else {})
     currency, is_foreign = _usual_currency(table, plan, regular, is_listing)

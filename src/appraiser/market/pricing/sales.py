@@ -28,7 +28,7 @@ def on_sale(
     if is_selling_price:
         is_on_sale |= ~regular.is_filled
     return is_on_sale, [
-        ("an unreadable sale price", sale.is_unreadable),
+        ("an unreadable sale price", sale.without_words().is_unreadable),
         ("an unreadable regular price", regular.is_unreadable),
         ("unclear sale dates", has_sale & is_running.is_null()),
         ("a sale price that is not below the regular price", is_void & is_running),
