@@ -1,3 +1,4 @@
+import sys
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated
@@ -15,9 +16,7 @@ class RuleOptions:
     max_change: Annotated[str | None, option("No price moves further. Default: 10%.", "10%")] = None
     min_margin: Annotated[str | None, option("No price is lowered below this margin on its cost.", "20%")] = None
     position: Annotated[str | None, option("Aim above or below the market's median.", "-2%|lowest")] = None
-    round: Annotated[str | None, option("An ending or a multiple. Default: the shop's own endings.", ".99|5|none")] = (
-        None
-    )
+    round: Annotated[str | None, option("An ending or a multiple. Default: the shop's endings.", ".99|5|none")] = None
     only: Annotated[str | None, option("Move prices one way only.", "raise|lower")] = None
     fill: Annotated[bool | None, typer.Option("--fill", help="Also give a price to listings that have none.")] = None
     where: Annotated[str | None, option("Change only matching rows, such as \"Type = 'Helmet'\".", "CONDITION")] = None
@@ -32,7 +31,7 @@ def reprice(
     market: Annotated[list[str] | None, option("A competitor's file. Repeat for more.", "FILE")] = None,
     model: Annotated[Path | None, option("Judge by this model, in place of an audit.", "DIR")] = None,
     output: Annotated[
-        Path | None, output_option("Write the file to import here, and the log beside it.", "OUT")
+        Path | None, output_option("Write the file to import here, with a log and a report.", "OUT")
     ] = None,
     whole: Annotated[bool, typer.Option("--whole", help="Write the whole export, not the least to import.")] = False,
     rules: Annotated[Path | None, option("A TOML file of rules, with values by category or vendor.", "FILE")] = None,
@@ -53,14 +52,22 @@ def reprice(
     """Propose new prices within your rules, and write a file that the shop can import."""
     from appraiser.curate import Choices
     from appraiser.jobs.pricing_evidence import Sources
-    from appraiser.jobs.reprice import Request, reprice_files
+    from appraiser.jobs.reprice import Outputs, Request, reprice_files
     from appraiser.model import options
-    from appraiser.tables.writing import print_csv
+    from appraiser.views.repricing import summary
 
     pairs, worth = options.pairs(rename or (), "--map"), options.rates(rates or ())
     sources = Sources(market or None, model, pairs, worth, marks, seed, scheduler)
     choices = Choices(target=target, drop=drop or (), group=group, decimal=decimal)
     request = Request(files, sources, choices, rules, vars(rule_options), output, whole)
-    repricing = reprice_files(request)
-    print_csv(repricing.log)
-    log.info(f"Wrote {output}, and the changes to {request.log}." if output else "Use -o to write a file to import.")
+    repricing, log_style = reprice_files(request)
+    if output or sys.stdout.isatty():
+        print(summary(repricing))
+    else:
+        log_style.print(repricing.log)
+        log.info(summary(repricing))
+    if output:
+        written = Outputs.beside(output)
+        log.info(f"Wrote the file to import to {output}, the log to {written.log} and the report to {written.report}.")
+    else:
+        log.info("No file was written. Use -o for the file to import, with a log of every change and a report.")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,7 @@ from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
 from appraiser.market.files import ShopFile
 from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers
-from appraiser.model import Model, load
+from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import currencies
@@ -35,7 +36,8 @@ class Sources:
 
     @property
     def files(self) -> list[Path]:
-        return files_behind(self.market, self.marks)
+        model = [Path(self.model), Path(self.model, FILE_NAME)] if isinstance(self.model, str | PathLike) else []
+        return [*files_behind(self.market, self.marks), *model]
 
 
 def gather_evidence(
@@ -73,9 +75,8 @@ def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) 
     if choices.group:
         given["product"] = (curate.names.find(choices.group, table.columns, "--group"),)
     file.roles = find_roles(file.sample, given, file.label)
-    return Shop(table, file.listings(), {file.label: file.roles}, None), pl.DataFrame(schema=MARKET_SCHEMA).clear(
-        len(table)
-    )
+    no_offers = pl.DataFrame(schema=MARKET_SCHEMA).clear(len(table))
+    return Shop(table, file.listings(), {file.label: file.roles}, None), no_offers
 
 
 def _products(mine: Shop) -> pl.Series:

@@ -1,9 +1,9 @@
-"""From a shop's export to the file that updates its prices, with a log of the changes."""
+"""From a shop's export to the file that updates its prices, with a log and a report of the changes."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
 
 import polars as pl
 from msgspec import structs
@@ -12,16 +12,19 @@ from appraiser.curate import Choices, Plan
 from appraiser.curate.planning import decide
 from appraiser.jobs.pricing_evidence import Sources, gather_evidence
 from appraiser.market.comparison import full_title
+from appraiser.market.pricing.change_log import LogStyle
 from appraiser.market.pricing.changes import Repricing, change_prices
 from appraiser.market.pricing.price_file import write_prices
 from appraiser.market.pricing.price_list import price_list
 from appraiser.market.pricing.rules import RuleBook
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
-from appraiser.tables import as_table, write
-from appraiser.tables.rewriting import check_target
+from appraiser.runtime.outputs import make_folder, replacing
+from appraiser.tables import as_table
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
+from appraiser.tables.writing import check_output
+from appraiser.views.repricing import render_repricing
 
 
 @dataclass(frozen=True)
@@ -37,13 +40,26 @@ class Request:
     output: Path | None = None
     whole: bool = False
 
-    def beside_output(self, ending: str) -> Path:
-        assert self.output
-        return self.output.with_name(f"{self.output.stem}.{ending}")
+
+class Outputs(NamedTuple):
+    """In the order in which they are put in place."""
+
+    log: Path
+    report: Path
+    prices: Path
+
+    @classmethod
+    def beside(cls, output: Path) -> Self:
+        return cls(output.parent / f"{output.stem}.changes.csv", output.parent / f"{output.stem}.report.html", output)
 
     @property
-    def log(self) -> Path:
-        return self.beside_output("changes.csv")
+    def names(self) -> list[str]:
+        return [path.name for path in self]
+
+
+class Result(NamedTuple):
+    repricing: Repricing
+    log_style: LogStyle
 
 
 def reprice(
@@ -75,7 +91,7 @@ def reprice(
     output: str | Path | None = None,
     whole: bool = False,
 ) -> pl.DataFrame:
-    """The change log: `product`, `row`, `old`, `new`, `percent`, `action`, the `evidence` and the `rule` that bound it.
+    """The change log: `product`, `id`, `row`, `old`, `new`, `percent`, `action`, `evidence` and the binding `rule`.
 
     The arguments are the options of `appraiser reprice`. A share is "10%" or 0.1, `model` is a model or its folder,
     and `output` also gets the log and the report beside it.
@@ -93,15 +109,15 @@ def reprice(
         whole,
     )
     with separated_by(sep):
-        return reprice_files(request).log
+        return reprice_files(request).repricing.log
 
 
-def reprice_files(request: Request) -> Repricing:
+def reprice_files(request: Request) -> Result:
     files, rules = files_behind(request.data), RuleBook.read(request.rules, request.options)
     if request.output:
         inputs = [*files, *request.sources.files, *filter(None, [request.rules])]
-        for path in (request.output, request.log):
-            check_target(path, inputs)
+        check_output(request.output)
+        make_folder(request.output.parent, Outputs.beside(request.output).names, inputs)
     table = as_table(request.data)
     plan = _plan(table, request.choices)
     # The condition narrows the change alone: every row still teaches the model.
@@ -109,12 +125,17 @@ def reprice_files(request: Request) -> Repricing:
     if rules.where and not prices["is_listing"].any():
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
     mine, evidence = gather_evidence(request.data, table, prices, request.choices, request.sources)
-    names = mine.listings.select("brand", "category", name=full_title())
+    names = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
     repricing = change_prices(pl.concat([names, prices, evidence], how="horizontal"), rules, plan.currency)
-    if request.output:
-        write_prices(files, table, plan, repricing.rows, request.output, request.whole)
-        write(repricing.log, request.log)
-    return repricing
+    log_style = LogStyle.of(files, table)
+    if output := request.output:
+        # The file to import comes last, so that it never lies beside the log of another run.
+        with replacing(output.parent, Outputs.beside(output).names, last_marks_complete=True) as stage:
+            staged = Outputs.beside(stage / output.name)
+            write_prices(files, table, plan, repricing.rows, staged.prices, request.whole)
+            log_style.write(repricing.log, staged.log)
+            staged.report.write_text(render_repricing(repricing), encoding="utf-8")
+    return Result(repricing, log_style)
 
 
 def _plan(table: pl.DataFrame, choices: Choices) -> Plan:

@@ -70,10 +70,10 @@ def replacing_file(path: Path) -> Iterator[Path]:
         yield scratch
 
 
-def print_csv(rows: Rows) -> None:
+def print_csv(rows: Rows, separator: str = ",") -> None:
     """Write CSV to standard output."""
     with _reconciled(rows, None) as batches:
-        for text in _csv_text(batches, ","):
+        for text in _csv_text(batches, separator):
             sys.stdout.buffer.write(text)
     sys.stdout.flush()
 
@@ -131,7 +131,7 @@ def _csv_text(batches: Batches, separator: str) -> Iterator[bytes]:
             yield safe.write_csv(separator=separator, include_header=False).encode()
 
 
-def _write_delimited(batches: Batches, path: Path, separator: str) -> None:
+def write_delimited(batches: Batches, path: Path, separator: str) -> None:
     with path.open("wb") as stream:
         # Without the mark, Excel garbles all but ASCII; with it, some programs misname the first column.
         if not all(text.isascii() for text in _csv_text(batches, separator)):
@@ -184,8 +184,8 @@ def _write_workbook(batches: Batches, path: Path, allows_macros: bool = False) -
 
 
 _WRITERS: dict[str, Callable[[Batches, Path], None]] = {
-    ".csv": partial(_write_delimited, separator=","),
-    ".tsv": partial(_write_delimited, separator="\t"),
+    ".csv": partial(write_delimited, separator=","),
+    ".tsv": partial(write_delimited, separator="\t"),
     ".xlsx": _write_workbook,
     ".xlsm": partial(_write_workbook, allows_macros=True),
     ".parquet": _write_parquet,

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import plotly.graph_objects as go
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
-from plotly.offline import get_plotlyjs
 
 from appraiser.tables.formatting import clip, format_number
 
 if TYPE_CHECKING:
+    import plotly.graph_objects as go
+
     from appraiser.curate import Plan
     from appraiser.engine.explanation import Reason
 
@@ -21,6 +21,12 @@ if TYPE_CHECKING:
 def _embed(chart: go.Figure) -> Markup:
     config = {"displayModeBar": False, "responsive": True}
     return Markup(chart.to_html(full_html=False, include_plotlyjs=False, config=config))
+
+
+def _plotly_js() -> Markup:
+    from plotly.offline import get_plotlyjs  # slow to import, and not every page has a figure
+
+    return Markup(get_plotlyjs())
 
 
 def _bar_lengths(reasons: Sequence[Reason], plan: Plan) -> list[float]:
@@ -47,7 +53,7 @@ _templates.filters.update(
     count="{:,}".format,
     percent="{:.0%}".format,
 )
-_templates.globals["plotly_js"] = lambda: Markup(get_plotlyjs())
+_templates.globals["plotly_js"] = _plotly_js
 
 
 def render(template: str, **values: Any) -> str:

@@ -16,23 +16,23 @@ _AMOUNTS = "price", "wanted", "cost", "floor", "ceiling", "compare_at", "sale_fl
 
 @dataclass(frozen=True)
 class Repricing:
-    #: Row for row with my table: the columns of the price list, `product`, `name`, `brand`, `category`, `wanted`,
-    #: `new` (null where the price stays), `evidence`, `rule`, and `action` (null where nothing was proposed).
+    #: Row for row with my table: the columns of the price list, `product`, `name`, `id`, `brand`, `category`, `row`,
+    #: `wanted`, `new` and `percent` (null where the price stays), `evidence`, `rule`, `action` (null where nothing was
+    #: proposed), `is_slip`, and `is_plain` (that the price list found no reason to hold the cell).
     rows: pl.DataFrame
-    rules: RuleBook
     currency: str | None
 
     @property
     def log(self) -> pl.DataFrame:
         """A line for each price that changed or that the evidence would change. Those to check come first."""
-        rows = self.rows.with_columns(row=pl.int_range(1, pl.len() + 1)).drop_nulls("action")
-        new = pl.coalesce("new", "price")
-        return rows.sort(pl.col("action").cast(pl.Enum(ACTIONS)), maintain_order=True).select(
+        rows = self.rows.drop_nulls("action").sort(pl.col("action").cast(pl.Enum(ACTIONS)), maintain_order=True)
+        return rows.select(
             pl.col("name").alias("product"),
+            "id",
             "row",
             pl.col("price").alias("old"),
-            new.alias("new"),
-            (100 * (new / pl.col("price").replace(0, None) - 1)).round(2).alias("percent"),
+            pl.coalesce("new", "price"),
+            pl.coalesce("percent", pl.when(pl.col("price").is_not_null()).then(0.0)),
             "action",
             "evidence",
             "rule",
@@ -40,13 +40,14 @@ class Repricing:
 
 
 def change_prices(rows: pl.DataFrame, rules: RuleBook, currency: str | None) -> Repricing:
-    """`rows` has `name`, `brand`, `category`, the columns of the price list, and the evidence that `propose` takes."""
+    """`rows` has `name`, `id`, `brand`, `category`, the price list, and the evidence that `propose` takes."""
     by_row = rules.by_row(rows)
     rows = rows.with_columns(position=pl.Series([each.position for each in by_row], dtype=pl.Float64))
     proposed = propose(rows.with_columns(pl.when("is_listing").then(pl.col("match", "verdict", "match_probability"))))
     rows = rows.with_columns(
         proposed["wanted"],
         proposed["evidence"],
+        is_plain=pl.col("held").is_null(),
         is_slip=proposed["held"].eq_missing(SLIP),
         held=pl.coalesce(pl.when(~pl.col("is_listing")).then(pl.lit("--where")), "held", proposed["held"]),
     )
@@ -71,4 +72,9 @@ def change_prices(rows: pl.DataFrame, rules: RuleBook, currency: str | None) -> 
         .when(new.is_not_null()).then(pl.lit("filled"))
         .when(rule.is_not_null() & (pl.col("evidence").is_not_null() | price.is_null())).then(pl.lit("kept"))
     )  # fmt: skip
-    return Repricing(rows.with_columns(action=pl.when("is_listing").then(action)), rules, currency)
+    rows = rows.with_columns(
+        action=pl.when("is_listing").then(action),
+        percent=(100 * (new / price - 1)).round(2),
+        row=pl.int_range(pl.len()) + 2,  # as in a spreadsheet, where the header is row 1
+    )
+    return Repricing(rows, currency)

@@ -1,0 +1,72 @@
+"""A repricing, as a screenful for a terminal and as a short offline report."""
+
+from collections.abc import Iterator
+
+import polars as pl
+
+from appraiser.market.pricing.changes import Repricing
+from appraiser.tables.formatting import clip
+from appraiser.views.gaps import format_gap
+from appraiser.views.price_changes import DEMAND, PriceChanges
+
+_MOST_LINES = 10
+
+
+def render_repricing(repricing: Repricing) -> str:
+    from appraiser.views.pages import render  # a run without -o needs no templates
+
+    changes = PriceChanges(repricing)
+    return render("repricing.html", title="Appraiser: new prices", changes=changes, demand=DEMAND, gap=format_gap)
+
+
+def summary(repricing: Repricing) -> str:
+    """The prices to check, the counts, the largest moves, and why prices were kept."""
+    changes = PriceChanges(repricing)
+    sections = [
+        ("Check these yourself. Each may be a slipped decimal point, and is left as it is:", _suspects(changes)),
+        ("", [_tally(changes)]),
+        ("Largest moves, one for each product:", _moves(changes, changes.largest)),
+        ("Filled:", _moves(changes, changes.filled)),
+        ("Kept, because of:", [f"{count:7,}  {rule}" for rule, count in changes.rules("kept")]),
+        ("", [DEMAND]),
+    ]
+    texts = (f"{heading}\n" * bool(heading) + "\n".join(lines) for heading, lines in sections if lines)
+    return "\n\n".join(texts)
+
+
+def _tally(changes: PriceChanges) -> str:
+    counts, listings = changes.counts, changes.listings
+    words = {
+        "raised": "raised",
+        "lowered": "lowered",
+        "filled": "filled",
+        "check": "to check",
+        "kept": "kept by a rule",
+    }
+    parts = [f"{counts[action]:,} {word}" for action, word in words.items() if counts[action]]
+    if rest := listings - sum(counts.values()):
+        parts.append(f"{rest:,} with no reason to move")
+    return f"Of {listings:,} listing{'s' * (listings != 1)}: {', '.join(parts)}."
+
+
+def _suspects(changes: PriceChanges) -> list[str]:
+    lines = [
+        f"  row {row['row']:<6} {changes.money(row['price']):>10}  {clip(row['name'] or '', 54)}\n"
+        f"{'':25}{clip(row['evidence'], 70)}"
+        for row in changes.to_check.head(_MOST_LINES).to_dicts()
+    ]
+    return [*lines, *_rest(changes.to_check)]
+
+
+def _moves(changes: PriceChanges, rows: pl.DataFrame) -> list[str]:
+    lines = []
+    for row in rows.head(_MOST_LINES).to_dicts():
+        old, new = changes.money(row["price"]), changes.money(row["new"])
+        move = "" if row["percent"] is None else format_gap(row["percent"] / 100)
+        lines.append(f"  row {row['row']:<6} {old:>10} → {new:>10} {move:>6}  {clip(row['name'] or '', 34)}")
+    return [*lines, *_rest(rows)]
+
+
+def _rest(rows: pl.DataFrame) -> Iterator[str]:
+    if len(rows) > _MOST_LINES:
+        yield f"  … and {len(rows) - _MOST_LINES:,} more"
