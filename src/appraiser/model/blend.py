@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
+from appraiser.market.matching import SAME
 
 _ROUNDS = 12
 #: Misses under this share of the mean miss count by their square, and larger ones by their size.
@@ -24,6 +25,10 @@ class Quotes(NamedTuple):
     offered: np.ndarray
     #: The likeliest offer's row, or -1.
     offer: np.ndarray
+
+    @property
+    def is_known(self) -> np.ndarray:
+        return self.is_familiar | (self.probability >= SAME)
 
     def take(self, rows: np.ndarray) -> "Quotes":
         return Quotes(*(column[rows] for column in self))

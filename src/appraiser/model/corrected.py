@@ -17,10 +17,9 @@ from appraiser.engine.stack.novelty import in_words
 from appraiser.engine.stack.seen import is_among, noting_seen
 from appraiser.engine.stack.trees import Trees
 from appraiser.engine.stack.uncertainty import Uncertainty
-from appraiser.market.matching import SAME
 from appraiser.model.blend import Parts, Quotes
 from appraiser.model.correction import Correction
-from appraiser.model.market import Market
+from appraiser.model.market import Market, usual_reaches
 
 MINE = "mine"
 _COMPARABLES, _REASONS = 5, 10
@@ -62,12 +61,11 @@ class CorrectedMarket:
         """As `Engine.appraise`."""
         own, cells = self.own, self.own.columns.read(features)
         values, _, is_variant, novelty = own.predict(cells)
-        is_known = quotes.is_familiar | (quotes.probability >= SAME)
-        causes = pl.Series(in_words(novelty * ~is_known, own.columns, own.corpus.vectorizer), dtype=pl.String)
+        causes = pl.Series(in_words(novelty * ~quotes.is_known, own.columns, own.corpus.vectorizer), dtype=pl.String)
         causes = causes if cautions is None else cautions.cast(pl.String).fill_null(causes)
         parts = Parts(quotes, np.log(own.target.in_units(values[:, 0])), self.correction.pattern.estimates(features))
         prices, is_unfamiliar = self.correction.blend.prices(parts), causes.is_not_null().to_numpy()
-        uncertainty = self._uncertainty(prices, quotes, is_unfamiliar)
+        uncertainty = self._uncertainty(prices, quotes, own.is_partial(cells), is_unfamiliar)
         causes = noting_seen(causes, is_among(own.listings.hashes, cells))
         outputs = np.exp(prices), *uncertainty.range(level), is_unfamiliar, causes
         columns: dict[str, Any] = dict(zip(own.task.outputs, outputs, strict=True))
@@ -79,7 +77,9 @@ class CorrectedMarket:
         alone = own.appraise(features, level, quantiles=quantiles, expected=expected, cautions=cautions)
         return pl.DataFrame([column.zip_with(variants, appraisal[column.name]) for column in alone])
 
-    def _uncertainty(self, prices: np.ndarray, quotes: Quotes, is_unfamiliar: np.ndarray) -> Uncertainty:
+    def _uncertainty(
+        self, prices: np.ndarray, quotes: Quotes, is_partial: np.ndarray, is_unfamiliar: np.ndarray
+    ) -> Uncertainty:
         correction, neither = self.correction, np.zeros(len(prices), bool)
         widening = Intervals.unfamiliar_deviation * self.own.target.deviation
         intervals = Intervals(
@@ -87,7 +87,9 @@ class CorrectedMarket:
         )
         # The market knows prices beyond my own extremes, so these bound nothing.
         log_scale = replace(self.own.target, mean=0.0, deviation=1.0, lowest=-np.inf, highest=np.inf)
-        errors = correction.spread.expected_errors(quotes)
+        # The held-out rows were complete. Lacking columns is taken to cost what it costs my own engine.
+        reaches = usual_reaches(self.own) + 1e-9
+        errors = correction.spread.expected_errors(quotes) * np.maximum(reaches.take(is_partial) / reaches[0], 1)
         return Uncertainty([intervals], log_scale, prices, errors, neither, neither, is_unfamiliar)
 
     def explain(self, features: pl.DataFrame, quotes: Quotes) -> list[Explanation]:

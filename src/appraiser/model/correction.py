@@ -21,7 +21,7 @@ NO_HELP = "The market's prices did not help on your held-out rows, so they are n
 _FOLDS = 4
 #: No further fold is held out once this many products have been.
 _ENOUGH_PRODUCTS = 800
-#: The market must cut the held-out error by this share, and by this many standard errors.
+#: The market must cut the held-out error by this share and, if it knows few of my listings, by these standard errors.
 _LEAST_GAIN, _LEAST_STANDARD_ERRORS = 0.01, 1.5
 _BLEND_FOLDS = 8
 
@@ -101,5 +101,6 @@ class _HeldOut(NamedTuple):
         with_market, *without = (np.bincount(self.products, np.abs(each) * weights) for each in (errors, *rivals))
         alone = min(without, key=np.sum)
         gains = alone - with_market
-        standard_error = gains.std(ddof=1) / np.sqrt(len(gains))
-        return bool(gains.mean() > max(_LEAST_GAIN * alone.mean(), _LEAST_STANDARD_ERRORS * standard_error))
+        is_related = np.average(self.parts.quotes.is_known, weights=weights) > 0.5
+        noise = 0 if is_related else _LEAST_STANDARD_ERRORS * gains.std(ddof=1) / np.sqrt(len(gains))
+        return bool(gains.mean() > max(_LEAST_GAIN * alone.mean(), noise))

@@ -44,8 +44,7 @@ class Market:
         is_partial = self.engine.is_partial(cells)
         values, errors, _, novelty = self.engine.predict(cells, is_partial)
         estimate = scaler.mean + scaler.deviation * values[:, 0]
-        stackers = [each for each in self.engine.stackers if isinstance(each, RegressionStacker)]
-        scores = np.take([at_level(each.intervals.new_products.absolute, 0.8) for each in stackers], is_partial)
+        scores = usual_reaches(self.engine).take(is_partial)
         probability, offered, offer = np.zeros(len(table)), estimate.copy(), np.full(len(table), -1)
         if len(table):
             rows, *found = self._matched(table)
@@ -67,6 +66,12 @@ class Market:
             .agg(probability.first(), pl.col("price").log().median(), pl.col("market").first())
         )
         return [column.to_numpy() for column in found]
+
+
+def usual_reaches(engine: Engine) -> np.ndarray:
+    """The standardised half width of an ordinary 80% range: for complete rows and, if there are any, partial ones."""
+    stackers = [each for each in engine.stackers if isinstance(each, RegressionStacker)]
+    return np.array([at_level(each.intervals.new_products.absolute, 0.8) for each in stackers])
 
 
 class QuotedMarket(NamedTuple):
