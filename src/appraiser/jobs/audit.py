@@ -31,10 +31,6 @@ from appraiser.tables.sources import files_behind
 FOLDS = 5
 
 
-class TooFewRows(AppraiserError):
-    pass
-
-
 @dataclass(frozen=True)
 class Audit:
     plan: Plan
@@ -123,7 +119,7 @@ def _out_of_fold(
     """The engine's outputs for every row of the table, null in those that `--where` excludes."""
     folds = curate.folds(dataset, FOLDS, seed)
     if len(dataset) - np.bincount(folds).max() < FEWEST_ROWS:
-        raise TooFewRows(
+        raise AppraiserError(
             f"An audit needs {FEWEST_ROWS} rows with a usable {dataset.plan.target!r} to learn from after a fifth, "
             f"with its duplicates, is left out. There are {len(dataset)} in all."
         )

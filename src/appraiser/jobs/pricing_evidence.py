@@ -11,7 +11,7 @@ import polars as pl
 from appraiser import curate
 from appraiser.curate import Choices
 from appraiser.jobs import compare
-from appraiser.jobs.audit import TooFewRows, audit_files, judge
+from appraiser.jobs.audit import audit_files, judge
 from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
 from appraiser.market.files import ShopFile
@@ -41,24 +41,38 @@ class Sources:
 
 
 def gather_evidence(
-    data: Any, table: pl.DataFrame, prices: pl.DataFrame, choices: Choices, sources: Sources
+    data: Any, table: pl.DataFrame, prices: pl.DataFrame, choices: Choices, sources: Sources, fills: bool
 ) -> tuple[Shop, pl.DataFrame]:
-    """My shop, and each row's `product` and the columns that `propose` takes. `prices` is the table's price list."""
+    """My shop, and each row's `product` and the columns that `propose` takes.
+
+    `prices` is the table's price list, and `fills` says whether an empty price may need an estimate.
+    """
     model = sources.model if isinstance(sources.model, Model | None) else load(sources.model)
     mine, offers = _offers(data, table, choices, sources)
-    rows = offers.with_columns(product=_products(mine), is_listing=prices["is_listing"], price=prices["price"])
-    lacks_offers = ~has_offers().any().over("product") | (pl.col("price").is_null() & ~has_offers())
-    verdicts = pl.DataFrame(schema=MODEL_SCHEMA).clear(len(table))
+    rows = offers.with_columns(product=_products(mine))
+    price, is_listing = pl.lit(prices["price"]), pl.lit(prices["is_listing"])
+    needs_verdict = (price > 0) & ~has_offers().any().over("product")
+    needs_estimate = price.is_null() & ~has_offers() & fills
+    verdicts = None
     if model:
         verdicts = _judged_by(model, table, choices)
-    elif len(rows.filter("is_listing", lacks_offers)):
-        try:
-            verdicts = audit_files(table, None, choices, None, sources.seed, sources.scheduler).added
-        except TooFewRows as error:
-            if sources.market is None:
-                raise AppraiserError(f"{error} Give competitors' prices with --market, or a --model.") from error
-            log.info("There are too few prices for an audit, so only products that the market has can move.")
-    return mine, rows.drop("is_listing", "price").hstack(verdicts.select(list(MODEL_SCHEMA)))
+    elif len(rows.filter(is_listing, needs_verdict | needs_estimate)):
+        verdicts = _audited(table, choices, sources)
+    if verdicts is None:
+        verdicts = pl.DataFrame(schema=MODEL_SCHEMA).clear(len(table))
+    return mine, rows.hstack(verdicts.select(list(MODEL_SCHEMA)))
+
+
+def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.DataFrame | None:
+    """None if the file is too small or too uniform to learn from, and there is a market to go by."""
+    try:
+        return audit_files(table, None, choices, None, sources.seed, sources.scheduler).added
+    except AppraiserError as error:
+        if sources.market is None:
+            remedy = "Give competitors' prices with --market, or a --model."
+            raise AppraiserError(f"The prices cannot be audited: {error} {remedy}") from error
+        log.info(f"Only products that the market has can move, since the prices cannot be audited: {error}")
+        return None
 
 
 def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) -> tuple[Shop, pl.DataFrame]:

@@ -124,7 +124,8 @@ def reprice_files(request: Request) -> Result:
     prices = price_list(table, structs.replace(plan, where=rules.where), files, rules.floor, rules.ceiling, rules.cost)
     if rules.where and not prices["is_listing"].any():
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
-    mine, evidence = gather_evidence(request.data, table, prices, request.choices, request.sources)
+    fills = rules.general.fill or any(own.get("fill") for named in rules.exceptions.values() for own in named.values())
+    mine, evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
     names = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
     repricing = change_prices(pl.concat([names, prices, evidence], how="horizontal"), rules, plan.currency)
     log_style = LogStyle.of(files, table)

@@ -9,7 +9,7 @@ import polars as pl
 from appraiser.market.pricing.changes import ACTIONS, Repricing
 from appraiser.tables.formatting import format_money
 
-DEMAND = "The new prices follow the market. They do not predict demand: sales may rise or fall with a price."
+DEMAND = "Repricing follows the market. It does not predict demand, so sales may change."
 #: In percentage points.
 _BIN_WIDTHS, _MOST_BINS_A_SIDE = (0.5, 1, 2, 5, 10, 20, 50, 100, 200), 6
 #: An expression on these gives its value before and after.
@@ -47,6 +47,11 @@ class PriceChanges:
     @property
     def counts(self) -> dict[str, int]:
         return {action: len(self._rows(action)) for action in ACTIONS}
+
+    @property
+    def unpriced(self) -> int:
+        """The listings that have no price, and were not to be filled."""
+        return len(self.repricing.rows.filter("is_listing", pl.col("price").is_null(), pl.col("action").is_null()))
 
     @property
     def changed(self) -> int:

@@ -1,5 +1,6 @@
 """A repricing, as a screenful for a terminal and as a short offline report."""
 
+import shutil
 from collections.abc import Iterator
 
 import polars as pl
@@ -35,26 +36,19 @@ def summary(repricing: Repricing) -> str:
 
 
 def _tally(changes: PriceChanges) -> str:
-    counts, listings = changes.counts, changes.listings
-    words = {
-        "raised": "raised",
-        "lowered": "lowered",
-        "filled": "filled",
-        "check": "to check",
-        "kept": "kept by a rule",
-    }
-    parts = [f"{counts[action]:,} {word}" for action, word in words.items() if counts[action]]
-    if rest := listings - sum(counts.values()):
-        parts.append(f"{rest:,} with no reason to move")
-    return f"Of {listings:,} listing{'s' * (listings != 1)}: {', '.join(parts)}."
+    actions, listings = changes.counts, changes.listings
+    counts = {action: actions[action] for action in ("raised", "lowered", "filled")}
+    counts |= {"to check": actions["check"], "kept by a rule": actions["kept"], "without a price": changes.unpriced}
+    counts["with no evidence for a move"] = listings - sum(counts.values())
+    tally = ", ".join(f"{count:,} {words}" for words, count in counts.items() if count)
+    return f"Of {listings:,} listing{'s' * (listings != 1)}: {tally}."
 
 
 def _suspects(changes: PriceChanges) -> list[str]:
-    lines = [
-        f"  row {row['row']:<6} {changes.money(row['price']):>10}  {clip(row['name'] or '', 54)}\n"
-        f"{'':25}{clip(row['evidence'], 70)}"
-        for row in changes.to_check.head(_MOST_LINES).to_dicts()
-    ]
+    lines = []
+    for row in changes.to_check.head(_MOST_LINES).to_dicts():
+        figures = f"  row {row['row']:<6} {changes.money(row['price']):>10}"
+        lines += [_line(figures, row["name"]), _line(" " * len(figures), row["evidence"])]
     return [*lines, *_rest(changes.to_check)]
 
 
@@ -63,8 +57,14 @@ def _moves(changes: PriceChanges, rows: pl.DataFrame) -> list[str]:
     for row in rows.head(_MOST_LINES).to_dicts():
         old, new = changes.money(row["price"]), changes.money(row["new"])
         move = "" if row["percent"] is None else format_gap(row["percent"] / 100)
-        lines.append(f"  row {row['row']:<6} {old:>10} → {new:>10} {move:>6}  {clip(row['name'] or '', 34)}")
+        lines.append(_line(f"  row {row['row']:<6} {old:>10} → {new:>10} {move:>6}", row["name"]))
     return [*lines, *_rest(rows)]
+
+
+def _line(figures: str, text: str | None) -> str:
+    """The user's text takes the rest of the terminal's width."""
+    room = shutil.get_terminal_size().columns - len(figures) - 2
+    return f"{figures}  {clip(text or '', max(room, 20))}"
 
 
 def _rest(rows: pl.DataFrame) -> Iterator[str]:

@@ -22,8 +22,8 @@ class LogStyle(NamedTuple):
     def of(cls, files: Sequence[Path], table: pl.DataFrame) -> Self:
         """For the owner of `table`, which was read from `files`. Decimal commas call for semicolons."""
         texts = (Text(file) for path in files for file in files_in(path) if format_of(file) == "delimited")
-        separator = next((Layout.of(text).dialect.separator for text in texts), ",")
-        mark = usual_mark(table, separator)
+        separator = next((Layout.of(text).dialect.separator for text in texts), None)
+        mark = usual_mark(table.select(pl.selectors.string()), separator) if separator else "."
         return cls(";" if separator == ";" or mark == "," else ",", mark)
 
     def write(self, log: pl.DataFrame, path: Path) -> None:
