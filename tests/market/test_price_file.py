@@ -64,6 +64,18 @@ def test_the_whole_file_changes_in_its_prices_alone(saved, new):
     assert output.read_bytes().decode() == content.replace("12.00", "12.50" if new else "12.00")
 
 
+def test_an_export_in_several_files_gives_one(saved):
+    header = "Handle,Title,Option1 Value,Variant Price\n"
+    files = [
+        saved(f"{header}{name},Red {name},S,10.00\n{name},,M,12.00\n", name=f"{name}.csv") for name in ("hat", "cap")
+    ]
+    table, output = as_table(files), files[0].with_name("out.csv")
+    plan = prepare(table).plan
+    prices = price_list(table, plan, files).with_columns(new=pl.Series([None, None, None, 13.0]))
+    write_prices(files, table, plan, prices, output, whole=False)
+    assert output.read_text() == f"{header}cap,Red cap,S,10.00\ncap,,M,13.00\n"
+
+
 def test_woocommerce_gets_ids_and_keeps_the_other_price_of_a_row(saved):
     source = saved(
         "ID;Typ;Artikelnummer;Name;Lager;Angebotspreis;Regulärer Preis;Übergeordnetes Produkt\n"

@@ -57,6 +57,12 @@ def test_the_buyer_pays_the_sale_price_only_while_the_sale_runs(listed, header):
     ]
 
 
+def test_sale_dates_may_be_written_as_a_spreadsheet_saves_them(listed):
+    year = datetime.date.today().year
+    prices = listed(f"{WOOCOMMERCE_HEADERS[0]}\n1;simple;Red hat;01/02/{year - 1};25/03/{year + 1};;8;10;\n")
+    assert prices.select("price", "held").rows() == [(8, None)]
+
+
 def test_a_variation_takes_its_parents_cost(listed):
     prices = listed(
         "ID,Type,Name,Regular price,Cost of goods,Parent\n1,variable,Wool socks,,4,\n"

@@ -37,21 +37,21 @@ def on_sale(
 
 def _is_running(table: pl.DataFrame, starts: str | None, ends: str | None) -> pl.Series:
     """Row for row. A sale without dates runs. Null where a date cannot be read, or could be either side of today."""
+    if not (starts or ends):
+        return pl.repeat(True, len(table), eager=True)
     today = dates.parse(pl.Series([date.today().isoformat()]), dates.ISO).item()
-    running = pl.repeat(True, len(table), eager=True)
-    if starts:
-        running &= _agreed([years <= today for years in _readings(table[starts], "${1}")], table[starts])
-    if ends:
-        running &= _agreed([years >= today for years in _readings(table[ends], "${2}")], table[ends])
-    return running
+    first, last = _days(table, starts, "${1}"), _days(table, ends, "${2}")
+    readings = [
+        (first.is_null() | (dates.parse(first, spelling) <= today))
+        & (last.is_null() | (dates.parse(last, spelling) >= today))
+        for spelling in dates.formats(pl.concat([first, last]), is_named_as_date=True) or [dates.ISO]
+    ]
+    return readings[0].set((readings[0] != readings[-1]).fill_null(True), None)
 
 
-def _readings(column: pl.Series, part_of_period: str) -> list[pl.Series]:
-    """The dates as years: twice, if day and month could be swapped."""
-    text = cells.text(column).str.replace(_PERIOD, part_of_period)
-    return [dates.parse(text, spelling) for spelling in dates.formats(text, is_named_as_date=True) or [dates.ISO]]
-
-
-def _agreed(answers: list[pl.Series], column: pl.Series) -> pl.Series:
-    is_empty = ~cells.filled(column) | cells.text(column).str.starts_with("0000-00-00").fill_null(False)
-    return answers[0].set((answers[0] != answers[-1]).fill_null(True), None) | is_empty
+def _days(table: pl.DataFrame, name: str | None, part_of_period: str) -> pl.Series:
+    """The dates as text. Databases write 0000-00-00 for none."""
+    if not name:
+        return pl.Series(dtype=pl.String).clear(len(table))
+    text = cells.text(table[name]).str.replace(_PERIOD, part_of_period)
+    return text.set(~cells.filled(text) | text.str.starts_with("0000-00-00").fill_null(False), None)
