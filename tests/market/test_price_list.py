@@ -193,6 +193,15 @@ def test_formulas_are_held_and_so_is_a_cost_without_its_result(listed, tmp_path)
     assert listed(None, "mine.xlsx")["held"].to_list() == [None, "a formula or a merged cell", "an unreadable cost"]
 
 
+def test_a_failed_lookup_in_a_workbook_is_an_unreadable_cost(listed, tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "mine.xlsx") as workbook:
+        sheet = workbook.add_worksheet()
+        for row, cells in enumerate([("name", "price", "cost"), ("Red hat", 10, 4), ("Blue scarf", 25), ("Belt", 9)]):
+            sheet.write_row(row, 0, cells)
+        sheet.write_formula("C3", "=NA()", None, "#N/A")
+    assert listed(None, "mine.xlsx")["held"].to_list() == [None, "an unreadable cost", None]
+
+
 def test_a_json_record_is_held_unless_it_has_one_figure(listed):
     prices = listed(
         '{"name": "Red hat", "price": {"amount": 10.5, "currency": "USD"}}\n'

@@ -80,6 +80,14 @@ def read_workbook(file: File) -> pl.DataFrame:
     return pl.DataFrame(map(_narrowed, table))
 
 
+def error_cells(file: File) -> pl.DataFrame:
+    """For each listing and column, whether the cell shows an error such as #N/A, which is read as empty."""
+    sheet = open_sheet(file)
+    is_error, errors = np.zeros(sheet.body.shape, bool), sheet.of_listings(sheet.grid.cells).filter("is_error")
+    is_error[errors["row"].to_numpy(), errors["column"].to_numpy()] = True
+    return pl.DataFrame(is_error[sheet.rows], sheet.body.columns, orient="row")
+
+
 def open_sheet(file: File) -> Sheet:
     import fastexcel
 

@@ -1,6 +1,6 @@
 """The amounts in a column of my file, and why a cell among them cannot be changed or relied on."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -17,7 +17,6 @@ from appraiser.tables.prices import Prices
 from appraiser.tables.reading import FILE_COLUMN, format_of
 from appraiser.tables.styles import can_respell
 from appraiser.tables.text import as_text
-from appraiser.tables.xlsx.editing import fixed_cells
 
 _LOWEST_OF_SEVERAL = (
     r"(?i)\b(?:from|start(?:s|ing)?|onwards|and up|ab|partir|partire|dès|desde|da|vanaf|fra|från|alkaen|od|от|від"
@@ -112,15 +111,17 @@ def spec_of(table: pl.DataFrame, name: str, spec: TargetSpec) -> TargetSpec:
     return structs.replace(spec, column=name).with_marks(table, usual=spec.decimal_mark)
 
 
-def formula_cells(table: pl.DataFrame, files: Sequence[File], columns: list[str]) -> pl.DataFrame:
-    """For each row and each of `columns`, whether a workbook has a formula there, or a merged cell."""
+def marked_cells(
+    table: pl.DataFrame, files: Sequence[File], columns: list[str], marks_in: Callable[[File], pl.DataFrame]
+) -> pl.DataFrame:
+    """For each row and each of `columns`, whether `marks_in` marks the cell in the workbook that it came from."""
     found = pl.DataFrame({name: pl.repeat(False, len(table), eager=True) for name in columns})
     for file in files:
-        if format_of(file) != "workbook":
+        if not columns or format_of(file) != "workbook":
             continue
         rows = pl.int_range(len(table), eager=True)
         if len(files) > 1:
             rows = rows.filter(table[FILE_COLUMN].is_in([str(file), Path(str(file)).name]))
-        fixed = match_columns(fixed_cells(file), columns)
-        found = found.with_columns(found[name].clone().scatter(rows, fixed[name]) for name in columns if name in fixed)
+        marks = match_columns(marks_in(file), columns)
+        found = found.with_columns(found[name].clone().scatter(rows, marks[name]) for name in columns if name in marks)
     return found

@@ -8,12 +8,14 @@ import polars as pl
 from appraiser.curate import Plan, names
 from appraiser.curate.choices import matching
 from appraiser.market.pricing import sales
-from appraiser.market.pricing.price_cells import Amounts, Hold, formula_cells, is_other_currency
+from appraiser.market.pricing.price_cells import Amounts, Hold, is_other_currency, marked_cells
 from appraiser.market.pricing.price_columns import price_columns
 from appraiser.tables import booleans, cells, layouts, shops
-from appraiser.tables.files import files_in
+from appraiser.tables.files import File, files_in
 from appraiser.tables.reading import format_of
 from appraiser.tables.totals import total_rows
+from appraiser.tables.workbooks import error_cells
+from appraiser.tables.xlsx.editing import fixed_cells
 
 _GIFT_CARD = (
     r"(?i)\b(?:e-?)?gift[ -]?(?:card|certificate|voucher)s?\b|gutschein\b|geschenkkarte\b|\bcadeaubon\b"
@@ -57,12 +59,14 @@ def price_list(
 
     paid = {columns.regular: (regular, ~is_on_sale)} | ({columns.sale: (sale, is_on_sale)} if columns.sale else {})
     currency, is_foreign = _usual_currency(table, plan, regular, is_listing)
+    members = [file for path in files for file in files_in(path)]
     holds = [
-        *_cell_holds(table, files, paid, spec.basis, currency),
+        *_cell_holds(table, members, paid, spec.basis, currency),
         (_OTHER_CURRENCY, is_foreign),
         ("a gift card", _is_gift_card(inherited, plan)),
         *doubts,
         *_limit_holds([*limits.items(), *(("compare-at price", each) for each in compared)], regular, currency),
+        *_error_holds(table, members, {"price": columns.regular} | named),
     ]
 
     shown = [pl.when(is_on_sale).then(regular.positive), *(pl.lit(each.positive) for each in compared)]
@@ -88,14 +92,14 @@ def _is_listing(table: pl.DataFrame, plan: Plan) -> pl.Series:
 
 def _cell_holds(
     table: pl.DataFrame,
-    files: Sequence[Path],
+    files: Sequence[File],
     paid: dict[str, tuple[Amounts, pl.Series]],
     basis: str | None,
     currency: str | None,
 ) -> Iterator[Hold]:
     """`paid` has each price column's amounts, and the rows in which the buyer pays them."""
-    members = [file for path in files for file in files_in(path)]
-    formulas, is_json = formula_cells(table, members, list(paid)), list(map(format_of, members)) == ["records"]
+    formulas = marked_cells(table, files, list(paid), fixed_cells)
+    is_json = list(map(format_of, files)) == ["records"]
     for name, (amounts, is_paid) in paid.items():
         yield "a formula or a merged cell", formulas[name] & is_paid
         yield from ((fault, rows & is_paid) for fault, rows in amounts.faults(basis, is_json).items())
@@ -108,6 +112,13 @@ def _limit_holds(limits: list[tuple[str, Amounts]], prices: Amounts, currency: s
         has_other_basis = (amounts.bases != "") & (amounts.bases != prices.bases)
         yield f"an unreadable {role}", amounts.is_unreadable | has_other_basis
         yield f"a {role} in another currency", amounts.differs_from(currency)
+
+
+def _error_holds(table: pl.DataFrame, files: Sequence[File], columns: dict[str, str | None]) -> list[Hold]:
+    """A failed lookup in a workbook is read as an empty cell, where a value was meant to be."""
+    with_gaps = {role: name for role, name in columns.items() if name and table[name].has_nulls()}
+    errors = marked_cells(table, files, list(dict.fromkeys(with_gaps.values())), error_cells)
+    return [(f"an unreadable {role}", errors[name]) for role, name in with_gaps.items()]
 
 
 def _usual_currency(

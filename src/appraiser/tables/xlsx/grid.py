@@ -86,6 +86,7 @@ def _described(tags: pl.Series) -> pl.DataFrame:
             place=value_of("r"),
             style=value_of("s").cast(pl.Int32, strict=False).fill_null(0),
             is_number=~tag.str.contains(r"""^[^>]*[ \t\r\n]t=["'][^n]"""),
+            is_error=tag.str.contains(r"""^[^>]*[ \t\r\n]t=["']e["']"""),
             is_formula=tag.str.contains(_FORMULA),
             has_value=tag.str.contains(_VALUE),
             is_zero=tag.str.contains(rf"<{PREFIX}v>0<"),
