@@ -168,6 +168,16 @@ def test_rows_with_one_title_move_as_one_product():
     assert new_prices(appraiser.reprice(mine, market=mine.head(1).with_columns(price=44.0))) == {2: 33, 3: 33, 4: 44}
 
 
+def test_the_variants_of_a_synthetic_shop_keep_their_order(shop_with_variants):
+    mine = shop_with_variants(40, seed=1).with_row_index("row", 2)
+    market = mine.select(pl.exclude("row", "price"), pl.col("price") * 1.02 ** pl.col("row").mod(9))
+    new = new_prices(appraiser.reprice(mine.drop("row"), market=market, group="product_id"))
+    rows = mine.with_columns(new=pl.col("row").replace_strict(new, default=pl.col("price")))
+    assert len(new) > len(mine) / 2
+    ranks = rows.select(pl.col("price", "new").rank("dense").over("product_id"))
+    assert ranks["price"].equals(ranks["new"])
+
+
 def test_a_formula_is_left_and_listed(folder):
     with xlsxwriter.Workbook("mine.xlsx") as workbook:
         sheet = workbook.add_worksheet()
