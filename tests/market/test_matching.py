@@ -1,3 +1,6 @@
+from itertools import product
+from random import Random
+
 import polars as pl
 import pytest
 from hypothesis import given, settings
@@ -7,6 +10,7 @@ from appraiser.market.distinct import IDENTITY
 from appraiser.market.matching import SAME, match, match_each
 from appraiser.market.pairs import Market
 
+BRANDS = [start + end for start in ("Vor", "Kel", "Bra", "Thu") for end in ("wick", "dane", "holt", "mere")]
 OTHERS = ["Oak dining chair", "Garden hose 20 m", "Wool blanket", "Steel frying pan", "Camping lantern"]
 
 
@@ -56,6 +60,10 @@ def test_one_product_in_other_words(mine, offer):
         ("Nikon D3500 camera for beginners", "Battery for Nikon D3500 camera"),
         ("Canon PowerShot SX740 camera", "Canon PowerShot SX720 camera"),
         ("Canon EOS R6 camera", "Canon EOS R6 Mark II camera"),
+        ("Oak dining table", "Oak bookcase"),
+        ("Sony headphones", "Sony television"),
+        ("Kenwood 6-Disc CD Changer", "Kenwood Sauvignon Blanc 2019"),
+        ("Ridge merino shirt, Moss", "Ridge merino shirt (Slate)"),
         ("Gizmo Racer", "Gizmo Racer 2"),
         ("Kindle Paperwhite (10th generation)", "Kindle Paperwhite (11th generation)"),
         ("Tax Helper 2023 Deluxe", "Tax Helper 2024 Deluxe"),
@@ -115,9 +123,28 @@ def test_an_offer_without_options_stands_for_every_variant():
     assert same(mine, ["Ridge Merino Shirt"]) == {(0, 0), (1, 0), (2, 0)}
 
 
+def test_a_makers_sibling_products_are_not_taken_for_missing_partners():
+    random = Random(0)
+    words = ["".join(random.sample("bcdfglmnprstaeiou", 6)) for _ in range(40)]
+    names = sorted(
+        {f"Northway {' '.join(sorted(random.sample(words[:12], 5)))} {random.choice(words)}" for _ in range(500)}
+    )
+    random.shuffle(names)
+    mine, market = names[:300], names[200:]
+    found = same(mine, market)
+    assert {(200 + row, row) for row in range(100)} <= found
+    assert len({row for row, _ in found}) < 115
+
+
+def test_marking_only_wrong_pairs_leaves_the_right_ones():
+    mine = [f"{brand} {kind} K{number}" for number, (brand, kind) in enumerate(product(BRANDS, OTHERS), 100)]
+    wrong = pl.DataFrame({"mine": range(10), "market": range(10), "mark": False})
+    assert same(mine, mine, wrong) == {(row, row) for row in range(10, len(mine))}
+
+
 def test_marks_overrule_and_teach():
-    names = [f"{a}{b} garden lantern" for a in ("Vor", "Kel", "Bra", "Thu") for b in ("wick", "dane", "holt", "mere")]
-    market = [f"{name} wick refill set".replace(" refill", "") for name in names]
+    names = [f"{brand} garden lantern" for brand in BRANDS]
+    market = [f"{name} spare glass set" for name in names]
     assert len(same(names, market)) == len(names)
     wrong = pl.DataFrame({"mine": range(12), "market": range(12), "mark": False})
     assert same(names, market, wrong) == set()

@@ -24,7 +24,8 @@ def conflict(one: Description, other: Description, price_ratio: float) -> str | 
     for kind, words in ALTERNATIVES:
         if own_words & words and other_words & words:
             return f"another {kind}"
-    if any(a.options - b.words and (b.options or b.ending) - a.words for a, b in both_ways):
+    has_options = bool(one.options or other.options) or _differ_in_ending_alone(one, other)
+    if has_options and all((a.options or a.ending) - b.words for a, b in both_ways):
         return "another variant"
     if _is_accessory(one, other, price_ratio) or _is_accessory(other, one, 1 / price_ratio):
         return "an accessory"
@@ -50,6 +51,12 @@ def packs(one: Description, other: Description, price: float | None, other_price
     if is_left_out and price and other_price and isclose(price, other_price, rel_tol=_SAME_PRICE):
         return 1
     return other.pack / one.pack
+
+
+def _differ_in_ending_alone(one: Description, other: Description) -> bool:
+    """As "Shirt, Moss" and "Shirt (Slate)" do. Codes are left out, since each shop may end a title with its own."""
+    differing = one.words ^ other.words
+    return differing <= one.ending | other.ending and all(map(str.isalpha, differing))
 
 
 def _share_a_full_code(one: Description, other: Description) -> bool:

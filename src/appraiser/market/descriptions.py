@@ -30,9 +30,10 @@ DETAIL_CHARACTERS = 600
 
 class Description(NamedTuple):
     words: frozenset[str]
-    #: The name without separators, and every run of up to four of its words without them.
+    #: The name without separators, and every run of up to four of its words without them, and of three letters.
     joined: str
     runs: frozenset[str]
+    trigrams: frozenset[tuple[str, ...]]
     #: Model and part numbers, without separators.
     codes: frozenset[str]
     #: Bare numbers, which tend to be versions and years.
@@ -88,7 +89,8 @@ def describe(
     sequel, ending = _SEQUEL.search(subject), _ENDING.search(rest)
     return Description(
         words=frozenset((*words, *sizes, *_words(f"{brand} {part}"))),
-        joined="".join(pieces),
+        joined=(joined := "".join(pieces)),
+        trigrams=frozenset(zip(joined, joined[1:], joined[2:], strict=False)),
         runs=_runs(pieces),
         codes=frozenset(codes),
         numbers=frozenset(number for number in numbers if not any(number in code for code in codes)),

@@ -1,7 +1,7 @@
 """What speaks for and against two listings being the same product."""
 
 from collections.abc import Iterable, Mapping
-from math import log
+from math import log, sqrt
 from os.path import commonprefix
 from typing import NamedTuple
 
@@ -11,6 +11,8 @@ from appraiser.market.words import GRADES
 #: In log units: shops differ by this much for one product, and no greater gap says more.
 _USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.3, 1.8
 _UNKNOWN_PRICE_GAP = 0.1
+#: How far weighting n-grams by their rarity may raise a cosine.
+_RARITY_GAIN = 1.5
 
 
 class Evidence(NamedTuple):
@@ -56,7 +58,7 @@ def weigh(
     )
     own_numbers, other_numbers = one.has_numbers_beyond(other), other.has_numbers_beyond(one)
     return Evidence(
-        spelling=spelling,
+        spelling=min(spelling, _most_alike(one, other)),
         more_covered=max(covered),
         less_covered=min(covered),
         shared_details=_shared_details(one, other, rarities),
@@ -71,6 +73,14 @@ def weigh(
         other_brand=_lacks_brand(one, other) and _lacks_brand(other, one),
         other_word=_lacks_one_word(one, other) and _lacks_one_word(other, one),
         price_gap=_price_gap(price_ratio),
+    )
+
+
+def _most_alike(one: Description, other: Description) -> float:
+    """The index leaves out n-grams that only one name has, so in a small file one shared word would be all."""
+    shared = len(one.trigrams & other.trigrams)
+    return (
+        _RARITY_GAIN * shared / sqrt(len(one.trigrams) * len(other.trigrams)) if shared else one.joined == other.joined
     )
 
 

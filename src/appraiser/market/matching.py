@@ -83,7 +83,8 @@ def _weighed(own: pl.DataFrame, market: Market, marks: pl.DataFrame, pool: Execu
         Shard(own[rows], known.filter(pl.col("mine").is_between(rows.start, rows.stop - 1)))
         for rows in chunks(len(own), _SHARD_ROWS)
     ]
-    pairs = pl.concat(collected(pool.map(weigh_pairs, shards, market), "Matching", len(shards)))
+    weighed = pool.map(weigh_pairs, shards, market)
+    pairs = pl.concat(collected(weighed, "Matching", len(shards)) if len(shards) > 1 else weighed)
     pairs = decided(pairs, keyed, own, market.offers.listings)
     return pairs.join(marks, on=["mine", "market"], how="left", maintain_order="left").with_columns(
         product=own["product"].gather(pairs["mine"]).cast(pl.Int64),

@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from appraiser.market.decoys import false_shares
 from appraiser.market.evidence import Evidence
 
 #: The log odds that a unit of each kind of evidence is worth. They are set by judgement, and marked pairs move them.
@@ -18,7 +19,7 @@ INTERCEPT = -6.0
 CONFLICT_LOG_ODDS, SURE_LOG_ODDS = -1.0, 25.0
 _CONFLICT_PENALTY = 2
 #: How hard the weights are held at their priors against marked pairs.
-_PENALTY = 0.1
+_PENALTY = 10
 #: A variant loses this many times its lag behind the sibling that fits an offer best.
 _VARIANT_LAG = 8
 #: How much of the log odds that a listing has any partner is added to each score.
@@ -36,25 +37,29 @@ class Probabilities(NamedTuple):
 def log_odds(pairs: pl.DataFrame) -> np.ndarray:
     """Of each pair taken alone. `mark` and `has_same_key` overrule the evidence, and `mark` teaches its weights."""
     evidence = np.column_stack([pairs.select(Evidence._fields).to_numpy(), np.ones(len(pairs))])
-    marks, is_marked = pairs["mark"].to_numpy(), pairs["mark"].is_not_null().to_numpy()
-    scores = evidence @ _weights(evidence[is_marked], marks[is_marked].astype(float))
+    scores = evidence @ _weights(evidence, pairs["mark"])
     scores = np.where(pairs["conflict"].is_null(), scores, np.minimum(scores - _CONFLICT_PENALTY, CONFLICT_LOG_ODDS))
     decided = pairs.select(pl.coalesce("mark", "has_same_key").cast(pl.Float64) * 2 - 1).to_series().to_numpy()
     return np.where(np.isnan(decided), scores, decided * SURE_LOG_ODDS)
 
 
-def _weights(evidence: np.ndarray, marks: np.ndarray) -> np.ndarray:
-    """Logistic regression, held near the prior weights."""
+def _weights(evidence: np.ndarray, marks: pl.Series) -> np.ndarray:
+    """Logistic regression on the marks, held near the prior weights.
+
+    People mark what is doubtful or wrong, which is no fair sample. So each unmarked pair counts too, as it stood.
+    """
     prior = np.array([*WEIGHTS, INTERCEPT], float)
-    if not len(marks):
+    if not marks.count():
         return prior
     from scipy.optimize import minimize
     from scipy.special import expit
 
+    labels = np.where(marks.is_null(), expit(evidence @ prior), marks.fill_null(False))
+
     def loss(weights: np.ndarray) -> tuple[float, np.ndarray]:
         scores, drift = evidence @ weights, weights - prior
-        log_loss = np.logaddexp(0, scores).sum() - scores @ marks
-        return log_loss + _PENALTY * drift @ drift / 2, evidence.T @ (expit(scores) - marks) + _PENALTY * drift
+        log_loss = np.logaddexp(0, scores).sum() - scores @ labels
+        return log_loss + _PENALTY * drift @ drift / 2, evidence.T @ (expit(scores) - labels) + _PENALTY * drift
 
     return minimize(loss, prior, jac=True, method="L-BFGS-B").x
 
@@ -72,6 +77,9 @@ def among_rivals(pairs: pl.DataFrame) -> Probabilities:
     every `score`.
     """
     scores = pairs["score"].to_numpy()
+    # No decoy can have the very words of its offer, so decoys say nothing about such pairs.
+    is_exempt = (scores >= SURE_LOG_ODDS) | (pairs["less_covered"].to_numpy() > 0.99)
+    most = np.where(is_exempt, 1, 1 - false_shares(pairs))
     mine, market = (np.unique(pairs[side].to_numpy(), return_inverse=True)[1] for side in ("mine", "market"))
     claims = np.unique(pairs["product"].to_numpy() * (market.max() + 1) + market, return_inverse=True)[1]
     offers, best = np.zeros(claims.max() + 1, int), np.full(claims.max() + 1, -np.inf)
@@ -88,7 +96,7 @@ def among_rivals(pairs: pl.DataFrame) -> Probabilities:
         totals = np.bincount(mine, odds * free)
         matched = (np.sum(totals / (1 + totals)) + 5) / (len(totals) + 10)
         shift = _BASE_RATE_WEIGHT * np.log(matched / (1 - matched))
-    return _probabilities(mine, odds * free)
+    return Probabilities(*np.minimum(_probabilities(mine, odds * free), most))
 
 
 def _probabilities(mine: np.ndarray, odds: np.ndarray) -> Probabilities:
