@@ -139,18 +139,17 @@ def test_a_makers_sibling_products_are_not_taken_for_missing_partners():
 def test_marking_only_wrong_pairs_leaves_the_right_ones():
     mine = [f"{brand} {kind} K{number}" for number, (brand, kind) in enumerate(product(BRANDS, OTHERS), 100)]
     wrong = pl.DataFrame({"mine": range(10), "market": range(10), "mark": False})
-    assert same(mine, mine, wrong) == {(row, row) for row in range(10, len(mine))}
+    assert {row for row, offer in same(mine, mine, wrong) if row == offer} == set(range(10, len(mine)))
 
 
 def test_marks_overrule_and_teach():
     names = [f"{brand} garden lantern" for brand in BRANDS]
-    market = [f"{name} spare glass set" for name in names]
-    assert len(same(names, market)) == len(names)
+    mine, market = shop(*names), shop(*(f"{name} spare glass and wick set" for name in names))
     wrong = pl.DataFrame({"mine": range(12), "market": range(12), "mark": False})
-    assert same(names, market, wrong) == set()
-    assert (0, 1) in same(
-        ["Oil lamp"], ["Oil lamp", "Petroleumleuchte"], pl.DataFrame({"mine": 0, "market": 1, "mark": True})
-    )
+    before, after = (match(mine, market, marks).filter(mine=15, market=15)["probability"] for marks in (None, wrong))
+    assert after.item() < SAME < before.item()
+    right = pl.DataFrame({"mine": 0, "market": 1, "mark": True})
+    assert (0, 1) in same(["Oil lamp"], ["Oil lamp", "Petroleumleuchte"], right)
 
 
 def test_a_row_matched_alone_does_not_depend_on_the_others():

@@ -63,7 +63,7 @@ def compare_shops(
     kept = _most_telling(pairs, mine, market)
     found = _summaries(kept)
     if estimates:
-        found = found.update(estimate_prices(mine, market, kept.filter(kind="near"), seed), on="mine")
+        found = found.update(estimate_prices(mine, market, kept, seed), on="mine")
     best_probability = pairs.group_by("mine").agg(best=same_probability().max())
     rows = mine.listings.select("price", "is_listing", mine=pl.int_range(pl.len()))
     for more in (found, best_probability):

@@ -12,7 +12,7 @@ from appraiser.market.words import GRADES
 _USUAL_PRICE_GAP, _WIDEST_PRICE_GAP = 0.3, 1.8
 _UNKNOWN_PRICE_GAP = 0.1
 #: How far weighting n-grams by their rarity may raise a cosine.
-_RARITY_GAIN = 1.5
+_RARITY_GAIN = 1.3
 
 
 class Evidence(NamedTuple):
@@ -71,7 +71,7 @@ def weigh(
         lone_number=own_numbers != other_numbers,
         other_grade=min(len((one.words ^ other.words) & GRADES), 2) / 2,
         other_brand=_lacks_brand(one, other) and _lacks_brand(other, one),
-        other_word=_lacks_one_word(one, other) and _lacks_one_word(other, one),
+        other_word=min(_lacks_one_word(one, other), _lacks_one_word(other, one)),
         price_gap=_price_gap(price_ratio),
     )
 
@@ -92,9 +92,12 @@ def _price_gap(ratio: float) -> float:
     return max(gap - _USUAL_PRICE_GAP, 0) + min(gap, _USUAL_PRICE_GAP) / 2
 
 
-def _lacks_one_word(one: Description, other: Description) -> bool:
+def _lacks_one_word(one: Description, other: Description) -> float:
+    """The last word counts double, since it tends to say what a thing is."""
     lacked = [word for word in one.words - other.words if word[:4] not in other.joined]
-    return len(lacked) == 1 and lacked[0].isalpha()
+    if len(lacked) != 1 or not lacked[0].isalpha():
+        return 0
+    return 1 if one.joined.endswith(lacked[0]) else 0.5
 
 
 def _lacks_brand(one: Description, other: Description) -> bool:

@@ -11,7 +11,7 @@ from appraiser.market.evidence import Evidence
 #: The log odds that a unit of each kind of evidence is worth. They are set by judgement, and marked pairs move them.
 WEIGHTS = Evidence(
     spelling=6, more_covered=5, less_covered=3, shared_details=3, same_code=6, extended_code=4, other_code=-1,
-    sibling_code=-2, same_number=0.5, other_number=-2, lone_number=-0.7, other_grade=-2, other_brand=-5, other_word=-2,
+    sibling_code=-2, same_number=0.5, other_number=-2, lone_number=-0.7, other_grade=-2, other_brand=-5, other_word=-4,
     price_gap=-2,
 )  # fmt: skip
 INTERCEPT = -6.0
@@ -19,7 +19,7 @@ INTERCEPT = -6.0
 CONFLICT_LOG_ODDS, SURE_LOG_ODDS = -1.0, 25.0
 _CONFLICT_PENALTY = 2
 #: How hard the weights are held at their priors against marked pairs.
-_PENALTY = 10
+_PENALTY = 3
 #: A variant loses this many times its lag behind the sibling that fits an offer best.
 _VARIANT_LAG = 8
 #: How much of the log odds that a listing has any partner is added to each score.
