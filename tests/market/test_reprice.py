@@ -115,6 +115,13 @@ def test_no_output_goes_over_an_input(folder, output, name):
     assert contents(folder) == before
 
 
+def test_a_file_with_marks_is_never_written_over(folder):
+    appraiser.compare(MINE, MARKET, pairs="pairs.csv")
+    pl.read_csv("pairs.csv").with_columns(mark=pl.lit("right")).write_csv("pairs.csv")
+    with pytest.raises(AppraiserError, match="holds your marks"):
+        appraiser.reprice(MINE, market=MARKET, output="pairs.csv")
+
+
 def test_a_failure_leaves_the_earlier_outputs_together(folder, monkeypatch):
     def fill_the_disk(_):
         raise OSError("No space left on device")

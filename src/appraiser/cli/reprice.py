@@ -37,10 +37,11 @@ def reprice(
     rules: Annotated[Path | None, option("A TOML file of rules, with values by category or vendor.", "FILE")] = None,
     rule_options: RuleOptions,
     rename: Annotated[
-        list[str] | None, typer.Option("--map", metavar="MINE_COL=MARKET_COL", help="As for compare.")
+        list[str] | None,
+        typer.Option("--map", metavar="MINE_COL=MARKET_COL", help="These columns hold the same thing."),
     ] = None,
-    rates: Annotated[list[str] | None, option("As for compare.", "EUR=1.08")] = None,
-    marks: Annotated[Path | None, option("As for compare.", "FILE")] = None,
+    rates: Annotated[list[str] | None, option("What a currency is worth in mine. Repeat for more.", "EUR=1.08")] = None,
+    marks: Annotated[Path | None, option("A file of pairs from compare, marked right or wrong.", "FILE")] = None,
     target: Annotated[str | None, option("My price column. Default: what the buyer pays.", "COL")] = None,
     drop: Annotated[list[str] | None, option("Never use this column as evidence.", "COL")] = None,
     group: Annotated[str | None, option("Rows that share this column's value are one product.", "COL")] = None,

@@ -101,7 +101,7 @@ def compare_files(request: Request) -> Comparison:
     if request.output:
         write_rows(request, comparison)
     if request.pairs:
-        _refuse_lost_marks(request.pairs)
+        refuse_lost_marks(request.pairs)
         write(pairs_table(comparison, marked, located), request.pairs)
     if request.report:
         from appraiser.views.comparison import render_comparison  # plotly is slow to import
@@ -131,7 +131,7 @@ def _check_outputs(request: Request) -> None:
     if len({path.resolve() for path in outputs}) < len(outputs):
         raise AppraiserError(f"{request.output} is named for both the rows and the pairs. Choose two names.")
     for path in outputs:
-        _refuse_lost_marks(path)
+        refuse_lost_marks(path)
         check_target(path, request.inputs)
     if report := request.report:
         if report.suffix.lower() not in (".html", ".htm"):
@@ -139,7 +139,7 @@ def _check_outputs(request: Request) -> None:
         make_folder(report.parent, [report.name], [*request.inputs, *outputs])
 
 
-def _refuse_lost_marks(path: Path) -> None:
+def refuse_lost_marks(path: Path) -> None:
     if holds_marks(path):
         raise AppraiserError(
             f"{path} holds your marks, and is never written over. Hand it back with --marks, "

@@ -10,6 +10,7 @@ from msgspec import structs
 
 from appraiser.curate import Choices, Plan
 from appraiser.curate.planning import decide
+from appraiser.jobs.compare import refuse_lost_marks
 from appraiser.jobs.pricing_evidence import Sources, gather_evidence
 from appraiser.market.comparison import full_title
 from appraiser.market.pricing.change_log import LogStyle
@@ -105,7 +106,7 @@ def reprice(
         Choices(target=target, drop=drop, group=group, decimal=decimal),
         None if rules is None else Path(rules),
         options,
-        None if output is None else Path(output),
+        None if output is None else Path(output).expanduser(),
         whole,
     )
     with separated_by(sep):
@@ -118,6 +119,7 @@ def reprice_files(request: Request) -> Result:
         inputs = [*files, *request.sources.files, *filter(None, [request.rules])]
         check_output(request.output)
         make_folder(request.output.parent, Outputs.beside(request.output).names, inputs)
+        refuse_lost_marks(request.output)
     table = as_table(request.data)
     plan = _plan(table, request.choices)
     # The condition narrows the change alone: every row still teaches the model.
