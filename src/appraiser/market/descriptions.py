@@ -33,7 +33,7 @@ class Description(NamedTuple):
     #: The name without separators, and every run of up to four of its words without them, and of three letters.
     joined: str
     runs: frozenset[str]
-    trigrams: frozenset[tuple[str, ...]]
+    trigrams: frozenset[str]
     #: Model and part numbers, without separators.
     codes: frozenset[str]
     #: Bare numbers, which tend to be versions and years.
@@ -78,11 +78,12 @@ def describe(
     name = _SIZE_LETTER.sub(lambda found: f"{found[1]}{SIZE_LETTERS[found[2]]}", plain(name))
     name = _FRACTION.sub(lambda found: f"{int(found[1]) + int(found[2]) / int(found[3]):g}", name)
     brand, part, details = plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
-    measures, rest = _measures(name), _MEASURE.sub(" ", name)
-    tokens = [token for token in _TOKEN.findall(rest) if _HAS_DIGIT(token)]
+    measures = _measures(name)
+    rest = _MEASURE.sub(" ", name) if measures else name
+    tokens = filter(_HAS_DIGIT, _TOKEN.findall(rest))
     codes = {code for token in (*tokens, part) if _is_code(code := _SEPARATORS.sub("", token))}
     words = _words(rest)
-    numbers = {_without_zeros(found[1]) for word in words if (found := _VERSION.fullmatch(word))}
+    numbers = {_without_zeros(found[1]) for word in filter(_HAS_DIGIT, words) if (found := _VERSION.fullmatch(word))}
     sizes = [f"{kind} {size:.2g}" for kind in measures for size in measures[kind]]
     pieces = [piece.replace(".", "") for piece in _WORD.findall(f"{brand} {name} {part}")]
     subject, *fits = _FOR.split(_WITH.split(name.replace("compatible with", "for"), maxsplit=1)[0])
@@ -90,7 +91,7 @@ def describe(
     return Description(
         words=frozenset((*words, *sizes, *_words(f"{brand} {part}"))),
         joined=(joined := "".join(pieces)),
-        trigrams=frozenset(zip(joined, joined[1:], joined[2:], strict=False)),
+        trigrams=frozenset(map(add, map(add, joined, joined[1:]), joined[2:])),
         runs=_runs(pieces),
         codes=frozenset(codes),
         numbers=frozenset(number for number in numbers if not any(number in code for code in codes)),
@@ -101,7 +102,7 @@ def describe(
         ending=frozenset(_words(ending[1]) if ending else ()),
         part_number=_SEPARATORS.sub("", part),
         brand=frozenset(_words(brand)),
-        subject=frozenset(_words(subject)),
+        subject=frozenset(words if subject == rest else _words(subject)),
         fits=frozenset(_words(" ".join(fits))),
         details=frozenset(_words(details)),
         joined_details=_SEPARATORS.sub("", details),

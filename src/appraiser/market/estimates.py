@@ -63,7 +63,7 @@ def _corrected(logs: pl.DataFrame, checked: pl.DataFrame, truths: pl.Series) -> 
         return logs
     misses = (truths - checked["estimate"]).to_numpy()
     bias, noise = np.median(misses), 1.25 * misses.std() / np.sqrt(len(misses))
-    bias *= bias**2 / (bias**2 + noise**2 + 1e-12)
+    bias *= max(1 - 2 * noise**2 / (bias**2 + 1e-12), 0)
     reaches = ((checked["high"] - checked["low"]) / 2).to_numpy().clip(1e-6)
     widening = np.fmax(np.quantile(np.abs(misses - bias) / reaches, 0.8), 1)
     return logs.select((pl.all() - pl.col("estimate")) * widening + pl.col("estimate") + bias)

@@ -103,7 +103,8 @@ def codes(name: str) -> frozenset[str]:
     (True, {'EUR'}, {'CAD'}, set())
     """
     name = unicodedata.normalize("NFKC", name).strip().rstrip(".")
-    return spelled(name) or spelled(name.removesuffix("s")) or spelled(name.strip("$€£¥"))
+    spellings = filter(None, (name, name.removesuffix("s"), name.strip("$€£¥")))
+    return next(filter(None, map(spelled, spellings)), frozenset())
 
 
 def iso_code(name: str | None) -> str | None:
