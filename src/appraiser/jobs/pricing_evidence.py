@@ -14,6 +14,7 @@ from appraiser.jobs import compare
 from appraiser.jobs.audit import audit_files, judge
 from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
+from appraiser.market.comparison import products_by_title
 from appraiser.market.files import ShopFile
 from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers
 from appraiser.model import FILE_NAME, Model, load
@@ -94,11 +95,8 @@ def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) 
 
 
 def _products(mine: Shop) -> pl.Series:
-    """In a file that does not say which rows are variants, those with one title and brand are."""
     (roles,) = mine.roles.values()
-    namesakes = pl.col("product").min().over(pl.col("title", "brand").str.to_lowercase())
-    product = pl.col("product") if "product" in roles else pl.when(pl.col("title").is_not_null()).then(namesakes)
-    return mine.listings.select(pl.coalesce(product, "product")).to_series()
+    return mine.listings["product"] if "product" in roles else products_by_title(mine.listings)
 
 
 def _judged_by(model: Model, table: pl.DataFrame, choices: Choices) -> pl.DataFrame:

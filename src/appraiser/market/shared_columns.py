@@ -1,6 +1,6 @@
 """The roles that show only when a column's cells are set beside the other shop's."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from itertools import product
 
 import polars as pl
@@ -15,6 +15,8 @@ _MOST_CODE_COLUMNS = 6
 _MOST_TITLES = 50_000
 #: The share of listings with one code whose titles agree, if shops share the codes, and if each makes up its own.
 _SHARED, _OWN = 0.7, 0.15
+#: Titles name series if this share of the described products has a namesake.
+_SERIES_SHARE, _SHORT_DESCRIPTION = 0.3, 100
 
 
 def settle_codes(mine: ShopFile, market: ShopFile, unused: Collection[str], mapped: Collection[str]) -> None:
@@ -55,6 +57,18 @@ def settle_labels(one: ShopFile, other: ShopFile, unused: Collection[str]) -> No
         spare = [cells.text(one.sample[name]).drop_nulls().str.to_lowercase() for name in _spare(one, unused)]
         if alike := [column.name for column in spare if column.is_in(known).sum() > len(column) / 2]:
             one.roles[role] = tuple(alike if role == "options" else alike[:1])
+
+
+def settle_series_names(files: Sequence[ShopFile]) -> None:
+    """If my titles only name a series, as BILLY does, each file's short description says which product a row is."""
+    own = files[0]
+    rows = pl.DataFrame(own.text(role, own.sample) for role in ("title", "description")).drop_nulls().unique()
+    if "options" in own.roles or rows["title"].is_duplicated().sum() <= _SERIES_SHARE * len(rows):
+        return
+    for file in files:
+        lengths = file.text("description", file.sample).str.len_chars()
+        if "options" not in file.roles and (lengths < _SHORT_DESCRIPTION).sum() > 0.9 * lengths.count():
+            file.roles["options"] = file.roles.pop("description")
 
 
 def _spare(file: ShopFile, unused: Collection[str]) -> list[str]:

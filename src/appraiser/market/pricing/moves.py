@@ -95,7 +95,7 @@ def _move(price: int, way: int, limit: Limit, grids: Sequence[Grid]) -> Move:
         new = grid.at_most(limit.amount) if way == UP else grid.at_least(limit.amount)
         if way * (new - price) > 0:
             return Move(new, limit.rule)
-    return Move(None, f"no price with its ending within {limit.rule or 'the wanted price'}")
+    return Move(None, f"no price with its ending within {limit.rule}" if limit.rule else "as near as its ending allows")
 
 
 def _limits(listing: Listing, price: int, way: int) -> Iterator[Limit]:

@@ -6,6 +6,7 @@ from appraiser.market.matching import DOUBTFUL
 
 #: A price this many times its offers', or its estimate if it is flagged, is nearer to a slipped decimal point than not.
 _SLIP_FROM_OFFERS, _SLIP_FROM_ESTIMATE = 6, 5
+_FEW_OFFERS, _WIDEST_SPREAD = 3, 1.75
 SLIP = "a slipped decimal point?"
 #: What `propose` needs of a comparison and of an audit. Without one, its columns are null.
 MARKET_SCHEMA = {
@@ -33,6 +34,9 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
     is_far_from_offers = _is_beyond(price / pl.col("market_price"), _SLIP_FROM_OFFERS)
     is_far_from_estimate = is_flagged & _is_beyond(price / pl.col("estimate"), _SLIP_FROM_ESTIMATE)
     is_slip = pl.when(has_offers()).then(is_far_from_offers).otherwise(is_far_from_estimate) & (price > 0)
+    # The median of a few offers, like the lowest of any number, may be one wrong match.
+    is_fragile = (pl.col("offers") <= _FEW_OFFERS) | position.is_null()
+    disagree = is_fragile & _is_beyond(pl.col("market_price") / pl.col("market_low"), _WIDEST_SPREAD)
 
     by_market = pl.when(position.is_null()).then("market_low").otherwise(pl.col("market_price") * (1 + position))
     # One right price in five lies outside its range, so only a flagged one goes toward it.
@@ -48,6 +52,8 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
         .then(_estimate_in_words()),
         held=pl.when(is_slip)
         .then(pl.lit(SLIP))
+        .when(has_offers() & disagree)
+        .then(pl.lit("offers that disagree"))
         .when(is_doubtful)
         .then(pl.lit("a doubtful match"))
         .when(~has_offers().any().over("product") & ~is_familiar)
