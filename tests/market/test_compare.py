@@ -220,3 +220,17 @@ def test_unnamed_columns_are_told_by_their_likeness_to_mine():
         c1=pl.format("A shelf of {} cm", "price"), c2="name", c3=pl.int_range(12) * 977 + 5000, c4="price"
     )
     assert appraiser.compare(mine, market)["gap"].eq(0).sum() == 12
+
+
+def test_titles_that_only_name_a_series_are_told_apart_by_their_descriptions():
+    things = "Bookcase, 80x28 cm", "Bookcase, 40x28 cm", "Glass door", "Extra shelf"
+    mine = [{"name": name, "description": thing, "price": 50} for name in ("VORDAL", "KELVIK") for thing in things]
+    compared = appraiser.compare(mine, [mine[0], mine[6]])
+    assert (compared["match"] == "same").arg_true().to_list() == [0, 6]
+
+
+def test_a_makers_numeric_codes_decide_under_any_name():
+    codes = [10_000_019 + 7_654_321 * row for row in range(10)]
+    mine = [{"name": "VORDAL bookcase", "ref": code, "price": 50} for code in codes]
+    compared = appraiser.compare(mine, [row | {"price": 60 + place} for place, row in enumerate(mine)])
+    assert compared["market_price"].to_list() == list(range(60, 70))

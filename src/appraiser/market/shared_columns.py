@@ -13,6 +13,9 @@ from appraiser.tables import cells
 
 _MOST_CODE_COLUMNS = 6
 _MOST_TITLES = 50_000
+_CODE = r"^'?[\w/-]*\d[\w./-]*$|^\p{Lu}+ \d\S*$"
+#: Amounts, counts and years are equal by chance.
+_FIGURE = r"^\d+\.\d+$|^\d{1,5}$"
 #: The share of listings with one code whose titles agree, if shops share the codes, and if each makes up its own.
 _SHARED, _OWN = 0.7, 0.15
 #: Titles name series if this share of the described products has a namesake.
@@ -84,9 +87,8 @@ def _code_columns(file: ShopFile, unused: Collection[str], mapped: Collection[st
         column = ColumnProfile(file.sample[name])
         if len(found) == _MOST_CODE_COLUMNS or names.price_rank(name) or names.is_measure(name) or column.is_prose:
             continue
-        is_code = column.match_rate(r"^'?[\w/-]*\d[\w./-]*$|^\p{Lu}+ \d\S*$") > 0.7 > column.match_rate(r"^\d+\.\d+$")
-        # Counts and years are short, and equal by chance.
-        if not is_code or column.match_rate(r"^\d{1,4}$") > 0.5:
+        written = cells.text(file.sample[name]).drop_nulls()
+        if (written.str.contains(_CODE) & ~written.str.contains(_FIGURE)).sum() <= 0.7 * len(written):
             continue
         if column.distinct < len(column.present) / 5 or column.date_formats:
             continue
