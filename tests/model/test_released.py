@@ -19,4 +19,5 @@ def test_a_released_model_gives_the_answers_that_it_gave(answers):
     model, then = appraiser.load(answers.with_name(task)), pl.read_csv(answers)
     now = model.predict(answers.with_name(f"{kind}listings.csv"), explain=True)
     outputs = then.columns[then.columns.index("estimate") :]
-    assert_frame_equal(now[outputs], then[outputs].with_columns(pl.col(pl.String).fill_null("")), rel_tol=1e-4)
+    now, then = (each[outputs].with_columns(pl.col(pl.String).fill_null("")) for each in (now, then))
+    assert_frame_equal(now, then, rel_tol=1e-4)
