@@ -54,7 +54,7 @@ def test_the_price_is_the_median_of_the_offers_and_repeats_count_once(tmp_path):
     kettle, drill, lamp = appraiser.compare(MINE, tmp_path).select(ADDED).drop("match_probability").rows()
     assert kettle == ("same", "x", KETTLE, 3, 24, 10, 40, 0.25)
     assert drill[:4] == ("same", "y", DRILL, 1)
-    assert lamp == ("same", "c.parquet:2", LAMP, 1, None, None, None, None)
+    assert lamp == ("same", "c.parquet:3", LAMP, 1, None, None, None, None)
 
 
 def test_another_pack_count_is_compared_per_unit():
@@ -234,3 +234,40 @@ def test_a_makers_numeric_codes_decide_under_any_name():
     mine = [{"name": "VORDAL bookcase", "ref": code, "price": 50} for code in codes]
     compared = appraiser.compare(mine, [row | {"price": 60 + place} for place, row in enumerate(mine)])
     assert compared["market_price"].to_list() == list(range(60, 70))
+
+
+@pytest.mark.parametrize(
+    ("own_heading", "heading", "values"),
+    [
+        ("year", "Jahrgang", [2015, 2016]),
+        ("author", "Auteur", ["Sylvia Plath", "Philip Larkin"]),
+        ("weight", "Gewicht", ["400g", "750g"]),
+        ("winery", "Producer", ["Penfolds", "Mondavi"]),
+    ],
+)
+def test_a_column_that_both_shops_have_tells_namesakes_apart(own_heading, heading, values):
+    mine = pl.DataFrame({"title": "Grand Selection", own_heading: values})
+    market = pl.DataFrame({"title": "Grand Selection", heading: values[1:], "price": 9.5})
+    assert (appraiser.compare(mine, market)["match"] == "same").to_list() == [False, True]
+
+
+def test_shipping_weights_need_not_agree():
+    compared = appraiser.compare(MINE.with_columns(weight=pl.lit("2 kg")), MINE.with_columns(weight=pl.lit("3 kg")))
+    assert set(compared["match"]) == {"same"}
+
+
+def test_a_barcode_may_stand_in_either_of_two_columns():
+    mine = [{"title": "Codes", "isbn10": "0306406152"}, {"title": "Tales", "isbn13": "9780451524935"}]
+    market = offers(("9780451524935", "Contes", 8), ("9780306406157", "Chiffres", 9), columns=("ean", "name", "price"))
+    assert appraiser.compare(mine, market)["match_id"].to_list() == ["market:3", "market:2"]
+
+
+def test_a_sale_price_counts_only_between_its_dates():
+    columns = "Name", "Regular price", "Sale price", "Date sale price starts", "Date sale price ends"
+    market = offers(
+        (KETTLE, 30, 15, "2020-01-01", "2020-02-01"),
+        (DRILL, 90, 45, "2020-01-01", "2999-01-01"),
+        (LAMP, 20, 10, "2999-01-01", None),
+        columns=columns,
+    )
+    assert appraiser.compare(MINE, market)["market_price"].to_list() == [30, 45, 20]

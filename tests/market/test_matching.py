@@ -37,6 +37,12 @@ def same(mine, market, marks=None):
         ("Photo Studio Professional v7.0", "Photo Studio Pro 7"),
         ("Apple iPhone 13 128GB Blue", "iPhone 13 (128 GB) - blue, by Apple"),
         ("Spigen case for iPhone 13", "Spigen iPhone 13 case"),
+        ("Armani Code Eau de Toilette 50ml", "Armani Code EDT 1.7 fl oz"),
+        ("Apple iPhone 14 128 Go Noir", "Apple iPhone 14 128GB Black"),
+        ("Heinz ketchup 14 oz", "Heinz ketchup 400g"),
+        ("Organic Barilla Spaghetti 500g", "Pasta Barilla Spaghetti 500g"),
+        ("Olympus camera FE360", "Olympus FE-360 camera"),
+        ({"title": "Lipstick", "brand": "Rouge"}, {"title": "Lipstick", "brand": "ROUGE"}),
         ("Nikon D3500 camera with bag", "Nikon D3500 camera"),
         ("ソニー ワイヤレスヘッドホン WH-1000XM4", "WH1000XM4 ワイヤレスヘッドホン ソニー"),
     ],
@@ -71,6 +77,23 @@ def test_one_product_in_other_words(mine, offer):
         ("Merino crew shirt, medium", "Merino crew shirt, XL"),
         ("Merino crew shirt, size M", "Merino crew shirt, size L"),
         ("Men's merino crew shirt", "Women's merino crew shirt"),
+        ("Heinz Baked Beans 415g", "Heinz Baked Beans 400g"),
+        ("Coca-Cola 330ml", "Coca-Cola Zero 330ml"),
+        ("Penfolds Bin 28 Shiraz 2019", "Penfolds Bin 128 Shiraz 2019"),
+        ("Kellogg's Corn Flakes Cereal 500g", "Tesco Corn Flakes Cereal 500g"),
+        ("Bosch GSR 18V-55 Akkuschrauber", "Bosch GSB 18V-55 Akkuschrauber"),
+        ("Hex bolt M8 zinc plated", "Hex bolt M6 zinc plated"),
+        ("Spax Holzschraube 4x40 mm", "Spax Holzschraube 4x50 mm"),
+        ("Levi's 502 Taper Jeans 32/32", "Levi's 502 Taper Jeans 32/34"),
+        ("Samsung Galaxy S24 256GB", "Samsung Galaxy S24+ 256GB"),
+        ("Google Pixel 8 128GB", "Google Pixel 8a 128GB"),
+        ("Apple iPhone 15 128GB Schwarz", "Apple iPhone 15 128GB Blau"),
+        ("Apple iPhone 15 128GB", "Apple iPhone 15 128GB, open box"),
+        ("OnePlus Nord 3 128 Go", "OnePlus Nord 3 128 Go reconditionné"),
+        ("Xiaomi Redmi Note 13", "Xiaomi Redmi Note 13 Hülle"),
+        ("Lacoste Polo L1212 homme taille M", "Lacoste Polo L1212 homme taille L"),
+        ("Dior Sauvage Eau de Toilette 100ml", "Dior Sauvage Eau de Parfum 100ml"),
+        ({"title": "Nike Pegasus 40", "options": "40"}, {"title": "Nike Pegasus 40", "options": "41"}),
         ("Olive oil 500 ml", "Olive oil 1 L"),
         ("Vitamin D3 1000 IU softgels", "Vitamin D3 5000 IU softgels"),
         ("Duracell Coppertop AA batteries", "Duracell Coppertop AAA batteries"),
@@ -92,6 +115,24 @@ def test_a_barcode_decides_in_any_of_its_forms(code):
     mine = [{"title": "Tissues", "barcode": "036000291452"}]
     market = [{"title": "Tissues", "barcode": "4006381333931"}, {"title": "Mouchoirs", "barcode": code}]
     assert same(mine, market) == {(0, 1)}
+
+
+@pytest.mark.parametrize(
+    ("short", "long"),
+    [("0-306-40615-2", "9780306406157"), ("080442957x", "978-0-8044-2957-3"), ("451524934", "9780451524935")],
+)
+def test_an_isbn_10_is_its_isbn_13(short, long):
+    assert same([{"title": "Tales", "barcode": short}], [{"title": "Contes", "barcode": long}]) == {(0, 0)}
+
+
+@pytest.mark.parametrize(
+    ("title", "offer", "price", "packs"),
+    [("Cola", "Cola 24 pack", 180, 24), ("Nappies", "Nappies 120 count", 14, 1), ("Tea 6 pack", "Tea 12 pack", 10, 2)],
+)
+def test_a_shared_barcode_yields_to_a_pack_count_unless_the_price_shows_it_left_out(title, offer, price, packs):
+    code = {"barcode": "4006381333931"}
+    pairs = match(shop({"title": title, "price": 10, **code}), shop({"title": offer, "price": price, **code}))
+    assert pairs["packs"].to_list() == [packs]
 
 
 def test_a_part_number_decides_within_a_brand():

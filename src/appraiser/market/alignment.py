@@ -13,7 +13,7 @@ from appraiser.market.files import ShopFile, read_files
 from appraiser.market.headings import headed_as
 from appraiser.market.overrides import given_roles
 from appraiser.market.prices import exchange, read_prices
-from appraiser.market.shared_columns import settle_codes, settle_labels, settle_series_names
+from appraiser.market.shared_columns import settle_codes, settle_labels, settle_series_names, settle_traits
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import cells, concat
@@ -107,6 +107,7 @@ def _align(own: ShopFile, others: Sequence[ShopFile], choices: Choices, renames:
         settle_labels(own, other, unused)
         settle_labels(other, own, unused)
     settle_series_names(files)
+    settle_traits(files, unused)
 
 
 def _wanted(files: Sequence[ShopFile], where: str | None) -> list[pl.Series | bool]:

@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from appraiser.market.keys import isbn_13
 from appraiser.tables import cells
 
 _FEWEST_SHARED = 3
@@ -12,16 +13,18 @@ _LONGEST_CODE = 40
 
 
 def holds_barcodes(column: pl.Series) -> bool:
-    """Whether nearly all cells are a UPC, EAN or GTIN with the right check digit, even if a leading zero was lost.
+    """Whether nearly all cells are a UPC, EAN, GTIN or ISBN with the right check digit, even without a leading zero.
 
     >>> holds_barcodes(pl.Series(["'036000291452", "4006381333931"])), holds_barcodes(pl.Series(["4006381333932"]))
     (True, False)
     """
-    digits = cells.text(column).drop_nulls().str.replace_all(r"[\s'-]", "").str.extract(r"^([0-9]{8}|[0-9]{11,14})$")
+    written = cells.text(column).drop_nulls().str.replace_all(r"[\s'-]", "")
+    digits = written.str.extract(r"^([0-9]{8}|[0-9]{11,14})$")
     padded = pl.col("digits").str.zfill(14)
     total = pl.sum_horizontal(padded.str.slice(at, 1).cast(pl.Int32) * (1 if at % 2 else 3) for at in range(14))
     is_valid = digits.to_frame("digits").select(padded.is_not_null() & (total % 10 == 0)).to_series()
-    return is_valid.sum() > 0.8 * len(digits)
+    is_isbn = (written.str.len_chars() >= 9) & isbn_13(written).is_not_null()
+    return (is_valid | is_isbn).sum() > 0.8 * len(digits)
 
 
 def are_in_store(barcodes: pl.Series) -> bool:

@@ -15,7 +15,7 @@ from appraiser.market.text_columns import is_description, is_worded, opens_title
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, shops
 
-#: Each role's columns. Options are joined, and a price is the first that is filled.
+#: Each role's columns. Options are joined, and a price or a barcode is the first that is filled.
 Roles = dict[str, tuple[str, ...]]
 #: In order of precedence.
 ROLES = (
@@ -47,7 +47,7 @@ def find_roles(sample: pl.DataFrame, given: Roles, label: str, elsewhere: Elsewh
     def assign(role: str, columns: list[str]) -> None:
         columns = [name for name in columns if name in spare()]
         if columns and role not in roles:
-            roles[role] = tuple(columns if role in ("options", "price") else columns[:1])
+            roles[role] = tuple(columns if role in ("options", "price", "barcode") else columns[:1])
 
     if export:
         if product := export.column(export.shop.product_key):

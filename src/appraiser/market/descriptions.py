@@ -5,7 +5,7 @@ from operator import add
 from typing import NamedTuple, Self
 from unicodedata import normalize
 
-from appraiser.market.words import SIZE_LETTERS, SPELLINGS, UNITS
+from appraiser.market.words import OPENINGS, SIZE_LETTERS, SPELLINGS, UNITS
 from appraiser.tables.packs import split_pack
 
 _UNIT_NAMES = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
@@ -16,7 +16,7 @@ _WORD = re.compile(r"[\u3040-\u9fff]|[^\W_\u3040-\u9fff]+(?:(?<=\d)\.\d+)*")
 _TOKEN = re.compile(r"\w+(?:[-/.]\w+)*")
 _VERSION = re.compile(r"(?:v|ver|r)?(\d{1,4}(?:\.\d+)*)(?:st|nd|rd|th)?")
 _SEQUEL = re.compile(r"[a-z] ((?<=mark )[2-9]\b|ii\b|iii\b)")
-_SIZE_LETTER = re.compile(r"(\bsize:? |[,/-] |\()([sml])(?=\s*$|\)|,| [/-])")
+_SIZE_LETTER = re.compile(r"(\b(?:size|gr\.|gro(?:ß|ss)e|taille):? |[,/-] |\()([sml])(?=\s*$|\)|,| [/-])")
 _ENDING = re.compile(r"(?: - |, | \()([^,(-]{1,30})$")
 _SEPARATORS = re.compile(r"[\W_]+")
 _ACCENTS = re.compile(r"[\u0300-\u036f]")
@@ -24,6 +24,14 @@ _FOR = re.compile(r"\b(?:for|fits|compatible|für|pour|para)\b")
 _WITH = re.compile(r"\b(?:with|w/|incl|mit|avec|con)\b|\bjewel case")
 #: As in "4x optical zoom", which is no pack.
 _MAGNIFICATION = re.compile(r"(?i)(?<=\s|\()\d+x(?=\)| +[a-z])")
+#: As in "Galaxy S24+".
+_PLUS = re.compile(r"(?<=[a-z]\d\d)\+(?!\S)|(?<=\bpro)\+(?!\S)")
+_SECOND_HAND = re.compile(r"\b(?:open[ -]box|b-ware|pre-?owned|second[ -]hand)\b")
+_FRAGRANCE = re.compile(r"\beau de ([tpc])(?:oilette|arfum|ologne)\b")
+#: As in "4x40 mm", or a waist and a length as in "32/34".
+_DIMENSIONS = re.compile(r"(?<![\w./])(?:\d+(?:[.,]\d+)?(?: ?[x×] ?\d+(?:[.,]\d+)?)+|[2-4]\d/[23]\d(?![\w/]))")
+_FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
+_IMPERIAL = re.compile(r"(?<![a-z])(?:(?:fl)?oz|ounce|lb|pound)")
 _HAS_DIGIT = re.compile(r"\d").search
 DETAIL_CHARACTERS = 600
 
@@ -41,12 +49,18 @@ class Description(NamedTuple):
     #: As in "Mark II": a number that the first of a line does not have.
     sequel: str
     measures: dict[str, list[float]]
+    #: Whether no weight or volume is in ounces or pounds, which are rounded when they are converted.
+    is_metric: bool
+    #: The figures of "4x40", sorted.
+    dimensions: list[float]
     pack: int
     options: frozenset[str]
     #: The few words after the title's last dash or comma, where shops without options name the variant.
     ending: frozenset[str]
     part_number: str
     brand: frozenset[str]
+    #: The title's first two words, of which the first tends to be the brand.
+    opening: list[str]
     #: The words before "for" or "with", which say what the thing is rather than what goes with it.
     subject: frozenset[str]
     #: The words after "for".
@@ -59,10 +73,14 @@ class Description(NamedTuple):
         return [code for code in self.codes if code not in other.joined]
 
     def has_numbers_beyond(self, other: Self) -> bool:
-        return any(
-            not (len(number) > 1 and number in other.joined) and not any(_agree(number, b) for b in other.numbers)
-            for number in self.numbers
-        )
+        return not all(map(other._has_number, self.numbers))
+
+    def _has_number(self, number: str) -> bool:
+        """Also as a part of a code, but not of a longer number."""
+        if any(_agree(number, own) for own in self.numbers):
+            return True
+        is_in_number = number not in self.runs and any(number in own for own in self.numbers)
+        return len(number) > 1 and number in self.joined and not is_in_number
 
 
 def describe(
@@ -73,10 +91,11 @@ def describe(
     >>> camera.codes, camera.measures, camera.pack
     (frozenset({'dx200'}), {'capacity': [8.0]}, 2)
     """
-    options = " ".join(SIZE_LETTERS.get(word, word) for word in plain(options).split())
+    options = " ".join(SIZE_LETTERS.get(word, word) for word in _SECOND_HAND.sub("used", plain(options)).split())
     pack, name = split_pack(f"{_MAGNIFICATION.sub('', title or '')} {options}")
     name = _SIZE_LETTER.sub(lambda found: f"{found[1]}{SIZE_LETTERS[found[2]]}", plain(name))
     name = _FRACTION.sub(lambda found: f"{int(found[1]) + int(found[2]) / int(found[3]):g}", name)
+    name = _FRAGRANCE.sub(r"ed\1", _PLUS.sub(" plus", _SECOND_HAND.sub("used", name)))
     brand, part, details = plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
     measures = _measures(name)
     rest = _MEASURE.sub(" ", name) if measures else name
@@ -97,11 +116,14 @@ def describe(
         numbers=frozenset(number for number in numbers if not any(number in code for code in codes)),
         sequel=SPELLINGS.get(sequel[1], sequel[1]) if sequel else "",
         measures=measures,
+        is_metric=not (measures and _IMPERIAL.search(name)),
+        dimensions=_dimensions(name),
         pack=pack,
         options=frozenset(_words(_MEASURE.sub(" ", split_pack(options)[1])) if options else ()),
         ending=frozenset(_words(ending[1]) if ending else ()),
         part_number=_SEPARATORS.sub("", part),
         brand=frozenset(_words(brand)),
+        opening=[word for word in words[:5] if len(word) > 1 and word not in OPENINGS][:2],
         subject=frozenset(words if subject == rest else _words(subject)),
         fits=frozenset(_words(" ".join(fits))),
         details=frozenset(_words(details)),
@@ -116,6 +138,11 @@ def _measures(name: str) -> dict[str, list[float]]:
         amount = float(figure.replace(",", "" if _THOUSANDS.fullmatch(figure) else "."))
         measures.setdefault(kind, []).append(amount * size)
     return measures
+
+
+def _dimensions(name: str) -> list[float]:
+    found = _DIMENSIONS.search(name)
+    return sorted(float(figure.replace(",", ".")) for figure in _FIGURE.findall(found[0])) if found else []
 
 
 def _runs(pieces: list[str]) -> frozenset[str]:

@@ -101,7 +101,7 @@ def _lacks_one_word(one: Description, other: Description) -> float:
 
 
 def _lacks_brand(one: Description, other: Description) -> bool:
-    return bool(one.brand) and not any(word in other.joined for word in one.brand)
+    return bool(one.brand) and not any(word in other.words or word in other.joined for word in one.brand)
 
 
 def _shared_details(one: Description, other: Description, rarities: Mapping[str, float]) -> float:

@@ -42,11 +42,11 @@ class ShopFile:
         return name if name in alike else next(iter(alike), None)
 
     def text(self, role: str, rows: pl.DataFrame | None = None) -> pl.Series:
-        """The cells of a role's column as text, null where the file has no such column."""
+        """Each row's first filled cell in a role's columns, as text. Null where the file has no such column."""
         rows = self.filled if rows is None else rows
         if role not in self.roles:
             return pl.Series(role, dtype=pl.String).clear(len(rows))
-        return cells.text(rows[self.roles[role][0]]).alias(role)
+        return pl.select(pl.coalesce(cells.text(rows[name]) for name in self.roles[role]).alias(role)).to_series()
 
     def listings(self) -> pl.DataFrame:
         """Row for row, every column of `Shop.listings` but the price."""
@@ -57,7 +57,7 @@ class ShopFile:
         rows = texts.hstack(codes).with_columns(self.text("product"), row=pl.int_range(pl.len()))
         listings = rows.with_columns(
             options=self._options(),
-            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), row + 1)),
+            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), row + 2)),  # the header is row 1
             has_id=pl.col("id").is_not_null(),
             source=pl.col("source").fill_null(self.label),
             product=pl.when(product.is_null()).then(row).otherwise(row.min().over(product)),

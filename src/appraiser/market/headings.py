@@ -30,6 +30,7 @@ _HEADINGS = {
     "brand": (
         "(?:brand|marken?|marque|marca|merk|marka|varumarke|бренд|品牌|ブランド)(?:name)?",
         "(?:manufacturer|mfr|mfg|make|maker|hersteller|fabricante?|produttore|fabrikant|producent|publisher)(?:name)?",
+        "producer|producteur|erzeuger|winery|weingut|brewery|brauerei|distillery",
         "vendor",
     ),
     "description": (
@@ -49,15 +50,27 @@ _HEADINGS = {
     "source": ("(?:competitor|retailer|merchant|seller|shop|store|site|source|anbieter|handler)(?:name)?|sourcefile",),
     "product": ("parent(?:id|sku|asin)?|groupid",),
 }
+#: What tells products apart only if both shops give it, each in the spellings of its heading.
+TRAITS = {
+    "year": ("vintage|(?:model|release)?year|jahr(?:gang)?|(?:modell|bau)jahr|millesime|annee|annata|anada|cosecha",),
+    "author": ("authors?|autor(?:in)?|auteur|artist",),
+    "weight": ("weight|gewicht|poids",),
+    "edition": ("edition|auflage|version",),
+    "binding": ("binding|einband|format",),
+    "contents": ("volume|(?:bottle|unit)size|netweight|inhalt|fullmenge|contenance",),
+    "memory": ("memory|ram|speicher|arbeitsspeicher|memoire",),
+    "shade": ("shade|farbton|teinte",),
+    "scent": ("scent|duft|geschmack|saveur",),
+}
 _PATTERNS = {
     role: [re.compile(f"{_OF_THE_ITEM}(?:{each}){_IN_OTHER_ORDER}") for each in headings]
-    for role, headings in _HEADINGS.items()
+    for role, headings in (_HEADINGS | TRAITS).items()
 }
 _MEANINGLESS = re.compile(r"(?:col|column|field|var|unnamed|spalte|attr|[a-z])?\d*|[a-z]{1,2}")
 
 
 def headed_as(role: str, columns: list[str]) -> list[str]:
-    """The columns whose heading names a role, likeliest first.
+    """The columns whose heading names a role or a trait, likeliest first.
 
     >>> headed_as("title", ["Brand name", "Nom du produit", "item_title"])
     ['item_title', 'Nom du produit']

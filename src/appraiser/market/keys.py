@@ -8,9 +8,23 @@ _PAIR = ["mine", "market"]
 
 
 def gtin(barcodes: pl.Expr) -> pl.Expr:
-    """One spelling for the UPC, EAN and GTIN forms of a code. Null if it has too few digits, as 4.01E+12 has."""
-    digits = barcodes.str.strip_suffix(".0").str.replace_all(r"[\s'-]", "").str.strip_chars_start("0")
-    return digits.str.extract("^([0-9]{7,14})$")
+    """One spelling for the UPC, EAN, GTIN and ISBN forms of a code. Null if it has too few digits, as 4.01E+12 has."""
+    digits = barcodes.str.strip_suffix(".0").str.replace_all(r"(?i)^isbn(?:-1[03])?:?|[\s'-]", "")
+    digits = digits.str.strip_chars_start("0")
+    return pl.coalesce(digits.map_batches(isbn_13, pl.String), digits.str.extract("^([0-9]{7,14})$"))
+
+
+def isbn_13(codes: pl.Series) -> pl.Series:
+    """For each ISBN-10 with the right check digit, even if it lost its leading zeros. Null for the others."""
+    padded = codes.str.to_uppercase().str.extract("^([0-9]{6,9}[0-9X])$").str.zfill(10)
+    if not padded.count():
+        return padded
+    code = pl.col("code")
+    digits = [code.str.slice(at, 1).replace("X", "10").cast(pl.Int32) for at in range(10)]
+    is_valid = sum((10 - at) * digit for at, digit in enumerate(digits)) % 11 == 0
+    total = 9 + 3 * 7 + 8 + sum((1 if at % 2 else 3) * digit for at, digit in enumerate(digits[:9]))
+    converted = pl.format("978{}{}", code.str.head(9), (10 - total % 10) % 10)
+    return padded.to_frame("code").select(pl.when(is_valid).then(converted)).to_series()
 
 
 def sharing_a_key(own: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:

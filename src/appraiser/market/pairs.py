@@ -47,14 +47,15 @@ def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
     pairs = pairs.unique(["mine", "market"], keep="first", maintain_order=True)
     offers = market.offers.listings[pairs["market"].unique()]
     mine, theirs = (
-        dict(zip(each["node"], zip(descriptions(each), each["price"], strict=True), strict=True))
+        dict(zip(each["node"], zip(descriptions(each), each["price"], each["barcode"], strict=True), strict=True))
         for each in (listings, offers)
     )
     weighed = []
     for own, other, spelling in pairs.iter_rows():
-        (one, price), (offer, offered) = mine[own], theirs[other]
-        count = packs(one, offer, price, offered)
-        ratio = price * count / offered if price and offered else np.nan
+        (one, price, barcode), (offer, offered, its_barcode) = mine[own], theirs[other]
+        listed_ratio = abs(price / offered) if price and offered else np.nan
+        count = packs(one, offer, listed_ratio, barcode is not None and barcode == its_barcode)
+        ratio = listed_ratio * count
         evidence = weigh(one, offer, spelling or 0, ratio, market.rarities)
         weighed.append((*map(float, evidence), conflict(one, offer, ratio), count))
     schema = dict.fromkeys(Evidence._fields, pl.Float32) | {"conflict": pl.String, "packs": pl.Float64}

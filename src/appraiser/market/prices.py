@@ -8,6 +8,8 @@ from itertools import combinations
 import polars as pl
 
 from appraiser.curate import target
+from appraiser.market.pricing.price_columns import price_columns
+from appraiser.market.pricing.sales import is_sale_running
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, currencies
 from appraiser.tables.prices import Prices
@@ -27,7 +29,7 @@ def read_prices(table: pl.DataFrame, columns: Sequence[str], decimal: str | None
         # A cell's own sign holds, unless it is one such as $ that the file says more about.
         is_vague = in_cells.is_in([each for each in in_cells.drop_nulls().unique() if not currencies.iso_code(each)])
         named = in_cells.zip_with(~is_vague.fill_null(True) | named.is_null(), named)
-        is_priced = prices.is_not_null()
+        is_priced = prices.is_not_null() & (name == columns[-1] or _is_in_force(table, columns[-1]))
         found = pl.DataFrame(
             {
                 "price": prices.zip_with(is_priced, found["price"]),
@@ -39,6 +41,12 @@ def read_prices(table: pl.DataFrame, columns: Sequence[str], decimal: str | None
     return found.with_columns(
         pl.when(pl.col("price").is_not_null()).then(pl.col("currency").fill_null(pl.lit(commonest, pl.String)))
     )
+
+
+def _is_in_force(table: pl.DataFrame, regular: str) -> pl.Series:
+    """Whether the sale price beside `regular` holds today, as it does unless its dates plainly say otherwise."""
+    around = price_columns(table, regular)
+    return is_sale_running(table, around.sale_starts, around.sale_ends).fill_null(True)
 
 
 def exchange(files: Mapping[str, pl.Series], rates: Mapping[str, float | str]) -> tuple[str | None, dict[str, float]]:

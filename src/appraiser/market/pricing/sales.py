@@ -16,7 +16,7 @@ def on_sale(
 ) -> tuple[pl.Series, list[Hold]]:
     """Whether the buyer pays the sale price, and the rows where that is in doubt."""
     export = shops.recognise(table.columns)
-    is_running = _is_running(table, columns.sale_starts, columns.sale_ends)
+    is_running = is_sale_running(table, columns.sale_starts, columns.sale_ends)
     # WooCommerce gives away what has a sale price of 0. Other files write 0 for no sale.
     has_sale = (sale.values if export and export.shop is shops.WOOCOMMERCE else sale.positive).is_not_null()
     # A sale price that is no discount would come into force once the regular one rose past it. But in a plain file,
@@ -35,7 +35,7 @@ def on_sale(
     ]
 
 
-def _is_running(table: pl.DataFrame, starts: str | None, ends: str | None) -> pl.Series:
+def is_sale_running(table: pl.DataFrame, starts: str | None, ends: str | None) -> pl.Series:
     """Row for row. A sale without dates runs. Null where a date cannot be read, or could be either side of today."""
     if not (starts or ends):
         return pl.repeat(True, len(table), eager=True)
