@@ -35,6 +35,7 @@ def catalogues(draw):
         **dict.fromkeys(("cost", "floor", "ceiling", "compare_at", "sale_floor"), limits),
         held=st.sampled_from([None] * 5 + ["a formula"]),
         rules=st.just(own_rules),
+        undercuts=st.booleans(),
     )
     return draw(st.lists(listing, min_size=1, max_size=10))
 
@@ -92,6 +93,8 @@ def new_prices(listings):
         ([13.37, 21.12, 48.61, 7.03], [14.7, 23.23, 53.47, 7.73]),
         ([0.25, 0.42, 0.87], [0.27, 0.46, 0.95]),
         ([100], [110]),
+        ([100, 200, 300, 400], [110, 220, 330, 440]),
+        ([12800, 5980], [14000, 6578]),
     ],
 )
 def test_prices_keep_the_shops_endings(prices, raised):

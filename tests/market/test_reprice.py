@@ -3,6 +3,7 @@ import logging
 import os
 import re
 
+import openpyxl
 import polars as pl
 import pytest
 import xlsxwriter
@@ -175,6 +176,52 @@ def test_rows_with_one_title_move_as_one_product():
     assert new_prices(appraiser.reprice(mine, market=mine.head(1).with_columns(price=44.0))) == {2: 33, 3: 33, 4: 44}
 
 
+@pytest.mark.parametrize(
+    "columns",
+    [
+        {"title": [f"{KETTLE} {colour}" for colour in ("Red", "Blue", "Green")]},
+        {"title": [f"{KETTLE} {colour}" for colour in ("Rot", "Blau", "Grün")], "handle": ["kettle"] * 3},
+        {"title": ["Vorwick K200"] * 3, "size": ["S", "M", "L"], "description": ["For one", "For two", "Family"]},
+    ],
+)
+def test_variants_with_their_own_skus_follow_the_one_that_has_an_offer(columns):
+    mine = pl.DataFrame({"sku": ["a1", "a2", "a3"], **columns, "price": [30.0] * 3})
+    assert new_prices(appraiser.reprice(mine, market=mine.head(1).with_columns(price=44.0))) == {2: 33, 3: 33, 4: 33}
+
+
+def test_the_name_of_a_series_is_no_product():
+    kinds = ["Bar table with a steel frame", "Wardrobe with sliding doors", "Cot for small children"]
+    series = pl.DataFrame({"name": ["HOLMVIK"] * 3, "description": kinds, "price": [30.0, 90.0, 60.0]})
+    mine = pl.concat([series, pl.DataFrame({"name": [DRILL] * 3, "price": [50.0] * 3})], how="diagonal")
+    assert new_prices(appraiser.reprice(mine, market=mine.head(1).with_columns(price=44.0))) == {2: 33}
+
+
+def test_a_variant_without_an_offer_is_checked_against_those_with_one():
+    mine = pl.DataFrame({"title": [KETTLE] * 3, "size": ["S", "M", "L"], "price": [30.0, 300.0, 170.0]})
+    log = appraiser.reprice(mine, market=mine.head(1).with_columns(price=44.0))
+    assert log.select("row", "action").rows() == [(3, "check"), (2, "raised"), (4, "raised")]
+
+
+def test_a_slip_in_one_of_two_offers_is_not_taken_for_mine():
+    market = [pl.DataFrame({"title": [KETTLE], "price": [price]}) for price in (35.0, 350.0)]
+    log = appraiser.reprice(MINE.head(1), market=market)
+    assert log.select("action", "rule").rows() == [("kept", "offers that disagree")]
+
+
+@pytest.mark.parametrize(
+    ("options", "expected"),
+    [
+        ({}, 50.99),
+        ({"position": "lowest"}, 49.99),
+        ({"position": "-1%"}, 49.99),
+        ({"position": "lowest", "max_change": "5%"}, 50.99),
+    ],
+)
+def test_a_price_that_aims_under_the_market_is_rounded_down_within_the_limits(options, expected):
+    mine, market = ([{"title": KETTLE, "price": price}] for price in (52.99, 50.5))
+    assert new_prices(appraiser.reprice(mine, market=market, **options)) == {2: expected}
+
+
 def test_the_variants_of_a_synthetic_shop_keep_their_order(shop_with_variants):
     mine = shop_with_variants(40, seed=1).with_row_index("row", 2)
     market = mine.select(pl.exclude("row", "price"), pl.col("price") * 1.02 ** pl.col("row").mod(9))
@@ -196,6 +243,20 @@ def test_a_formula_is_left_and_listed(folder):
     assert appraiser.read("new.xlsx")["price"].to_list() == [33, 90]
 
 
+def test_a_formula_without_a_stored_result_is_left_too(folder):
+    workbook = openpyxl.Workbook()
+    for row in [("title", "cost", "price"), (KETTLE, 20, 30), (DRILL, 45, "=B3*2"), (LAMP, "=2*10", 22)]:
+        workbook.active.append(row)
+    workbook.save("mine.xlsx")
+    log = appraiser.reprice("mine.xlsx", market=MARKET, fill=True, output="new.xlsx")
+    assert log.select("row", "rule").rows()[1:] == [(3, "a formula or a merged cell"), (4, "an unreadable cost")]
+    assert [cell.value for cell in openpyxl.load_workbook("new.xlsx").active["C"]] == ["price", 33, "=B3*2", 22]
+    workbook.active["C2"] = workbook.active["C4"] = "=B2*2"
+    workbook.save("mine.xlsx")
+    with pytest.raises(AppraiserError, match="let it recalculate"):
+        appraiser.reprice("mine.xlsx", market=MARKET)
+
+
 def test_during_a_woocommerce_sale_the_sale_price_moves_below_the_regular_one(folder):
     (folder / "shop.csv").write_text(
         f"ID,Type,Name,Parent,Sale price,Regular price,Stock\n7,simple,{KETTLE},,30,32,3\n8,simple,{DRILL},,,90,1\n"
@@ -211,6 +272,17 @@ def test_a_model_moves_only_the_prices_that_it_flags(shop_model, unseen):
     actions = dict(log.select("row", "action").rows())
     assert (actions[2], actions[3]) == ("lowered", "check")
     assert len(new_prices(log)) <= 6
+
+
+def test_a_sale_price_goes_only_the_way_of_the_verdict_and_is_checked_itself(shop_model, unseen):
+    mine = unseen.unique("title", maintain_order=True).head(200)
+    usual = mine["price"]
+    mine = mine.with_columns(
+        usual.clone().scatter(0, usual[0] * 3),
+        sale_price=pl.Series([usual[0] / 2, usual[1] / 12, *[None] * 198]).round(2),
+    )
+    actions = dict(appraiser.reprice(mine, model=shop_model, target="price").select("row", "action").rows())
+    assert (actions.get(2), actions[3]) == (None, "check")
 
 
 def test_a_real_export_follows_a_dearer_copy_of_itself_within_the_rules(real_data, tmp_path):

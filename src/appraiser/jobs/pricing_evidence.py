@@ -14,14 +14,15 @@ from appraiser.jobs import compare
 from appraiser.jobs.audit import audit_files, judge
 from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
-from appraiser.market.comparison import products_by_title
 from appraiser.market.files import ShopFile
+from appraiser.market.pricing.products import products_of
 from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import currencies
 from appraiser.tables.sources import files_behind
+from appraiser.tables.uncalculated import UNCALCULATED
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,10 @@ def gather_evidence(
     `prices` is the table's price list, and `fills` says whether an empty price may need an estimate.
     """
     model = sources.model if isinstance(sources.model, Model | None) else load(sources.model)
+    if uncalculated := [each for each in table.select(pl.selectors.string()) if UNCALCULATED in each]:
+        data = table = table.with_columns(each.replace(UNCALCULATED, None) for each in uncalculated)
     mine, offers = _offers(data, table, choices, sources)
-    rows = offers.with_columns(product=_products(mine))
+    rows = offers.with_columns(product=products_of(mine))
     price, is_listing = pl.lit(prices["price"]), pl.lit(prices["is_listing"])
     needs_verdict = (price > 0) & ~has_offers().any().over("product")
     needs_estimate = price.is_null() & ~has_offers() & fills
@@ -92,11 +95,6 @@ def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) 
     file.roles = find_roles(file.sample, given, file.label)
     no_offers = pl.DataFrame(schema=MARKET_SCHEMA).clear(len(table))
     return Shop(table, file.listings(), {file.label: file.roles}, None), no_offers
-
-
-def _products(mine: Shop) -> pl.Series:
-    (roles,) = mine.roles.values()
-    return mine.listings["product"] if "product" in roles else products_by_title(mine.listings)
 
 
 def _judged_by(model: Model, table: pl.DataFrame, choices: Choices) -> pl.DataFrame:

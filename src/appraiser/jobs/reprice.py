@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, Self
 import polars as pl
 from msgspec import structs
 
-from appraiser.curate import Choices, Plan
+from appraiser.curate import Choices, Plan, names
 from appraiser.curate.planning import decide
 from appraiser.jobs.compare import refuse_lost_marks
 from appraiser.jobs.pricing_evidence import Sources, gather_evidence
@@ -21,9 +21,10 @@ from appraiser.market.pricing.rules import RuleBook
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import make_folder, replacing
-from appraiser.tables import as_table
+from appraiser.tables import as_table, cells
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
+from appraiser.tables.uncalculated import as_if_calculated, refuse_uncalculated
 from appraiser.tables.writing import check_output
 from appraiser.views.repricing import render_repricing
 
@@ -128,8 +129,8 @@ def reprice_files(request: Request) -> Result:
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
     fills = rules.general.fill or any(own.get("fill") for named in rules.exceptions.values() for own in named.values())
     mine, evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
-    names = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
-    repricing = change_prices(pl.concat([names, prices, evidence], how="horizontal"), rules, plan.currency)
+    labels = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
+    repricing = change_prices(pl.concat([labels, prices, evidence], how="horizontal"), rules, plan.currency)
     log_style = LogStyle.of(files, table)
     if output := request.output:
         # The file to import comes last, so that it never lies beside the log of another run.
@@ -142,7 +143,11 @@ def reprice_files(request: Request) -> Result:
 
 
 def _plan(table: pl.DataFrame, choices: Choices) -> Plan:
-    plan = decide(table, replace(choices, task="price") if choices.target else choices)
+    """A formula without a stored result is left like any other, as long as some price can be read."""
+    plan = decide(as_if_calculated(table), replace(choices, task="price") if choices.target else choices)
+    prices = table[names.find(plan.target, table.columns, "--target")]
+    if not cells.filled(prices).any():
+        refuse_uncalculated(prices)
     if not plan.task.is_positive:
         raise AppraiserError(f"{plan.target!r} is no price. Name the price's column with --target.")
     return plan

@@ -24,7 +24,7 @@ def summary(repricing: Repricing) -> str:
     """The prices to check, the counts, the largest moves, and why prices were kept."""
     changes = PriceChanges(repricing)
     sections = [
-        ("Check these yourself. Each may be a slipped decimal point, and is left as it is:", _suspects(changes)),
+        ("Check these yourself. Each price, or its offer, may have a slipped decimal point:", _suspects(changes)),
         ("", [_tally(changes)]),
         ("Largest moves, one for each product:", _moves(changes, changes.largest)),
         ("Filled:", _moves(changes, changes.filled)),

@@ -52,13 +52,15 @@ def change_prices(rows: pl.DataFrame, rules: RuleBook, currency: str | None) -> 
         held=pl.coalesce(pl.when(~pl.col("is_listing")).then(pl.lit("--where")), "held", proposed["held"]),
     )
     in_ticks = rows.select("product", (pl.col(_AMOUNTS) * TICKS).round().cast(pl.Int64, strict=False), "held")
-    found = moves([Listing._make((*row, own)) for row, own in zip(in_ticks.iter_rows(), by_row, strict=True)])
+    listings = zip(in_ticks.iter_rows(), by_row, proposed["undercuts"], strict=True)
+    found = moves([Listing._make((*row, own, undercuts)) for row, own, undercuts in listings])
     rows = rows.with_columns(
         new=pl.Series([move.new and move.new / TICKS for move in found], dtype=pl.Float64),
         rule=pl.Series([move.rule for move in found], dtype=pl.String),
     )
     new, price, rule = pl.col("new"), pl.col("price"), pl.col("rule")
-    is_withheld = pl.col("held").is_not_null() & pl.col("evidence").is_not_null() & price.is_not_null()
+    has_cell = price.is_not_null() | ~pl.col("is_plain")
+    is_withheld = pl.col("held").is_not_null() & pl.col("evidence").is_not_null() & has_cell
     rows = rows.with_columns(
         rule=pl.when("is_slip").then(pl.lit(SLIP)).when(is_withheld).then("held").otherwise(rule),
         evidence=pl.when(pl.col("evidence").is_null() & new.is_not_null())

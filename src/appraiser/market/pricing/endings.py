@@ -11,7 +11,7 @@ import numpy as np
 
 #: To a unit of currency, so that every comparison is exact.
 TICKS = 10_000
-_CENT = TICKS // 100
+_CENT, _HUNDRED = TICKS // 100, TICKS * 100
 #: Cents that are meant wherever they stand.
 _CONVENTIONAL = {cents * _CENT for cents in (0, 49, 50, 90, 95, 98, 99)}
 #: A habit is a few endings that each have the first share of the prices, and together the second.
@@ -20,6 +20,8 @@ _MOST_ENDINGS, _ENDING_SHARE, _HABIT_SHARE = 4, 0.08, 0.8
 _RULE_SHARE = 0.97
 #: Fewer different prices than this end in the same tens or hundreds by chance.
 _FEWEST_PRICES = 4
+#: A few prices such as 100, 200 and 500 are just round. It takes this many, or one such as 1,200, to show a habit.
+_FEWEST_ROUND_PRICES = 10
 _SAMPLE = 20
 
 
@@ -70,7 +72,9 @@ class Habits:
             return [habits[0][0], usual]
         if price < TICKS or not (cents in _CONVENTIONAL or (whole and cents in usual.endings)):
             return [usual]
-        grids = []
+        is_in_hundreds = price > 10 * _HUNDRED and not price % _HUNDRED
+        # A file with too few prices to show a habit still has this one's.
+        grids = [Grid(_HUNDRED)] if is_in_hundreds and habits[0][0].step < _HUNDRED else []
         for grid, share in whole:
             endings = {ending for ending in grid.endings if ending % TICKS == cents} | {price % grid.step}
             grids.append(Grid(grid.step, frozenset(endings)))
@@ -87,8 +91,13 @@ class Habits:
             commonest = Counter((prices % step).tolist()).most_common(_MOST_ENDINGS)
             endings = [ending for ending, count in commonest if count >= max(_ENDING_SHARE * len(prices), 2)]
             followers = prices[np.isin(prices % step, endings)]
-            is_evident = step == TICKS or len(np.unique(followers)) >= _FEWEST_PRICES * max(len(endings), 1)
-            if is_evident and endings and (share := len(followers) / len(prices)) >= _HABIT_SHARE:
+            is_evident = endings and (step == TICKS or _is_beyond_chance(followers, step, len(endings)))
+            if is_evident and (share := len(followers) / len(prices)) >= _HABIT_SHARE:
                 yield Grid(step, frozenset(endings)), share
         coins = (TICKS, 10 * _CENT, 5 * _CENT, _CENT, 10, 1)
         yield Grid(next(coin for coin in coins if not np.any(sample % coin))), 1
+
+
+def _is_beyond_chance(prices: np.ndarray, step: int, endings: int) -> bool:
+    is_varied = len(np.unique(prices)) >= _FEWEST_PRICES * endings
+    return is_varied and bool(len(prices) >= _FEWEST_ROUND_PRICES or prices.max() > 10 * step)

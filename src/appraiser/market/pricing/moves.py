@@ -29,6 +29,8 @@ class Listing(NamedTuple):
     #: Why the price must stay as it is.
     held: str | None
     rules: Rules
+    #: That the owner means to be no dearer than `wanted`, so a price is rounded down past it.
+    undercuts: bool = False
 
 
 class Limit(NamedTuple):
@@ -75,10 +77,10 @@ def _move_product(variants: Sequence[Listing], habits: Habits) -> dict[int, Move
     way, found, ahead = UP if factor > 1 else DOWN, {}, list[Limit]()
     for price in sorted(equals, reverse=way == UP):
         own = equals[price]
-        limits = [Limit(_wanted(own, round(price * factor)), None), *ahead]
-        limits += [limit for variant in own for limit in _limits(variant, price, way)]
         grids = next(([each.rules.round] for each in own if each.rules.round), None) or habits.grids(price)
-        found[price] = _move(price, way, min(limits, key=lambda limit: way * limit.amount), grids)
+        limits = [*ahead, *(limit for variant in own for limit in _limits(variant, price, way))]
+        wanted, undercuts = _wanted(own, round(price * factor)), any(each.undercuts for each in own)
+        found[price] = _move(price, way, wanted, undercuts and wanted < price, limits, grids)
         ahead = [Limit((found[price].new or price) - way, "the order of its variants")]
     return found
 
@@ -87,11 +89,13 @@ def _wanted(equals: Iterable[Listing], otherwise: int) -> int:
     return round(median([each.wanted for each in equals if each.wanted] or [otherwise]))
 
 
-def _move(price: int, way: int, limit: Limit, grids: Sequence[Grid]) -> Move:
-    """As far as the limit allows, to a price of the first grid that has one on the way."""
-    if way * (limit.amount - price) <= 0:
-        return Move(None, limit.rule or ("its variants move the other way" if limit.amount != price else None))
+def _move(price: int, way: int, wanted: int, undercuts: bool, limits: Sequence[Limit], grids: Sequence[Grid]) -> Move:
+    """As far as the limits allow, to a price of the first grid that has one on the way."""
     for grid in grids:
+        aim = Limit(grid.at_most(wanted) if undercuts else wanted, None)
+        limit = min(aim, *limits, key=lambda limit: way * limit.amount)
+        if way * (limit.amount - price) <= 0:
+            return Move(None, limit.rule or ("its variants move the other way" if limit.amount != price else None))
         new = grid.at_most(limit.amount) if way == UP else grid.at_least(limit.amount)
         if way * (new - price) > 0:
             return Move(new, limit.rule)
@@ -149,5 +153,6 @@ def _fill(listing: Listing, price_of_siblings: int | None, habits: Habits) -> Mo
     for grid in [listing.rules.round] if listing.rules.round else habits.grids(bound.amount, is_own=False)[::-1]:
         near = grid.at_most(bound.amount), grid.at_least(bound.amount)
         if allowed := [new for new in near if low.amount <= new <= (high.amount if high else new)]:
-            return Move(min(allowed, key=lambda new: abs(new - bound.amount)), bound.rule)
+            nearest = min(allowed, key=lambda new: abs(new - bound.amount))
+            return Move(allowed[0] if listing.undercuts else nearest, bound.rule)
     return Move(None, "no price with the shop's ending between its limits")
