@@ -31,10 +31,9 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
     `rows` has `product`, `price`, `compare_at`, `position` (null for the lowest offer), and both schemas' columns.
     """
     price, position, verdict = pl.col("price"), pl.col("position"), pl.col("verdict")
-    is_flagged = verdict.is_in(["overpriced", "underpriced"]).fill_null(False)
-    is_familiar = ~pl.col("unfamiliar").fill_null(False)
+    is_flagged, is_familiar = _is_flagged(), ~pl.col("unfamiliar").fill_null(False)
     is_doubtful = ~has_offers() & pl.col("match_probability").is_between(*DOUBTFUL, closed="left")
-    is_slip_by_others = _is_slip_by_variants() | _is_slip_by_model(is_flagged)
+    is_slip_by_others = _is_slip_by_variants() | _is_slip_by_model()
     is_slip = pl.when(has_offers()).then(_is_slip_by_offers()).otherwise(is_slip_by_others) & (price > 0)
     # The median of a few offers, like the lowest of any number, may be one wrong match.
     is_fragile = (pl.col("offers") <= _FEW_OFFERS) | position.is_null()
@@ -74,6 +73,10 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
     )
 
 
+def _is_flagged() -> pl.Expr:
+    return pl.col("verdict").is_in(["overpriced", "underpriced"]).fill_null(False)
+
+
 def _is_far_from_offers() -> pl.Expr:
     return _is_beyond(pl.col("price") / pl.col("market_price"), _SLIP_FROM_OFFERS) & (pl.col("price") > 0)
 
@@ -97,9 +100,9 @@ def _is_slip_by_variants() -> pl.Expr:
     return is_far & pl.any_horizontal(fits)
 
 
-def _is_slip_by_model(is_flagged: pl.Expr) -> pl.Expr:
+def _is_slip_by_model() -> pl.Expr:
     """A verdict on the regular price overlooks a slip in the sale price, which shows as a vast discount."""
-    is_suspect = is_flagged | _is_beyond(pl.col("price") / pl.col("compare_at"), _SLIP_FROM_OTHERS)
+    is_suspect = _is_flagged() | _is_beyond(pl.col("price") / pl.col("compare_at"), _SLIP_FROM_OTHERS)
     return is_suspect & _is_beyond(pl.col("price") / pl.col("estimate"), _SLIP_FROM_OTHERS)
 
 
@@ -118,7 +121,7 @@ def _offers_in_words() -> pl.Expr:
 
 
 def _estimate_in_words() -> pl.Expr:
-    verdict = pl.when(pl.col("price").is_not_null()).then(pl.format("{}: ", "verdict"))
+    verdict = pl.when(_is_flagged()).then(pl.format("{}: ", "verdict"))
     bounds = pl.format(", range {} to {}", _amount("low"), _amount("high"))
     estimate = pl.format("estimate {}", _amount("estimate"))
     return pl.when(estimate.is_not_null()).then(pl.concat_str(verdict, estimate, bounds, ignore_nulls=True))
