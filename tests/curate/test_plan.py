@@ -138,7 +138,7 @@ def test_a_plan_is_stored_under_the_released_keys():
     assert plan.features(table).row(0) == ("Rank: 7", 7, 1.5005)
     assert (plan.targets(table).item(), plan.format_value(5), plan.group) == (1299, "EUR 5.00", "Serie")
     stored = json.loads(STORED) | {"amounts": None, "cues": {}, "least_weight": 0}
-    stored["goal"]["decimals"] = None
+    stored["goal"] |= {"decimals": None, "file_marks": {}, "given_mark": None, "basis": None}
     stored["uses"] = {name: spec | {"truths": []} for name, spec in stored["uses"].items()}
     assert json.loads(json.dumps(plan.to_json())) == stored
 

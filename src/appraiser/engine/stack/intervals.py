@@ -113,8 +113,9 @@ def _optimism(products: int) -> float:
 
 def _one_more_sibling(products: np.ndarray) -> np.ndarray:
     """How the error of the siblings' mean falls for a new variant, which has one more than a held-out one."""
-    siblings = np.maximum(np.bincount(products)[products] - 1, 1)
-    return np.sqrt((1 + 1 / (siblings + 1)) / (1 + 1 / siblings))
+    siblings = np.bincount(products)[products] - 1
+    # A row without siblings was taken for a variant of other products' rows, and a new one has no more of those.
+    return np.where(siblings, np.sqrt((1 + 1 / (siblings + 1)) / (1 + 1 / siblings.clip(1))), 1)
 
 
 def check_level(level: float, name: str = "level") -> None:
