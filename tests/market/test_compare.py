@@ -271,3 +271,10 @@ def test_a_sale_price_counts_only_between_its_dates():
         columns=columns,
     )
     assert appraiser.compare(MINE, market)["market_price"].to_list() == [30, 45, 20]
+
+
+@pytest.mark.parametrize("heading", ["size", "Inhalt", "quantity"])
+def test_a_measure_may_be_split_into_a_figure_and_a_unit(heading):
+    mine = pl.DataFrame({"title": "Bertolli olive oil", "unit": ["ml", "l"], heading: [500, 1]})
+    compared = appraiser.compare(mine, offers(("x", "Bertolli olive oil 1000 ml", 8)))
+    assert (compared["match"] == "same").to_list() == [False, True]

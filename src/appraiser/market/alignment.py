@@ -13,7 +13,8 @@ from appraiser.market.files import ShopFile, read_files
 from appraiser.market.headings import headed_as
 from appraiser.market.overrides import given_roles
 from appraiser.market.prices import exchange, read_prices
-from appraiser.market.shared_columns import settle_codes, settle_labels, settle_series_names, settle_traits
+from appraiser.market.shared_columns import settle_codes, settle_labels, settle_series_names
+from appraiser.market.traits import settle_traits
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import cells, concat

@@ -5,7 +5,7 @@ from operator import add
 from typing import NamedTuple, Self
 from unicodedata import normalize
 
-from appraiser.market.words import OPENINGS, SIZE_LETTERS, SPELLINGS, UNITS
+from appraiser.market.words import OPENINGS, PHRASES, SIZE_LETTERS, SPELLINGS, UNITS
 from appraiser.tables.packs import split_pack
 
 _UNIT_NAMES = "|".join(sorted(map(re.escape, UNITS), key=len, reverse=True))
@@ -26,8 +26,7 @@ _WITH = re.compile(r"\b(?:with|w/|incl|mit|avec|con)\b|\bjewel case")
 _MAGNIFICATION = re.compile(r"(?i)(?<=\s|\()\d+x(?=\)| +[a-z])")
 #: As in "Galaxy S24+".
 _PLUS = re.compile(r"(?<=[a-z]\d\d)\+(?!\S)|(?<=\bpro)\+(?!\S)")
-_SECOND_HAND = re.compile(r"\b(?:open[ -]box|b-ware|pre-?owned|second[ -]hand)\b")
-_FRAGRANCE = re.compile(r"\beau de ([tpc])(?:oilette|arfum|ologne)\b")
+_PHRASE = re.compile(rf"\b(?:{'|'.join(PHRASES)})\b")
 #: As in "4x40 mm", or a waist and a length as in "32/34".
 _DIMENSIONS = re.compile(r"(?<![\w./])(?:\d+(?:[.,]\d+)?(?: ?[x×] ?\d+(?:[.,]\d+)?)+|[2-4]\d/[23]\d(?![\w/]))")
 _FIGURE = re.compile(r"\d+(?:[.,]\d+)?")
@@ -91,11 +90,11 @@ def describe(
     >>> camera.codes, camera.measures, camera.pack
     (frozenset({'dx200'}), {'capacity': [8.0]}, 2)
     """
-    options = " ".join(SIZE_LETTERS.get(word, word) for word in _SECOND_HAND.sub("used", plain(options)).split())
+    options = " ".join(SIZE_LETTERS.get(word, word) for word in _shortened(plain(options)).split())
     pack, name = split_pack(f"{_MAGNIFICATION.sub('', title or '')} {options}")
     name = _SIZE_LETTER.sub(lambda found: f"{found[1]}{SIZE_LETTERS[found[2]]}", plain(name))
     name = _FRACTION.sub(lambda found: f"{int(found[1]) + int(found[2]) / int(found[3]):g}", name)
-    name = _FRAGRANCE.sub(r"ed\1", _PLUS.sub(" plus", _SECOND_HAND.sub("used", name)))
+    name = _PLUS.sub(" plus", _shortened(name))
     brand, part, details = plain(brand), plain(part), plain((details or "")[:DETAIL_CHARACTERS])
     measures = _measures(name)
     rest = _MEASURE.sub(" ", name) if measures else name
@@ -129,6 +128,10 @@ def describe(
         details=frozenset(_words(details)),
         joined_details=_SEPARATORS.sub("", details),
     )
+
+
+def _shortened(text: str) -> str:
+    return _PHRASE.sub(lambda found: PHRASES[found[0]], text)
 
 
 def _measures(name: str) -> dict[str, list[float]]:

@@ -1,5 +1,6 @@
 """One shop's file, and its rows as listings."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -40,6 +41,11 @@ class ShopFile:
         """The file's own spelling of a name, if it has that column."""
         alike = [column for column in self.table.columns if folded(column) == folded(name)]
         return name if name in alike else next(iter(alike), None)
+
+    def spare(self, unused: Collection[str]) -> list[str]:
+        """The columns that play no role and may yet be given one."""
+        taken = {*unused, *(name for columns in self.roles.values() for name in columns)}
+        return [name for name in self.table.columns if name not in taken]
 
     def text(self, role: str, rows: pl.DataFrame | None = None) -> pl.Series:
         """Each row's first filled cell in a role's columns, as text. Null where the file has no such column."""

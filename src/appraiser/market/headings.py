@@ -62,9 +62,15 @@ TRAITS = {
     "shade": ("shade|farbton|teinte",),
     "scent": ("scent|duft|geschmack|saveur",),
 }
+#: A measure that is split over two columns.
+_MEASURE_PARTS = {
+    "amount": ("size|contents?|volume|netweight|inhalt|fullmenge|contenance",),
+    "quantity": ("quantity|qty|amount|menge|quantite",),
+    "unit": ("(?:size|content)?unit|uom|unitofmeasure|(?:mengen|maß|mass)?einheit|unite",),
+}
 _PATTERNS = {
     role: [re.compile(f"{_OF_THE_ITEM}(?:{each}){_IN_OTHER_ORDER}") for each in headings]
-    for role, headings in (_HEADINGS | TRAITS).items()
+    for role, headings in (_HEADINGS | TRAITS | _MEASURE_PARTS).items()
 }
 _MEANINGLESS = re.compile(r"(?:col|column|field|var|unnamed|spalte|attr|[a-z])?\d*|[a-z]{1,2}")
 

@@ -9,7 +9,6 @@ from appraiser.curate import names
 from appraiser.curate.profile import ColumnProfile
 from appraiser.market import codes
 from appraiser.market.files import ShopFile
-from appraiser.market.headings import TRAITS, headed_as
 from appraiser.tables import cells
 
 _MOST_CODE_COLUMNS = 6
@@ -21,8 +20,6 @@ _FIGURE = r"^\d+\.\d+$|^\d{1,5}$"
 _SHARED, _OWN = 0.7, 0.15
 #: Titles name series if this share of the described products has a namesake.
 _SERIES_SHARE, _SHORT_DESCRIPTION = 0.3, 100
-#: A column tells listings apart if it adds this share to the number of distinct ones.
-_NAMESAKE_SHARE = 0.15
 
 
 def settle_codes(mine: ShopFile, market: ShopFile, unused: Collection[str], mapped: Collection[str]) -> None:
@@ -60,7 +57,7 @@ def settle_labels(one: ShopFile, other: ShopFile, unused: Collection[str]) -> No
             continue
         known = pl.concat([cells.text(other.sample[name]).str.to_lowercase() for name in other.roles[role]])
         known = known.filter(known.str.contains(r"\p{L}")).unique().implode()
-        spare = [cells.text(one.sample[name]).drop_nulls().str.to_lowercase() for name in _spare(one, unused)]
+        spare = [cells.text(one.sample[name]).drop_nulls().str.to_lowercase() for name in one.spare(unused)]
         if alike := [column.name for column in spare if column.is_in(known).sum() > len(column) / 2]:
             one.roles[role] = tuple(alike if role == "options" else alike[:1])
 
@@ -77,44 +74,11 @@ def settle_series_names(files: Sequence[ShopFile]) -> None:
             file.roles["options"] = file.roles.pop("description")
 
 
-def settle_traits(files: Sequence[ShopFile], unused: Collection[str]) -> None:
-    """A trait such as a vintage counts as an option if both shops give it: in a column or, for years, in titles."""
-    for trait in TRAITS:
-        columns = [headed_as(trait, _spare(file, unused))[:1] for file in files]
-        is_given = [
-            bool(found) or (trait == "year" and _has_years_in_titles(file))
-            for file, found in zip(files, columns, strict=True)
-        ]
-        # Shops weigh a parcel differently, so a weight counts only where nothing else tells listings apart.
-        is_telling = trait != "weight" or any(map(_tells_namesakes_apart, files, columns))
-        if is_given[0] and any(is_given[1:]) and is_telling:
-            for file, found in zip(files, columns, strict=True):
-                if found:
-                    file.roles["options"] = (*file.roles.get("options", ()), *found)
-
-
-def _tells_namesakes_apart(file: ShopFile, columns: list[str]) -> bool:
-    naming = [name for role in ("title", "brand", "options") for name in file.roles.get(role, ())]
-    if not (naming and columns):
-        return False
-    names_alone, with_columns = (file.sample.n_unique(each) for each in (naming, naming + columns))
-    return with_columns > (1 + _NAMESAKE_SHARE) * names_alone
-
-
-def _has_years_in_titles(file: ShopFile) -> bool:
-    return file.text("title", file.sample).str.contains(r"\b(?:19|20)\d\d\b").sum() > len(file.sample) / 2
-
-
-def _spare(file: ShopFile, unused: Collection[str]) -> list[str]:
-    taken = {*unused, *(name for columns in file.roles.values() for name in columns)}
-    return [name for name in file.table.columns if name not in taken]
-
-
 def _code_columns(file: ShopFile, unused: Collection[str], mapped: Collection[str]) -> dict[str, pl.DataFrame]:
     """The columns that may hold a maker's codes, as `_keyed` gives them. Running numbers are a shop's own."""
     coded = [name for role in ("part_number", "barcode", "id") for name in file.roles.get(role, ())]
     found: dict[str, pl.DataFrame] = {}
-    for name in dict.fromkeys([*coded, *_spare(file, unused)]):
+    for name in dict.fromkeys([*coded, *file.spare(unused)]):
         column = ColumnProfile(file.sample[name])
         if len(found) == _MOST_CODE_COLUMNS or names.price_rank(name) or names.is_measure(name) or column.is_prose:
             continue

@@ -24,7 +24,7 @@ ALTERNATIVES = [
     ("variant", vocabulary("shampoo conditioner")),
     ("binding", vocabulary("paperback hardcover ebook audiobook")),
 ]
-CONDITIONS = vocabulary("refurbished used")
+CONDITIONS = vocabulary("refurbished used openbox")
 #: Words that make another model or licence of the same line, even if only one name has them.
 EDITIONS = vocabulary("pro plus max mini ultra lite air slim fe upgrade academic magnum zero diet decaf")
 #: Words that do so where the other name has another of them.
@@ -60,6 +60,12 @@ SPELLINGS = {
     **{"upsell": "upgrade", "student": "academic", "education": "academic", "educational": "academic"},
     **{"win": "windows", "macintosh": "mac", "renewed": "refurbished", "mens": "men", "womens": "women"},
     **{"ladies": "women", "childrens": "kids", "cordless": "wireless", "corded": "wired"},
+}
+#: Each is read as one word.
+PHRASES = {
+    **{"eau de toilette": "edt", "eau de parfum": "edp", "eau de cologne": "edc"},
+    **dict.fromkeys(("open box", "open-box", "b-ware"), "openbox"),
+    **dict.fromkeys(("pre-owned", "preowned", "second hand", "second-hand"), "used"),
 }
 SIZE_LETTERS = {"s": "small", "m": "medium", "l": "large"}
 #: Each unit's kind of measure, and what it is worth in that kind.
