@@ -1,3 +1,5 @@
+import gc
+
 """What the engine promises about prices and other numbers."""
 
 import re
@@ -236,6 +238,7 @@ def test_ranges_hold_where_many_rows_are_identical():
 @pytest.mark.parametrize("version", [0, 1])
 def test_a_containers_memory_limit_counts(version, shop, tmp_path, monkeypatch):
     limits = [tmp_path / "one", tmp_path / "other"]
+    gc.collect()  # or an earlier test's garbage may be freed between here and the check
     limits[version].write_text(f"{psutil.Process().memory_info().rss + 120_000_000}\n")
     monkeypatch.setattr("appraiser.engine.stack.memory._CONTAINER_LIMITS", limits)
     with pytest.raises(AppraiserError, match=r"0\.1 GB is free"):
