@@ -1,7 +1,6 @@
-import gc
-
 """What the engine promises about prices and other numbers."""
 
+import gc
 import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count

@@ -159,8 +159,9 @@ def test_variants_are_matched_as_variants():
     assert same(mine, market) == {(2 * row, row) for row in range(len(market))}
 
 
-def test_an_offer_without_options_stands_for_every_variant():
-    mine = [{"title": "Ridge merino shirt", "options": size, "product": 0} for size in "SML"]
+@pytest.mark.parametrize("product", [0, None])
+def test_an_offer_without_options_stands_for_every_variant(product):
+    mine = [{"title": "Ridge merino shirt", "options": size, "product": product} for size in "SML"]
     assert same(mine, ["Ridge Merino Shirt"]) == {(0, 0), (1, 0), (2, 0)}
 
 
