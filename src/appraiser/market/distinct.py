@@ -22,11 +22,6 @@ class Distinct(NamedTuple):
         listings = listings.with_columns(
             barcode=gtin(pl.col("barcode")), product=pl.col("product") if "product" in listings else 0
         )
-        # Without a product column, variants are the rows that differ in their options alone.
-        namesakes = pl.col("product").min().over(pl.col("title", "brand").str.to_lowercase())
-        listings = listings.with_columns(
-            product=pl.when(pl.col("options").is_null()).then("product").otherwise(namesakes)
-        )
         first_row = pl.col("index").min().over(pl.struct(pl.col(alike_in).str.to_lowercase()))
         nodes = listings.with_row_index().select(node=first_row.rank("dense").cast(pl.Int64) - 1).to_series()
         distinct = listings.group_by(nodes, maintain_order=True).agg(

@@ -45,7 +45,10 @@ def match(
     | `conflict` | What makes them differ, if anything does |
     | `mark` | As given |
     """
-    own = Distinct.of(mine)
+    # Without a product column, variants are the rows that differ in their options alone.
+    namesakes = pl.col("product").min().over(pl.struct(pl.col("title", "brand").str.to_lowercase()))
+    product = pl.when(pl.col("options").is_null()).then("product").otherwise(namesakes)
+    own = Distinct.of(mine.with_columns(product=product))
     marks = _NO_MARKS if marks is None else marks
     return _match(own, Market.of(market, own.listings), marks, pool or Threads(1), among_rivals)
 
