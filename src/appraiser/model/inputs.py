@@ -18,6 +18,7 @@ from appraiser.tables.columns import match_columns
 from appraiser.tables.text import as_text
 
 _SECONDS_A_YEAR = 365.2425 * 86400
+_FEW_ROWS = 100
 
 
 def as_frame(X: Any) -> pl.DataFrame:
@@ -51,6 +52,13 @@ def _text(column: pl.Series) -> pl.Series:
     return column if column.dtype == pl.String else as_text(column).cast(pl.String)
 
 
+def _with_whole_codes(text: pl.Series) -> pl.Series:
+    """The code 205.0 is the code 205. For a few rows, a query would take longer than the estimate."""
+    if len(text) <= _FEW_ROWS and not any(cell and cell.endswith(".0") for cell in text.to_list()):
+        return text
+    return text.str.replace(r"^(-?[0-9]+)\.0$", "${1}")
+
+
 def _typed(column: pl.Series, is_text: bool | None = None) -> pl.Series:
     dtype = column.dtype
     if is_text is not False or not dtype.is_numeric():  # predicting from plain numbers runs no query
@@ -59,7 +67,7 @@ def _typed(column: pl.Series, is_text: bool | None = None) -> pl.Series:
         is_text = not (dtype.is_numeric() or dtype in (pl.Boolean, pl.Date, pl.Datetime))
         is_text = is_text and not booleans.spellings(_text(column))
     if is_text:
-        return _text(column).str.replace(r"^(-?[0-9]+)\.0$", "${1}")  # the code 205.0 is the code 205
+        return _with_whole_codes(_text(column))
     if dtype in (pl.String, pl.Categorical, pl.Enum):
         column = booleans.respelled(_text(column))
     if dtype in (pl.Date, pl.Datetime):

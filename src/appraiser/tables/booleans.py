@@ -24,6 +24,7 @@ def spellings(text: pl.Series) -> tuple[str, ...]:
 
 def respelled(column: pl.Series, pair: tuple[str, ...] = ("0", "1")) -> pl.Series:
     """A text column with false and true written as `pair`. Other cells stay."""
-    found = {cell: TRUTH.get(cell.strip().lower()) for cell in set(column.to_list()) - {None}}
+    cells = column.to_list()
+    found = {cell: TRUTH.get(cell.strip().lower()) for cell in set(cells) - {None}}
     changes = {cell: pair[truth] for cell, truth in found.items() if truth is not None and cell != pair[truth]}
-    return column.replace(changes) if changes else column
+    return pl.Series(column.name, [changes.get(cell, cell) for cell in cells], pl.String) if changes else column
