@@ -50,10 +50,15 @@ _SIZE = (
     r"\b(?:size|sz|uk|us|eu) ?\d+(?:\.\d)?\b|\b(?:pack|set) of \d+\b"
     r"|\b\d+(?:[.,]\d+)?(?: ?x ?\d+(?:[.,]\d+)?)*[ -]?(?:mm|cm|m|in|inch|inches|ft|ml|l|oz|g|kg|lbs?|gb|tb|pack|pcs)\b"
 )
-_VARIANT_WORDS = names.vocabulary(
-    "black white grey gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
-    "tan cream ivory khaki olive maroon burgundy charcoal multicolor multicolour dark light color colour "
-    "xxs xs s m l xl xxl xxxl 2xl 3xl 4xl x small medium large size new relisted relist"
+COLOURS = names.vocabulary(
+    "black white gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
+    "ivory khaki olive maroon burgundy charcoal"
+)
+SIZES = names.vocabulary("xxs xs small medium large xl xxl xxxl 2xl 3xl 4xl")
+_VARIANT_WORDS = (
+    COLOURS
+    | SIZES
+    | names.vocabulary("grey tan cream multicolor multicolour dark light color colour s m l x size new relisted relist")
 )
 
 

@@ -1,7 +1,7 @@
 """What a repricing goes by: a comparison with the market, and an audit or a model for the products that it lacks."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -16,7 +16,7 @@ from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
 from appraiser.market.files import ShopFile
 from appraiser.market.pricing.products import products_of
-from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers
+from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers, product_has_offers
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
@@ -55,7 +55,7 @@ def gather_evidence(
     mine, offers = _offers(data, table, choices, sources)
     rows = offers.with_columns(product=products_of(mine))
     price, is_listing = pl.lit(prices["price"]), pl.lit(prices["is_listing"])
-    needs_verdict = (price > 0) & ~has_offers().any().over("product")
+    needs_verdict = (price > 0) & ~product_has_offers()
     needs_estimate = price.is_null() & ~has_offers() & fills
     verdicts = None
     if model:
@@ -82,9 +82,16 @@ def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.Data
 def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) -> tuple[Shop, pl.DataFrame]:
     if sources.market is not None:
         request = compare.Request(
-            data, sources.market, choices, sources.rename, sources.rates, sources.marks, scheduler=sources.scheduler
+            data,
+            sources.market,
+            choices,
+            sources.rename,
+            sources.rates,
+            sources.marks,
+            scheduler=sources.scheduler,
+            estimates=False,
         )
-        comparison = compare.compare_files(replace(request, estimates=False))
+        comparison = compare.compare_files(request)
         return comparison.mine, comparison.added.select(list(MARKET_SCHEMA))
     if sources.rename or sources.rates or sources.marks is not None:
         raise AppraiserError("--map, --rates and --marks are about competitors' files. Give those with --market.")

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from appraiser.curate.duplicates import find_groups
 from appraiser.curate.target import decimals_of
 from appraiser.market.alignment import Shop
 from appraiser.market.estimates import estimate_prices
@@ -143,12 +142,6 @@ def full_title() -> pl.Expr:
     title, options = pl.col("title"), pl.col("options")
     is_told = title.str.ends_with(options).fill_null(False)
     return pl.concat_str(title, pl.when(~is_told).then(options), separator=" - ", ignore_nulls=True).replace("", None)
-
-
-def products_by_title(listings: pl.DataFrame) -> pl.Series:
-    """A shop without a product column tells its variants apart in their titles, so `product` is widened to those."""
-    titles = listings.select(title=pl.concat_str("brand", "title", separator=" ", ignore_nulls=True))
-    return pl.Series(find_groups({"title": "text"}, titles, listings["product"].cast(pl.String)), dtype=pl.Int64)
 
 
 def _decimals(mine: Shop, market: Shop) -> int:

@@ -79,7 +79,7 @@ def _differ_in_ending_alone(one: Description, other: Description) -> bool:
 
 
 def _share_a_full_code(one: Description, other: Description) -> bool:
-    return any(len(code) >= _FULL_CODE_LENGTH for code in (one.codes & other.runs) | (other.codes & one.runs))
+    return any(len(code) >= _FULL_CODE_LENGTH for code in one.codes_shared(other))
 
 
 def _have_sibling_codes(one: Description, other: Description) -> bool:

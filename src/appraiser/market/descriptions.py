@@ -68,6 +68,9 @@ class Description(NamedTuple):
     details: frozenset[str]
     joined_details: str
 
+    def codes_shared(self, other: Self) -> frozenset[str]:
+        return (self.codes & other.runs) | (other.codes & self.runs)
+
     def codes_beyond(self, other: Self) -> list[str]:
         return [code for code in self.codes if code not in other.joined]
 

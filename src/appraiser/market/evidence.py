@@ -46,7 +46,7 @@ def weigh(
     """`rarities` go from 0 for a word of every listing to 1 for a word of one. `price_ratio` is by unit, or NaN."""
     both_ways = (one, other), (other, one)
     covered = [_covered(a, b, rarities) for a, b in both_ways]
-    same = (one.codes & other.runs) | (other.codes & one.runs)
+    same = one.codes_shared(other)
     extended = [
         code
         for a, b in both_ways

@@ -1,20 +1,16 @@
 """The words that tell two products apart, whatever their make."""
 
+from appraiser.curate.duplicates import COLOURS, SIZES
 from appraiser.curate.names import vocabulary
 from appraiser.tables.units import INCHES, LITRES, POUNDS
 
-COLOURS = vocabulary(
-    "black white gray silver gold red pink orange yellow green blue navy teal turquoise purple violet brown beige "
-    "ivory khaki olive maroon burgundy charcoal cyan magenta"
-)
-SIZES = vocabulary("xxs xs small medium large xl xxl xxxl 2xl 3xl 4xl")
 PLATFORMS = vocabulary("mac windows linux ps3 ps4 ps5 xbox wii")
 #: Two names that each have a word of one of these sets, which the other lacks, differ in that respect.
 ALTERNATIVES = [
     ("size", SIZES),
     ("size", vocabulary("aa aaa aaaa")),
     ("size", vocabulary("twin queen king")),
-    ("colour", COLOURS),
+    ("colour", COLOURS | vocabulary("cyan magenta")),
     ("platform", PLATFORMS),
     ("variant", vocabulary("men women boys girls kids")),
     ("variant", vocabulary("left right")),

@@ -5,7 +5,8 @@ from typing import Any, Self
 
 import polars as pl
 
-from appraiser.market.comparison import Comparison, full_title, products_by_title
+from appraiser.curate.duplicates import find_groups
+from appraiser.market.comparison import Comparison, full_title
 from appraiser.market.matching import DOUBTFUL
 
 Rows = list[dict[str, Any]]
@@ -91,7 +92,12 @@ def _listings(listings: pl.DataFrame) -> pl.DataFrame:
 
 
 def _with_variants_joined(rows: pl.DataFrame) -> pl.DataFrame:
-    return rows if rows.is_empty() else rows.with_columns(product=products_by_title(rows))
+    """A shop without a product column tells its variants apart in their titles, so `product` is widened to those."""
+    if rows.is_empty():
+        return rows
+    titles = rows.select(title=pl.concat_str("brand", "title", separator=" ", ignore_nulls=True))
+    groups = find_groups({"title": "text"}, titles, rows["product"].cast(pl.String))
+    return rows.with_columns(product=pl.Series(groups, dtype=pl.Int64))
 
 
 def _one_a_product(rows: pl.DataFrame, order: pl.Expr) -> pl.DataFrame:

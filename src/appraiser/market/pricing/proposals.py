@@ -25,6 +25,10 @@ def has_offers() -> pl.Expr:
     return (is_sure & (pl.col("market_price") > 0)).fill_null(False)
 
 
+def product_has_offers() -> pl.Expr:
+    return has_offers().any().over("product")
+
+
 def propose(rows: pl.DataFrame) -> pl.DataFrame:
     """Row for row: the `wanted` price, whether it `undercuts` the market, the `evidence`, and why it is `held`.
 
@@ -48,7 +52,7 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
         .when(verdict == "underpriced").then(price.clip(lower_bound="low"))
         .when(verdict == "ok").then(price)
     )  # fmt: skip
-    by_model = pl.when(price.is_null()).then("estimate").when(~has_offers().any().over("product")).then(by_model)
+    by_model = pl.when(price.is_null()).then("estimate").when(~product_has_offers()).then(by_model)
     return rows.select(
         wanted=pl.when(is_slip).then(None).when(has_offers()).then(by_market).otherwise(by_model),
         undercuts=has_offers() & (position < 0).fill_null(True),
@@ -66,7 +70,7 @@ def propose(rows: pl.DataFrame) -> pl.DataFrame:
         .then(pl.lit("offers that disagree"))
         .when(is_doubtful)
         .then(pl.lit("a doubtful match"))
-        .when(~has_offers().any().over("product") & ~is_familiar)
+        .when(~product_has_offers() & ~is_familiar)
         .then(pl.lit("an unfamiliar listing"))
         .when(price <= 0)
         .then(pl.lit("a price of nothing")),
