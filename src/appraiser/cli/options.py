@@ -74,6 +74,9 @@ class TableOptions:
     )
     where: Annotated[str | None, option("Use only matching rows, such as \"currency = 'EUR'\".", "CONDITION")] = None
     decimal: Annotated[str | None, option("The decimal mark of prices such as 1.299. Default: detected.", ".|,")] = None
+    date: Annotated[str | None, option("When each price was seen: sold or listed. Default: detected.", "COL|none")] = (
+        None
+    )
 
     def choices(self) -> "Choices":
         from appraiser.curate import Choices

@@ -23,6 +23,8 @@ class Choices:
     where: str | None = None
     #: The decimal mark, "." or ",", of figures such as 1.299 that could have either.
     decimal: str | None = None
+    #: The column with the date on which each price was seen, or "none".
+    date: str | None = None
 
     def __post_init__(self) -> None:
         if self.decimal not in (None, ".", ","):

@@ -30,6 +30,8 @@ class Dataset:
     rows: np.ndarray
     rows_read: int
     dropped_rows: dict[str, int]
+    #: When each price was seen, in years, or NaN. None if the plan has no such date.
+    times: np.ndarray | None = None
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -47,6 +49,7 @@ class Dataset:
             targets=self.targets[at],
             groups=self.groups[at],
             rows=self.rows[at],
+            times=None if self.times is None else self.times[at],
         )
 
     def items(self) -> list[Item]:
@@ -101,7 +104,8 @@ def _apply(table: pl.DataFrame, plan: Plan, with_own_marks: Plan) -> Dataset:
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
     groups = duplicates.find_groups(plan.inputs, features, plan.declared_groups(table), for_grouping(plan, targets))
-    return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dict(tally.dropped.most_common()))
+    dropped, times = dict(tally.dropped.most_common()), plan.times(table) if plan.date else None
+    return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dropped, times)
 
 
 def for_grouping(plan: Plan, targets: pl.Series) -> pl.Series:
@@ -122,6 +126,11 @@ def screen(table: pl.DataFrame, plan: Plan) -> pl.DataFrame:
 
 
 def require_inputs(plan: Plan) -> None:
+    if plan.date and not plan.inputs:
+        raise AppraiserError(
+            f"No column is left to predict {plan.target!r} from: {plan.date!r} says when each was seen, and nothing "
+            "says of what. Add a column that describes the listings, or learn from the date alone with --date none."
+        )
     if not plan.inputs:
         unused = [f"{name!r} ({spec.reason})" for name, spec in plan.columns.items() if name != plan.target]
         hint = f": {', '.join(unused[:8])}. Use one anyway with --keep COL." if unused else "."

@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any
 
 import msgspec
+import numpy as np
 import polars as pl
 from msgspec import Struct, field
 
@@ -23,6 +24,7 @@ from appraiser.tables import booleans, cells, dates, layouts, money
 from appraiser.tables.columns import match_columns
 from appraiser.tables.details import MEASURES
 from appraiser.tables.formatting import format_money
+from appraiser.tables.reading import FILE_COLUMN
 from appraiser.tables.text import as_text
 
 
@@ -44,6 +46,8 @@ class Plan(Struct, frozen=True, dict=True):
     cues: dict[str, Cues] = field(name="cues", default_factory=dict)
     #: A row without a title is flagged unless its filled columns have this share of the model's weight.
     least_weight: float = field(name="least_weight", default=0.0)
+    #: The column with the date on which the price was seen. It is no input.
+    date: str | None = field(name="date", default=None)
 
     @property
     def target(self) -> str:
@@ -56,6 +60,11 @@ class Plan(Struct, frozen=True, dict=True):
     @property
     def currency(self) -> str | None:
         return self.target_spec.currency
+
+    @property
+    def is_dated_by_files(self) -> bool:
+        """Whether a row's date is in the name of its file, so that even a single file must be read with its name."""
+        return self.date == FILE_COLUMN
 
     @property
     def roles(self) -> dict[str, str]:
@@ -173,6 +182,16 @@ class Plan(Struct, frozen=True, dict=True):
                 cleaning[name] = cells.tidy(money.mask(cell, amounts) if self.task == PRICE else cell)
             cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in spec.measures}
         return [rule.alias(name) for name, rule in cleaning.items()]
+
+    def times(self, table: pl.DataFrame) -> np.ndarray:
+        """When each price of an aligned table was seen, in years. NaN without a date; an unread one is warned of."""
+        if self.date is None or self.date not in table:
+            return np.full(len(table), np.nan)
+        column, spec = table[self.date], self.columns[self.date]
+        years = spec.parse(column)
+        if not self.is_dated_by_files and (doubt := misreadings.describe(column, years, spec)):
+            log.warning(doubt, extra={"topic": f"cells of {self.date}"})
+        return years.to_numpy(writable=True)
 
     def targets(self, table: pl.DataFrame) -> pl.Series:
         """The target row for row: Float64 or labels, null where it is unusable."""

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from appraiser.curate import names, target
 from appraiser.curate.choices import Choices, matching
+from appraiser.curate.date_choice import with_date
 from appraiser.curate.leaks import find_leaks
 from appraiser.curate.masking import learn_amounts
 from appraiser.curate.plan import Plan
@@ -59,6 +60,7 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     specs[name] = ColumnSpec("target", why)
     in_order = {column: specs[column] for column in table.columns}
     plan = Plan(target_spec, in_order, title, group, choices.where, least_weight=_LEAST_WEIGHT)
+    plan = with_date(plan, sample, choices.date, keep)
     return _with_money(plan, sample) if plan.task == PRICE else plan
 
 

@@ -8,7 +8,6 @@ from appraiser.curate import names
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.tasks import Task
-from appraiser.runtime.progress import log
 from appraiser.tables import booleans, cells, dates
 from appraiser.tables.columns import folded
 from appraiser.tables.details import MEASURES
@@ -39,8 +38,7 @@ def _input(column: ColumnProfile) -> ColumnSpec:
     may_be_dates = column.values is None or names.words(column.name) & names.DATE
     if may_be_dates and column.length < 40 and (formats := column.date_formats):
         if len(formats) > 1:
-            either = map(dates.in_words, formats[:2])
-            log.warning("The dates in %r could be %s or %s, and are read the first way.", column.name, *either)
+            dates.warn_of_swap(column.name, formats)
         return ColumnSpec(
             "date", "" if column.values is None else "a spreadsheet's day numbers", date_format=formats[0]
         )

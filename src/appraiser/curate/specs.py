@@ -3,13 +3,14 @@
 import polars as pl
 from msgspec import Struct, field
 
-from appraiser.tables import booleans, cells, dates
+from appraiser.tables import booleans, cells, dates, timestamps
+from appraiser.tables.reading import FILE_COLUMN
 
 
 class ColumnSpec(Struct, frozen=True):
     """What is done with one column, and why. Stored as `Plan` describes."""
 
-    #: target, text, category, number, date, id, url, leak or empty.
+    #: target, text, category, number, date, observed (the date of the price), id, url, leak or empty.
     role: str = field(name="role")
     reason: str = field(name="reason", default="")
     decimal_mark: str = field(name="mark", default=".")
@@ -33,6 +34,9 @@ class ColumnSpec(Struct, frozen=True):
 
     def parse(self, column: pl.Series) -> pl.Series:
         """A number column's values, or a date column's years."""
+        if self.role == "observed":
+            text = cells.text(column)
+            return timestamps.parse(timestamps.in_names(text) if column.name == FILE_COLUMN else text, self.date_format)
         if self.role == "date":
             return dates.parse(column, self.date_format)
         if self.truths and column.dtype == pl.String:

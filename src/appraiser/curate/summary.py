@@ -59,6 +59,7 @@ class Inspection:
             "rows_used": self.tally.rows_used,
             "median": None if self.plan.task.has_classes else self.distribution.quantile(0.5),
             "title": self.plan.title,
+            "date": self.plan.date,
             "inputs": list(self.plan.inputs),
             "columns": self.plan.roles,
             "reasons": {name: reason for name, reason in self.plan.reasons.items() if reason},

@@ -61,6 +61,7 @@ def audit(
     group: str | None = None,
     where: str | None = None,
     decimal: str | None = None,
+    date: str | None = None,
     seed: int = 0,
     scheduler: str | None = None,
     sep: str | None = None,
@@ -73,7 +74,7 @@ def audit(
     in `fit`.
     """
     require_polars_threads()
-    choices = Choices(target, task, keep, drop, group, where, decimal)
+    choices = Choices(target, task, keep, drop, group, where, decimal, date)
     market_files = MarketFiles.given(market, rename, rates)
     with separated_by(sep):
         return audit_files(data, market_files, choices, None if output is None else Path(output), seed, scheduler).table

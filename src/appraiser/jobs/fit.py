@@ -82,6 +82,7 @@ def fit(
     group: str | None = None,
     where: str | None = None,
     decimal: str | None = None,
+    date: str | None = None,
     test: Any = None,
     split: str = "group",
     size: int | None = None,
@@ -108,7 +109,7 @@ def fit(
     inputs, market_files = files_behind(data, test, market), MarketFiles.given(market, rename, rates)
     with separated_by(sep):
         table, test = as_table(data), test if test is None or sep is None else as_table(test)
-    choices = Choices(target, task, keep, drop, group, where, decimal)
+    choices = Choices(target, task, keep, drop, group, where, decimal, date)
     dataset = curate.prepare(table, choices)
     _announce(dataset)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.

@@ -1,6 +1,9 @@
 """Dates in any usual spelling, as years with a fraction."""
 
+import numpy as np
 import polars as pl
+
+from appraiser.runtime.progress import log
 
 ISO = "%Y-%m-%d"
 _SURE = (ISO, "%Y/%m/%d", "%d.%m.%Y", "%d.%m.%y", "%B %d, %Y", "%d %B %Y", "%d-%B-%Y", "%d-%B-%y")
@@ -31,7 +34,7 @@ def formats(column: pl.Series, is_named_as_date: bool) -> list[str]:
 def years(text: pl.Expr, spelling: str) -> pl.Expr:
     """Dates in `spelling`, in one that cannot swap day and month, or as a spreadsheet's serial."""
     day = text.str.strip_chars().str.replace(_TIME_OF_DAY, "")
-    serial = _as_year(day.str.extract(_SERIAL).cast(pl.Float64) - _SERIAL_OF_1970)
+    serial = from_days(day.str.extract(_SERIAL).cast(pl.Float64) - _SERIAL_OF_1970)
     return pl.coalesce(*(_years(day, each) for each in dict.fromkeys((spelling, *_SURE))), serial)
 
 
@@ -45,12 +48,21 @@ def as_iso(years: pl.Expr) -> pl.Expr:
 
 
 def _years(day: pl.Expr, spelling: str) -> pl.Expr:
-    year = _as_year(day.str.to_date(spelling, strict=False, cache=False).cast(pl.Float64))
+    year = from_days(day.str.to_date(spelling, strict=False, cache=False).cast(pl.Float64))
     return pl.when(year > 1000).then(year)  # %Y also takes the 24 of "3/5/24"
 
 
-def _as_year(days_since_1970: pl.Expr) -> pl.Expr:
+def from_days(days_since_1970: pl.Expr) -> pl.Expr:
     return days_since_1970 / _DAYS_A_YEAR + 1970
+
+
+def as_days(years: np.ndarray) -> np.ndarray:
+    """Whole days since 1970."""
+    return np.round((years - 1970) * _DAYS_A_YEAR)
+
+
+def warn_of_swap(name: str, spellings: list[str]) -> None:
+    log.warning("The dates in %r could be %s or %s, and are read the first way.", name, *map(in_words, spellings[:2]))
 
 
 def in_words(spelling: str) -> str:
@@ -59,6 +71,6 @@ def in_words(spelling: str) -> str:
     >>> in_words("%d/%m/%Y")
     'DD/MM/YYYY'
     """
-    for code, letters in {"%d": "DD", "%m": "MM", "%B": "Month", "%Y": "YYYY", "%y": "YY"}.items():
+    for code, letters in {"%s": "Unix time", "%d": "DD", "%m": "MM", "%B": "Month", "%Y": "YYYY", "%y": "YY"}.items():
         spelling = spelling.replace(code, letters)
     return spelling

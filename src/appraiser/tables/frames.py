@@ -14,14 +14,17 @@ from appraiser.tables.reading import read_as_saved
 _PLAIN_TYPES = {str: pl.String, float: pl.Float64, bool: pl.Boolean}
 
 
-def as_table(data: Any) -> pl.DataFrame:
-    """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict or pandas row."""
+def as_table(data: Any, name_file: bool = False) -> pl.DataFrame:
+    """A table from one or several sources, a polars or pandas frame, a list of dicts, or one dict or pandas row.
+
+    `name_file` is as in `shards`.
+    """
     if isinstance(data, pl.DataFrame):
         return without_patterns(data)
     if isinstance(data, pl.LazyFrame):
         return without_patterns(data.collect())
     if isinstance(data, str | PathLike):
-        return read_as_saved(data)
+        return read_as_saved(data, name_file=name_file)
     if isinstance(data, Mapping):
         return from_records([data])
     if hasattr(data, "iloc"):
@@ -30,7 +33,7 @@ def as_table(data: Any) -> pl.DataFrame:
         if all(isinstance(item, Mapping) for item in data):
             return from_records(data)
         if all(isinstance(item, str | PathLike) for item in data):
-            return read_as_saved(*data)
+            return read_as_saved(*data, name_file=name_file)
     raise AppraiserError(
         f"Cannot read listings from this {type(data).__name__}. Give file names, a data frame or a list of dicts."
     )

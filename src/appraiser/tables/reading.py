@@ -59,9 +59,9 @@ def read(*sources: Source, sep: str | None = None) -> pl.DataFrame:
         return inherit(read_as_saved(*sources))
 
 
-def read_as_saved(*sources: Source) -> pl.DataFrame:
+def read_as_saved(*sources: Source, name_file: bool = False) -> pl.DataFrame:
     """As `read`, with no cell filled in: for jobs that write the rows back."""
-    return concat(shard.read() for shard in shards(*sources, size=16 * SHARD_BYTES))
+    return concat(shard.read() for shard in shards(*sources, size=16 * SHARD_BYTES, name_file=name_file))
 
 
 def batches(*sources: Source) -> Iterator[pl.DataFrame]:
@@ -69,15 +69,18 @@ def batches(*sources: Source) -> Iterator[pl.DataFrame]:
     return (shard.read() for shard in shards(*sources))
 
 
-def shards(*sources: Source, size: int = SHARD_BYTES) -> Iterator[Shard]:
-    """The sources in pieces of about `size` bytes, in order, found as they are asked for."""
+def shards(*sources: Source, size: int = SHARD_BYTES, name_file: bool = False) -> Iterator[Shard]:
+    """The sources in pieces of about `size` bytes, in order, found as they are asked for.
+
+    With `name_file`, even the rows of a single file get the column `source_file`.
+    """
     require_polars_threads()
     files = [file for path in paths(*sources) for file in files_in(path)]
     names = [Path(str(file)).name for file in files]
     labels = names if len(set(names)) == len(names) else list(map(str, files))
     for file, label in zip(files, labels, strict=True):
         for reader in _shard_readers(file, size):
-            yield Shard(file, reader, label if len(files) > 1 else None)
+            yield Shard(file, reader, label if name_file or len(files) > 1 else None)
 
 
 def format_of(file: File) -> str:

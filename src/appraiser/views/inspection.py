@@ -13,7 +13,7 @@ from appraiser.curate.summary import Distribution, Inspection
 from appraiser.datasets.curated import Curated
 from appraiser.tables.formatting import clip
 
-_STYLES = {"target": "bold green", "leak": "red", "id": "dim", "url": "dim", "empty": "dim"}
+_STYLES = {"target": "bold green", "observed": "green", "leak": "red", "id": "dim", "url": "dim", "empty": "dim"}
 _MOST_COLUMNS = 80
 _BAR_WIDTH = 30
 
@@ -22,6 +22,8 @@ def print_inspection(found: Inspection) -> None:
     plan, console = found.plan, Console()
     kind = plan.task.name + (f" in {plan.currency}" if plan.currency else "")
     console.print(Text(clip(f"Target: {plan.target} ({kind}), {plan.reasons[plan.target]}", 200), "bold"))
+    if plan.date:
+        console.print(Text(clip(f"Date: {plan.date}, {plan.reasons[plan.date]}", 200), "bold"))
     console.print(_columns(plan))
     console.print(_counts([*row_counts(found.tally), ("used", found.tally.rows_used)]))
     console.print()
@@ -63,7 +65,7 @@ def distribution_rows(distribution: Distribution, plan: Plan) -> list[tuple[str,
 def _columns(plan: Plan) -> Table:
     table = Table(Column("Column", overflow="fold"), "Role", "Why", box=None, pad_edge=False)
     # Of thousands of columns, the ones that a user must know about come first.
-    urgent = sorted(plan.columns, key=lambda name: plan.columns[name].role not in ("target", "leak"))
+    urgent = sorted(plan.columns, key=lambda name: plan.columns[name].role not in ("target", "observed", "leak"))
     shown = set(urgent[:_MOST_COLUMNS])
     for name, spec in plan.columns.items():
         if name in shown:
