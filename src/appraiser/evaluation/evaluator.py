@@ -13,10 +13,20 @@ import polars as pl
 
 from appraiser import curate
 from appraiser.curate import Choices, Dataset, Item
+from appraiser.evaluation.calibration import ranges_of
 from appraiser.evaluation.leaderboard import Leaderboard, Predictions
 from appraiser.evaluation.metrics import GREEN, YELLOW, Margin
 from appraiser.evaluation.pairing import on_rows, reached_by_all
-from appraiser.evaluation.predictors import Reply, ask, estimate, is_function, model_of, with_distinct_names
+from appraiser.evaluation.predictors import (
+    Reply,
+    as_listings,
+    ask,
+    estimate,
+    is_function,
+    model_of,
+    with_distinct_names,
+)
+from appraiser.evaluation.products import LEVEL
 from appraiser.evaluation.rows import RowScorer
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, sample_rows
 from appraiser.runtime.errors import AppraiserError, check_count
@@ -171,12 +181,13 @@ class Evaluator:
         return Predictions(name, predict_seconds=perf_counter() - start), replies
 
     def _all_at_once(self, name: str, estimator: Any) -> Predictions:
-        start = perf_counter()
-        if (model := model_of(estimator)) and self.dataset:
-            answers = model.appraise(self.dataset.table)["estimate"].to_numpy()
+        start, ranges = perf_counter(), None
+        if model := model_of(estimator):
+            appraisal = model.appraise(self.dataset.table if self.dataset else as_listings(self._blind_items), LEVEL)
+            answers, ranges = appraisal["estimate"].to_numpy(), ranges_of(appraisal)
         else:
-            answers = np.asarray(estimate(estimator, self._blind_items))
-        return Predictions(name, answers.reshape(len(self.test_set)), predict_seconds=perf_counter() - start)
+            answers = np.asarray(estimate(estimator, self._blind_items)).reshape(len(self.test_set))
+        return Predictions(name, answers, predict_seconds=perf_counter() - start, ranges=ranges)
 
     def _guesses_for_test_rows(self, name: str, guesses: Any) -> list[Any]:
         if isinstance(guesses, str | Path) or not isinstance(guesses, Iterable):

@@ -7,8 +7,11 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
+import polars as pl
 
 from appraiser.curate.tasks import Task
+from appraiser.evaluation.calibration import calibration
+from appraiser.evaluation.drift import Drift, find_drift
 from appraiser.evaluation.metrics import GREEN, SHARES_OF_ROWS, Margin, measure, metric_names
 from appraiser.evaluation.noise import Resampler, Verdict, judge
 from appraiser.evaluation.products import product_weights
@@ -33,6 +36,8 @@ class Predictions:
     problem: str | None = None
     #: The rows that never reached the predictor, through no fault of its own.
     unreached: Sequence[int] = field(default=(), repr=False)
+    #: The low and high of each row's range, from a model of ours.
+    ranges: np.ndarray | None = field(default=None, repr=False)
 
 
 @dataclass(eq=False, kw_only=True)
@@ -52,6 +57,8 @@ class Entry(Predictions):
     #: How far the gain's interval reaches to either side. `versus_constant` says whether that leaves out zero.
     gain_reach: float = np.inf
     resampled_loss: np.ndarray = field(default_factory=lambda: np.array([np.inf]), repr=False)
+    #: Looked for only where there are `ranges`: of another predictor, a shift says nothing about the market.
+    drift: Drift | None = None
 
     @property
     def failures(self) -> int:
@@ -67,7 +74,7 @@ class Leaderboard:
     """Scores `predictions` against `truth` and ranks them by mean loss, best first.
 
     `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together,
-    and count as one row if `by_product`.
+    and count as one row if `by_product`. Drift is looked for within the values of `categories` too.
     """
 
     def __init__(
@@ -80,6 +87,7 @@ class Leaderboard:
         constant: str,
         titles: Sequence[str] | None = None,
         groups: np.ndarray | None = None,
+        categories: pl.DataFrame | None = None,
         currency: str | None = None,
         hit: Margin = GREEN,
         by_product: bool = False,
@@ -93,7 +101,7 @@ class Leaderboard:
         self.truth: np.ndarray = np.asarray(truth).astype(task.dtype)
         self.titles = [""] * len(truth) if titles is None else list(titles)
         self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
-        self.by_product = by_product
+        self.by_product, self._categories = by_product, categories
         self._resampler = Resampler(self.groups, seed, product_weights(self.groups) if by_product else None)
         # The constant comes first among equals: a model that only matches it has not earned the higher place.
         self.entries = sorted(map(self._score, predictions), key=lambda entry: (entry.loss, entry.name != constant))
@@ -148,6 +156,7 @@ class Leaderboard:
             "fit_seconds": entry.fit_seconds,
             "predict_seconds": entry.predict_seconds,
             "problem": entry.problem,
+            "drift": entry.drift.to_json() if entry.drift else None,
         }
         if self.task.has_classes and entry.problem is None:
             labels, counts = self.confusion(entry.name)
@@ -166,7 +175,18 @@ class Leaderboard:
         entry.resampled_loss = self._resampler.means(measured.losses[:, None])[:, 0]
         for metric, values in measured.formula(self._resampler.means(measured.terms)).items():
             self._record(entry, metric, values)
+        if not self.task.has_classes:
+            self._record_calibration(entry, measured.guesses, measured.losses)
+        if entry.ranges is not None:
+            entry.drift = find_drift(self.task, self.truth, measured.guesses, self.groups, self._categories)
         return entry
+
+    def _record_calibration(self, entry: Entry, guesses: np.ndarray, losses: np.ndarray) -> None:
+        for metric, figure in calibration(self.task, self.truth, guesses, losses, entry.ranges, self.groups).items():
+            if np.isfinite(figure.value):
+                entry.scores[metric] = figure.value
+            if np.isfinite(figure).all():
+                entry.intervals[metric] = figure.low, figure.high
 
     def _compare_with_constant(self, entry: Entry) -> None:
         """The gain, its interval, and the verdict that the interval gives.

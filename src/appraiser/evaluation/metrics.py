@@ -60,7 +60,8 @@ class Measurement:
 def metric_names(task: Task) -> tuple[str, ...]:
     if task.has_classes:
         return "gain", "accuracy", "f1", "mcc", "total_loss"
-    return "gain", "within_20", "mae", "rmsle", "hit_rate", "mse", "rmse", "r2", "mape", "smape"
+    by_product = "typical_error", "bias", "coverage"
+    return "gain", "within_20", "mae", "rmsle", "hit_rate", "mse", "rmse", "r2", "mape", "smape", *by_product
 
 
 def measure(task: Task, truth: np.ndarray, answers: Iterable[Any], hit: Margin = GREEN) -> Measurement:

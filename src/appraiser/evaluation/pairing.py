@@ -26,4 +26,6 @@ def on_rows(predictions: Predictions, rows: Sequence[int]) -> Predictions:
     if predictions.problem is not None or len(rows) == len(predictions.answers):
         return predictions
     extras = predictions.extras | ({"unreached_rows": len(predictions.unreached)} if predictions.unreached else {})
-    return replace(predictions, answers=[predictions.answers[row] for row in rows], extras=extras, unreached=())
+    answers = [predictions.answers[row] for row in rows]
+    ranges = None if predictions.ranges is None else predictions.ranges[list(rows)]
+    return replace(predictions, answers=answers, extras=extras, unreached=(), ranges=ranges)

@@ -86,13 +86,16 @@ def import_predictor(reference: str) -> Any:
     return predictor
 
 
+def as_listings(items: Sequence[Item]) -> list[Any]:
+    return [item.columns or item.text for item in items]
+
+
 def estimate(estimator: Any, items: Sequence[Item]) -> Any:
     """Show the items to an estimator in the form that it was fitted on: named columns, an array, or texts."""
     from appraiser.baselines.base import items_table  # scikit-learn is slow to import, and only estimators need it
 
     if model := model_of(estimator):
-        listings = [item.columns or item.text for item in items]
-        return model.appraise(listings)["estimate"].to_numpy()
+        return model.appraise(as_listings(items))["estimate"].to_numpy()
     if hasattr(estimator, "feature_names_in_"):
         return estimator.predict(items_table(items)[list(estimator.feature_names_in_)])
     if hasattr(estimator, "n_features_in_") and items[0].columns:

@@ -33,6 +33,7 @@ class TestSet:
     positions: np.ndarray
     rows_given: int
     currency: str | None = None
+    categories: pl.DataFrame | None = None
 
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> Self:
@@ -43,9 +44,9 @@ class TestSet:
             .to_numpy()
         )
         truth = dataset.targets.to_numpy()
-        return cls(
-            plan.target, plan.task, truth, titles, dataset.groups, dataset.rows, dataset.rows_read, plan.currency
-        )
+        names = [name for name, role in plan.inputs.items() if role == "category"]
+        rows = truth, titles, dataset.groups, dataset.rows, dataset.rows_read
+        return cls(plan.target, plan.task, *rows, plan.currency, dataset.features.select(names) if names else None)
 
     @classmethod
     def of_items(cls, items: Sequence[Item]) -> Self:
@@ -73,11 +74,12 @@ class TestSet:
         truth, titles, groups, positions = (
             each[rows] for each in (self.truth, self.titles, self.groups, self.positions)
         )
-        return replace(self, truth=truth, titles=titles, groups=groups, positions=positions)
+        categories = None if self.categories is None else self.categories[np.arange(len(self))[rows]]
+        return replace(self, truth=truth, titles=titles, groups=groups, positions=positions, categories=categories)
 
     def rank(self, predictions: Sequence[Predictions], **options: Any) -> Leaderboard:
-        rows = {"titles": self.titles.tolist(), "groups": self.groups, "currency": self.currency}
-        return Leaderboard(self.target, self.task, self.truth, predictions, **rows, **options)
+        rows = {"titles": self.titles.tolist(), "groups": self.groups, "categories": self.categories}
+        return Leaderboard(self.target, self.task, self.truth, predictions, currency=self.currency, **rows, **options)
 
 
 def read_test_table(table: pl.DataFrame, plan: Plan) -> Dataset:

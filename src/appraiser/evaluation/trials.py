@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset
+from appraiser.evaluation.calibration import ranges_of
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard, Predictions
 from appraiser.evaluation.pairing import on_rows, reached_by_all
@@ -32,6 +33,7 @@ def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     start = perf_counter()
     appraisal = _appraise(model, fold.test)
     predictions = Predictions(ENGINE, appraisal["estimate"].to_numpy(), fit_seconds, perf_counter() - start)
+    predictions.ranges = ranges_of(appraisal)
     return Trial([predictions], appraisal, _appraise(model, fold.variants) if fold.variants else None)
 
 
@@ -115,6 +117,7 @@ def _pooled_predictions(parts: Sequence[Predictions]) -> Predictions:
     return replace(
         parts[0],
         answers=np.concatenate([part.answers for part in parts]),
+        ranges=None if parts[0].ranges is None else np.vstack([np.asarray(part.ranges) for part in parts]),
         fit_seconds=sum(part.fit_seconds or 0 for part in parts) / len(parts),
         predict_seconds=sum(part.predict_seconds or 0 for part in parts),
     )

@@ -24,7 +24,8 @@ from appraiser.runtime.progress import log
 from appraiser.tables import cells, read
 from appraiser.tables.money import decimal_mark
 from appraiser.tables.sources import files_behind
-from appraiser.views.leaderboard import print_leaderboard, print_scores
+from appraiser.views.drift import remarks_on_test
+from appraiser.views.leaderboard import print_leaderboard, print_remarks, print_scores
 from appraiser.views.results import OUTPUTS, Results
 from appraiser.views.scored_rows import line_printer
 
@@ -70,6 +71,7 @@ class Tester(Evaluator):
             if len(evaluation.replies) == 1:
                 print_scores(evaluation.leaderboard, evaluation.name)
             print_leaderboard(evaluation.leaderboard)
+            print_remarks(remarks_on_test(evaluation.leaderboard))
         return Results(**vars(evaluation), inputs=self._inputs)
 
 

@@ -13,7 +13,9 @@ from rich.text import Text
 
 from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
 from appraiser.evaluation.metrics import SHARES_OF_ROWS, metric_names
+from appraiser.evaluation.products import LEVEL
 from appraiser.tables.formatting import clip, format_number
+from appraiser.views.drift import Remarks
 from appraiser.views.findings import Findings
 from appraiser.views.verdict import gain_with_reach, verdict
 
@@ -28,12 +30,15 @@ _NAMES = {
     "r2": "R²",
     "mape": "Mean percentage error",
     "smape": "SMAPE",
+    "typical_error": "Typical error",
+    "bias": "Bias",
+    "coverage": f"Inside the {LEVEL:.0%} range",
     "accuracy": "Accuracy",
     "f1": "F1",
     "mcc": "MCC",
     "total_loss": "Total 0-1 loss",
 }
-_SHARES = {"gain", "mape", "smape", *SHARES_OF_ROWS}
+_SHARES = {"gain", "mape", "smape", "coverage", *SHARES_OF_ROWS}
 _HEADLINE = {"gain", "within_20", "mae", "rmsle", "hit_rate", "accuracy", "f1", "mcc"}
 #: A confusion matrix of more labels than this does not fit on a screen.
 _MOST_LABELS = 8
@@ -56,19 +61,21 @@ def figure(value: float, typical: float | None = None) -> str:
 
 
 def _score(board: Leaderboard, metric: str, value: float) -> str:
-    if metric in _SHARES:
+    if metric in _SHARES or (metric in ("typical_error", "bias") and board.task.is_positive):
         return f"{value:z.1%}" if abs(value) < 10 else f"{figure(100 * value)}%"
     if metric == "total_loss":
         return f"{value:,.0f}"
     if metric in ("mae", "mse", "rmse"):
         return figure(value, board.scored[0].scores[metric] or board.constant.scores[metric])
+    if metric in ("typical_error", "bias"):
+        return figure(value, board.scored[0].loss)
     return f"{value:z.4f}" if abs(value) < 100 else figure(value)
 
 
 def print_findings(findings: Findings) -> None:
     """The verdict of a fit, then its leaderboard."""
     said = verdict(findings)
-    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, said.market, said.variants]))]
+    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, *said.details.values()]))]
     lines += [Text(warning, "yellow") for warning in said.warnings]
     console().print(*lines, "", sep="\n", soft_wrap=not sys.stdout.isatty())
     print_leaderboard(findings.leaderboard)
@@ -80,6 +87,11 @@ def print_leaderboard(board: Leaderboard) -> None:
     out.print(Text(f"{clip(board.target, 40)}, scored on {len(board.truth):,} rows", "bold"), _ranking(board))
     for note in _notes(board):
         out.print(note, soft_wrap=True)
+
+
+def print_remarks(remarks: Remarks) -> None:
+    for line in [*map(Text, remarks.notes), *(Text(warning, "yellow") for warning in remarks.warnings)]:
+        console().print(line, soft_wrap=not sys.stdout.isatty())
 
 
 def as_json(board: Leaderboard) -> str:
@@ -98,7 +110,9 @@ def findings_as_json(findings: Findings) -> str:
 
 def findings_as_text(findings: Findings) -> str:
     said = verdict(findings)
-    return "\n".join(filter(None, [said.headline, said.market, said.variants, as_plain_text(findings.leaderboard)]))
+    return "\n".join(
+        filter(None, [said.headline, *said.details.values(), *said.warnings, as_plain_text(findings.leaderboard)])
+    )
 
 
 def as_plain_text(board: Leaderboard) -> str:
@@ -134,7 +148,10 @@ def print_scores(board: Leaderboard, name: str) -> None:
     table = _table("", clip(name, 24), "95% interval", board.constant.name)
     for metric in filter(entry.scores.__contains__, metric_names(board.task)):
         interval = " to ".join(_score(board, metric, end) for end in entry.intervals.get(metric, ()))
-        ours, constant = (_score(board, metric, each.scores[metric]) for each in (entry, board.constant))
+        ours, constant = (
+            _score(board, metric, each.scores[metric]) if metric in each.scores else ""
+            for each in (entry, board.constant)
+        )
         table.add_row(_NAMES[metric], ours, Text(interval, "dim"), constant)
     console().print(table)
     if board.task.has_classes:

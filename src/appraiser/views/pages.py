@@ -61,6 +61,6 @@ def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(values)
 
 
-def charts_page(title: str, charts: Sequence[go.Figure], note: str = "") -> str:
-    """A page of nothing but charts."""
-    return render("charts.html", title=title, charts=charts, note=note)
+def charts_page(title: str, charts: Sequence[go.Figure], note: str = "", warnings: Sequence[str] = ()) -> str:
+    """A page of charts, under a few words."""
+    return render("charts.html", title=title, charts=charts, note=note, warnings=warnings)

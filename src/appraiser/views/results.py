@@ -9,6 +9,7 @@ import plotly.graph_objects as go
 from appraiser.evaluation.evaluator import Evaluation
 from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
 from appraiser.tables import write
+from appraiser.views.drift import remarks_on_test
 from appraiser.views.leaderboard import as_json, as_plain_text
 from appraiser.views.pages import charts_page
 from appraiser.views.scored_rows import labels_chart, scored_rows_chart
@@ -30,12 +31,12 @@ class Results(Evaluation):
     def save(self, folder: str | Path) -> None:
         """Write leaderboard.json, items.csv and chart.html."""
         charts = [self._chart(entry.name) for entry in self.leaderboard.entries if entry.name in self.replies]
+        notes, warnings = remarks_on_test(self.leaderboard)
+        page = charts_page(f"Guesses of {self.test_set.target}", charts, " ".join(notes), warnings)
         with replacing(make_folder(folder, OUTPUTS, self.inputs), OUTPUTS) as stage:
             (stage / LEADERBOARD).write_text(as_json(self.leaderboard) + "\n", encoding="utf-8")
             write(self.table, stage / "items.csv")
-            (stage / "chart.html").write_text(
-                charts_page(f"Guesses of {self.test_set.target}", charts), encoding="utf-8"
-            )
+            (stage / "chart.html").write_text(page, encoding="utf-8")
 
     def _chart(self, name: str) -> go.Figure:
         if self.test_set.task.has_classes:
@@ -44,7 +45,7 @@ class Results(Evaluation):
         return scored_rows_chart(rows, self.scorer, self.leaderboard[name], self.test_set.target)
 
     def __repr__(self) -> str:
-        return as_plain_text(self.leaderboard)
+        return as_plain_text(self.leaderboard) + "\n".join(remarks_on_test(self.leaderboard).warnings)
 
     def _repr_html_(self) -> str:
         return self.chart.to_html(full_html=False)

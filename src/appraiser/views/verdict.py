@@ -9,11 +9,17 @@ from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
 from appraiser.evaluation.products import LEVEL, ProductScores
 from appraiser.model.correction import NO_HELP
 from appraiser.tables.formatting import clip, format_share
+from appraiser.views.drift import bias_and_coverage, moved_market
 from appraiser.views.findings import Findings
 
 _FEW_PRODUCTS = 100
 # A smaller fall in error for each doubling of the data is not worth the collecting.
 _WORTHWHILE_FALL = 0.02
+#: The splits whose test rows may be later than the training rows: what to call those rows, and what to do about it.
+_LATER_ROWS = {
+    "file": ("in the test file", "Fit again with the newer rows."),
+    "time": ("in the newest rows", "The saved model has learned from these rows too."),
+}
 
 
 @dataclass(frozen=True)
@@ -27,6 +33,14 @@ class Verdict:
     variants: str | None
     #: What the market's prices gained, where there were any.
     market: str | None
+    #: The bias and the ranges' coverage, for numbers.
+    calibration: str | None
+
+    @property
+    def details(self) -> dict[str, str]:
+        """The sentences that follow the explanation, by name."""
+        named = {"market": self.market, "variants": self.variants, "bias": self.calibration}
+        return {name: sentence for name, sentence in named.items() if sentence}
 
 
 def verdict(findings: Findings) -> Verdict:
@@ -37,7 +51,8 @@ def verdict(findings: Findings) -> Verdict:
         headline, comparison = " ".join(bad_news), f"{headline} {comparison}"
     variants, variant_tiles = _describe_variants(findings)
     explanation = f"{comparison} {_noise(findings)}"
-    return Verdict(headline, explanation, tiles + variant_tiles, _warnings(findings), variants, _market(findings))
+    details = variants, _market(findings), bias_and_coverage(findings.leaderboard, findings.leaderboard[ENGINE])
+    return Verdict(headline, explanation, tiles + variant_tiles, _warnings(findings), *details)
 
 
 def gain_with_reach(entry: Entry) -> str:
@@ -193,8 +208,10 @@ def _market(findings: Findings) -> str | None:
 
 
 def _warnings(findings: Findings) -> list[str]:
-    warnings = []
-    if unreached := max(entry.extras.get("unreached_rows", 0) for entry in findings.leaderboard.entries):
+    board, warnings = findings.leaderboard, []
+    if findings.split in _LATER_ROWS and (moved := moved_market(board, board[ENGINE], *_LATER_ROWS[findings.split])):
+        warnings.append(moved)
+    if unreached := max(entry.extras.get("unreached_rows", 0) for entry in board.entries):
         warnings.append(f"Test rows that never reached the language model are left out: at least {unreached:,}.")
     if findings.overlap:
         warnings.append(f"{findings.overlap:,} test rows duplicate a training row, which flatters these scores.")
@@ -202,6 +219,6 @@ def _warnings(findings: Findings) -> list[str]:
     if products < _FEW_PRODUCTS:
         tested = "rows" if products == rows else "products" if products > 1 else "product"
         warnings.append(f"With only {products:,} test {tested}, every figure here is rough.")
-    if findings.scores.coverage is None and not findings.leaderboard.task.has_classes:
+    if findings.scores.coverage is None and not board.task.has_classes:
         warnings.append("The ranges are untested: the models that were scored had too few products to give any.")
     return warnings

@@ -1,0 +1,101 @@
+"""A model's bias, the coverage of its ranges, and any move of the market, in words."""
+
+from typing import NamedTuple
+
+from appraiser.evaluation.drift import Drift, Segment
+from appraiser.evaluation.leaderboard import Entry, Leaderboard
+from appraiser.evaluation.products import LEVEL
+from appraiser.tables.formatting import clip, format_number, format_share
+
+#: Ranges that hold less than this, and less than their level beyond noise, mislead.
+_LEAST_COVERAGE = 0.76
+_MOST_VALUES_NAMED = 4
+
+
+class Remarks(NamedTuple):
+    notes: list[str]
+    warnings: list[str]
+
+
+def remarks_on_test(board: Leaderboard) -> Remarks:
+    """On each model of ours, by name if it is not the only predictor."""
+    remarks = Remarks([], [])
+    for entry in board.scored:
+        name = f"{clip(entry.name, 48)}: " * (len(board.entries) > 2)
+        if note := bias_and_coverage(board, entry):
+            remarks.notes.append(name + note)
+        moved = moved_market(board, entry, "in this file", "Fit again with the newer rows.")
+        remarks.warnings.extend(name + warning for warning in (moved, _narrow_ranges(entry)) if warning)
+    return remarks
+
+
+def amount(board: Leaderboard, value: float) -> str:
+    """The size of an error or a shift: a share of a price, or an amount of another number."""
+    return (format_share if board.task.is_positive else format_number)(abs(value))
+
+
+def signed(board: Leaderboard, value: float) -> str:
+    return "-" * (value < 0) + "+" * (value > 0) + amount(board, value)
+
+
+def bias_and_coverage(board: Leaderboard, entry: Entry) -> str | None:
+    """For a model that gives ranges."""
+    if entry.ranges is None or "bias" not in entry.scores:
+        return None
+    text = f"Bias (estimate against truth) is {signed(board, entry.scores['bias'])}"
+    if interval := entry.intervals.get("bias"):
+        text += f" ({' to '.join(signed(board, end) for end in interval)})"
+    if "coverage" in entry.scores:
+        low, high = entry.intervals["coverage"]
+        text += f", and the {LEVEL:.0%} ranges hold {entry.scores['coverage']:.0%} ({low:.0%} to {high:.0%})"
+    return f"{text}."
+
+
+def _narrow_ranges(entry: Entry) -> str | None:
+    coverage = entry.scores.get("coverage")
+    if coverage is None or coverage >= _LEAST_COVERAGE or entry.intervals["coverage"][1] >= LEVEL:
+        return None
+    return f"The {LEVEL:.0%} ranges hold only {coverage:.0%} of these real values: do not rely on them for such rows."
+
+
+def moved_market(board: Leaderboard, entry: Entry, rows: str, advice: str) -> str | None:
+    """What has shifted and by how much, why, and what that costs. `advice` follows if the cause is clear."""
+    if (drift := entry.drift) is None:
+        return None
+    noun = "Prices" if board.task.is_positive else f"Values of “{clip(board.target, 40)}”"
+    near, far = sorted([drift.shift.low, drift.shift.high], key=abs)
+    fact = (
+        f"{noun} {_where(drift.segment) if drift.segment else rows} are {amount(board, drift.shift.value)} "
+        f"{'above' if drift.shift.value > 0 else 'below'} the model's estimates "
+        f"({amount(board, near)} to {amount(board, far)})"
+    )
+    if drift.segment:
+        fact += f", against {signed(board, drift.segment.elsewhere)} for the rest"
+    move = f"{_move(board, drift)} since {entry.extras.get('learned_until', 'the model was trained')}"
+    if drift.may_be_selection:
+        return f"{fact}. {_selection(board, drift)} If these were not picked so, {move}."
+    without, error = (amount(board, each) for each in (drift.typical_error_without_shift, drift.typical_error))
+    is_gain = drift.typical_error_without_shift < drift.typical_error and without != error
+    cost = f" With that taken out the typical error would be {without}, not {error}." * is_gain
+    return f"{fact}: {move}.{cost} {advice}".rstrip()
+
+
+def _where(segment: Segment) -> str:
+    names = [f"“{clip(value, 40)}”" for value in segment.values[:_MOST_VALUES_NAMED]]
+    if others := len(segment.values) - len(names):
+        names.append(f"one of {others} more")
+    return f"where {clip(segment.column, 40)} is {' or '.join(names)}"
+
+
+def _move(board: Leaderboard, drift: Drift) -> str:
+    if not board.task.is_positive:
+        return "their level has moved"
+    return "that part of the market has moved" if drift.segment else "the market has moved"
+
+
+def _selection(board: Leaderboard, drift: Drift) -> str:
+    estimates, values = ("low", "high") if drift.shift.value > 0 else ("high", "low")
+    return (
+        f"The gap is widest where estimates are {estimates}, as it is in rows picked for their {values} "
+        f"{board.task.noun}s: estimates lean toward the middle."
+    )
