@@ -9,7 +9,6 @@ import polars as pl
 
 from appraiser.curate import Choices, Dataset, Plan, replay
 from appraiser.curate.planning import decide
-from appraiser.engine.stack.seen import is_among
 from appraiser.evaluation.evaluator import Evaluator
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE
@@ -121,8 +120,7 @@ def score_file(
 
 def _warn_if_seen(model: Model, folder: Path, dataset: Dataset) -> None:
     """`fit` ends by training on every row, so its own file makes a flattering test."""
-    rows = model.engine.columns.read(model.plan.features(dataset.table))
-    if is_among(model.engine.listings.hashes, rows).mean() > 0.5:
+    if model.has_seen(dataset.table).mean() > 0.5:
         log.warning(f"Most of these rows are among those that {folder} learned from, which flatters its scores.")
 
 

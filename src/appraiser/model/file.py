@@ -13,7 +13,9 @@ from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from appraiser.engine.stack.engine import Engine
+from appraiser.market.history import PriceHistory
 from appraiser.model.corrected import CorrectedMarket
+from appraiser.model.history_keys import history_keys, read_history
 from appraiser.model.integrity import check_engine
 from appraiser.model.market_keys import market_keys, read_market
 from appraiser.model.migrations import FORMAT_VERSION, MIGRATIONS
@@ -22,8 +24,15 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import atomic
 
 
-def write_model(engine: Engine, plan: dict[str, Any], path: Path, market: CorrectedMarket | None = None) -> None:
-    keys = engine_keys(engine) | {"plan": plan} | (market_keys(market) if market else {})
+def write_model(
+    engine: Engine,
+    plan: dict[str, Any],
+    path: Path,
+    market: CorrectedMarket | None = None,
+    history: PriceHistory | None = None,
+) -> None:
+    keys = engine_keys(engine) | {"plan": plan}
+    keys |= (market_keys(market) if market else {}) | (history_keys(history) if history else {})
     arrays = {key: np.ascontiguousarray(value) for key, value in keys.items() if isinstance(value, np.ndarray)}
     contents = json.dumps({key: value for key, value in keys.items() if key not in arrays})
     header = {"format": "appraiser", "version": str(FORMAT_VERSION), "contents": contents}
@@ -37,8 +46,8 @@ def write_model(engine: Engine, plan: dict[str, Any], path: Path, market: Correc
         scratch.chmod(mode)
 
 
-def read_model(path: Path) -> tuple[Engine, dict[str, Any], CorrectedMarket | None]:
-    """The engine, the plan's JSON and any market, from a file of any released version."""
+def read_model(path: Path) -> tuple[Engine, dict[str, Any], CorrectedMarket | None, PriceHistory | None]:
+    """The engine, the plan's JSON, any market and any history, from a file of any released version."""
     try:
         with safe_open(path, "numpy") as file:
             header = file.metadata() or {}
@@ -52,7 +61,7 @@ def read_model(path: Path) -> tuple[Engine, dict[str, Any], CorrectedMarket | No
         reader = Reader(keys)
         engine = reader.engine()
         check_engine(engine, reader.arrays)
-        return engine, keys["plan"], read_market(keys, engine)
+        return engine, keys["plan"], read_market(keys, engine), read_history(keys, engine)
     except AppraiserError:
         raise
     except (

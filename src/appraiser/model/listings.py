@@ -2,15 +2,17 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from appraiser.curate import Plan, misreadings, names
 from appraiser.model.blend import Quotes
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import append_columns, as_table
+from appraiser.tables import append_columns, as_table, timestamps
 from appraiser.tables.columns import match_columns
 from appraiser.tables.frames import index_columns
 from appraiser.tables.sources import TABLE_SUFFIXES, files_behind
@@ -29,6 +31,8 @@ class Listings:
     given_width: int
     #: What the model's market says of the rows, if that has been found out already.
     quotes: Quotes | None = None
+    #: For a dated model: the time in years at which each row is to be priced, or NaN.
+    times: np.ndarray | None = None
 
     @property
     def understood_columns(self) -> set[str]:
@@ -54,11 +58,13 @@ def read_listings(
     *,
     values: Mapping[str, Any] | None = None,
     rename: Mapping[str, str] | None = None,
+    as_of: date | str | None = None,
     typed_rows: Sequence[int] = (),
     source: str | None = "The table",
 ) -> Listings:
     """A row's title fills its empty columns if it is all that the row has, or if the row is one of `typed_rows`.
 
+    `as_of` takes the place of the rows' own dates.
     Missing columns are named in a warning about `source`. With None, they are the caller's to check.
     """
     titles = _as_titles(plan, listings)
@@ -71,7 +77,7 @@ def read_listings(
     aligned = plan.align(_renamed(plan, table, sources) if sources else table)
     features = plan.aligned_features(aligned)
     rows = sorted({*typed_rows, *_bare_rows(plan, features, constants)}) if plan.cues else []
-    read = Listings(table, aligned, *_understand(plan, features, rows), given_width)
+    read = Listings(table, aligned, *_understand(plan, features, rows), given_width, times=_times(plan, aligned, as_of))
     if source and titles is None and table.height:
         plan.note_missing(aligned, source, read.understood_columns)
     return read
@@ -80,6 +86,18 @@ def read_listings(
 def files_of(plan: Plan, listings: Any) -> list[Path]:
     """The files that listings are read from, if any."""
     return files_behind(listings) if _as_titles(plan, listings) is None else []
+
+
+def _times(plan: Plan, aligned: pl.DataFrame, as_of: date | str | None) -> np.ndarray | None:
+    if as_of is None:
+        return plan.times(aligned) if plan.date else None
+    if plan.date is None:
+        raise AppraiserError("--as-of needs a model that knows when its prices were seen. Fit one with --date COL.")
+    text = str(date.today() if str(as_of).strip().lower() == "today" else as_of)
+    time = timestamps.parse(pl.Series([text]), plan.columns[plan.date].date_format).item()
+    if time is None:
+        raise AppraiserError(f"--as-of takes a date such as 2025-12-31, or today, not {text!r}.")
+    return np.full(len(aligned), time)
 
 
 def _as_titles(plan: Plan, listings: Any) -> pl.DataFrame | None:
@@ -109,10 +127,11 @@ def _constants(plan: Plan, values: Mapping[str, Any]) -> dict[str, pl.Expr]:
     """The cell for each column that is set. One that the model cannot read is refused."""
     constants = {}
     for given, value in values.items():
-        name = names.find(given, [*plan.inputs, *filter(None, [plan.target_spec.currency_column])], "--set")
+        name = names.find(given, [*plan.inputs, *filter(None, [plan.date, plan.target_spec.currency_column])], "--set")
         cell, spec = as_table({name: value}).to_series(), plan.columns[name]
-        if spec.role in ("number", "date") and len(misreadings.unread_rows(cell, spec.parse(cell))):
-            raise AppraiserError(f"--set: {name!r} takes a {spec.role}, and {value!r} cannot be read as one.")
+        kind = "date" if name == plan.date else spec.role
+        if kind in ("number", "date") and len(misreadings.unread_rows(cell, spec.parse(cell))):
+            raise AppraiserError(f"--set: {name!r} takes a {kind}, and {value!r} cannot be read as one.")
         constants[name] = pl.lit(cell).first()
     return constants
 

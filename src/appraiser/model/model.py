@@ -5,10 +5,12 @@ from __future__ import annotations
 import dataclasses
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 from msgspec.structs import replace
 
@@ -18,10 +20,13 @@ from appraiser.engine import explanation
 from appraiser.engine.explanation import Comparable, Explanation
 from appraiser.engine.features.cells import Columns
 from appraiser.engine.stack.engine import Engine
-from appraiser.engine.stack.seen import warn_of_seen_rows
+from appraiser.engine.stack.listings import Sales
+from appraiser.engine.stack.seen import is_among, noting_seen, warn_of_seen_rows
+from appraiser.market.history import PriceHistory
 from appraiser.model.cautions import cautions
 from appraiser.model.corrected import CorrectedMarket, ShopComparable
 from appraiser.model.correction import Correction
+from appraiser.model.dated import Dating
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
 from appraiser.model.market import QuotedMarket
@@ -42,23 +47,29 @@ class Model:
     """`listings` is a title, a dict, a list of either, a pandas or polars frame, or a file's name."""
 
     plan: Plan
-    #: It learned from my rows alone.
+    #: It learned from my rows alone and, if they have a history, from their prices at the newest date.
     engine: Engine
     market: CorrectedMarket | None = None
+    history: PriceHistory | None = None
 
     @classmethod
     def train(cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
         from appraiser.engine.stack.fitting import fit_engine
 
-        targets = dataset.targets.to_numpy()
+        history, targets, weights, sales = PriceHistory.fit(dataset), dataset.targets.to_numpy(), None, None
+        if history and dataset.times is not None:
+            sales = Sales(np.nan_to_num(dataset.times), targets, history.brought_to_newest(dataset).targets.to_numpy())
+            targets, weights = sales.values_now, history.weights(dataset)
         plan = replace(dataset.plan, cues=learn_cues(dataset.plan, dataset.features))
-        return cls(plan, fit_engine(dataset.features, targets, plan.task, plan.inputs, dataset.groups, seed, pool=pool))
+        rows = dataset.features, targets, plan.task, plan.inputs, dataset.groups
+        return cls(plan, fit_engine(*rows, seed, pool=pool, weights=weights, sales=sales), history=history)
 
     def with_market(self, quoted: QuotedMarket, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
         """The model of `dataset` that starts from the market's prices, or this one if they do not help."""
+        dataset = self.history.brought_to_newest(dataset) if self.history else dataset
         correction = Correction.fit(dataset, quoted.quotes.take(dataset.rows), seed, pool)
         market = CorrectedMarket(self.engine, quoted.market, correction) if correction else None
-        return Model(self.plan, self.engine, market)
+        return dataclasses.replace(self, market=market)
 
     def __repr__(self) -> str:
         rows = len(self.engine.listings.values)
@@ -68,7 +79,7 @@ class Model:
     def save(self, folder: str | PathLike[str]) -> Path:
         """Write `folder/model.safetensors`. It holds the training rows' titles and targets, and any market's offers."""
         path = Path(folder) / FILE_NAME
-        write_model(self.engine, self.plan.to_json(), path, self.market)
+        write_model(self.engine, self.plan.to_json(), path, self.market, self.history)
         return path
 
     def read(self, listings: Any, **options: Any) -> Listings:
@@ -87,21 +98,24 @@ class Model:
         expected: bool = False,
         values: Mapping[str, Any] | None = None,
         rename: Mapping[str, str] | None = None,
+        as_of: date | str | None = None,
         sep: str | None = None,
         output: str | PathLike[str] | None = None,
     ) -> pl.DataFrame:
         """Every given row and column, the columns that were read out of bare titles, and then those of `appraise`.
 
         `values` sets columns in every row, and `rename` maps the listings' column names to the model's. `output` is
-        written as by `appraiser predict -o`, and `sep` names a CSV file's separator.
+        written as by `appraiser predict -o`, and `sep` names a CSV file's separator. `as_of` is the date for which a
+        dated model prices every row, in place of the row's own or the newest training date.
         """
         with separated_by(sep):
-            read = self.read(listings, values=values, rename=rename)
+            read = self.read(listings, values=values, rename=rename, as_of=as_of)
             appraisal = self.appraise(read, level, round_to, explain, quantiles=quantiles, expected=expected)
             if output is not None:
                 given, added = read.table[:, : read.given_width], read.additions(read.understood_columns, appraisal)
                 write_back(files_of(self.plan, listings), given, Edit(added), Path(output))
         warn_of_seen_rows(appraisal)
+        self.note_undated(read)
         return append_columns(read.filled(read.understood_columns), appraisal)
 
     def appraise(
@@ -119,7 +133,8 @@ class Model:
 
         `round_to=0.99` gives prices that end in .99. `explain` adds `reasons` and `comparables`, as text.
         `quantiles=(0.1, 0.9)` adds `q10` and `q90`, and `expected` adds the mean, where `estimate` is the median.
-        The rows of a shop's export that sell nothing, such as a product's further images, get nulls.
+        A dated model adds `as_of`. The rows of a shop's export that sell nothing, such as a product's further images,
+        get nulls.
         """
         if round_to is not None and not self.plan.task.is_positive:
             raise AppraiserError(f"Only prices can be rounded, and this model predicts a {self.plan.task.name}.")
@@ -128,6 +143,8 @@ class Model:
         appraisal = self._appraise(read, level, quantiles=quantiles, expected=expected, cautions=causes)
         if self.plan.task.is_positive:
             appraisal = rounded(appraisal, self.plan.target_spec.decimals, round_to)
+        if dating := self._dating(read):
+            appraisal = appraisal.with_columns(dating.as_of())
         if explain:
             appraisal = appraisal.hstack(self._in_words(self.explain(read)))
         is_listing = self.plan.is_listing(read.aligned)
@@ -135,7 +152,9 @@ class Model:
 
     def appraise_rows(self, rows: Dataset, level: float = 0.8) -> pl.DataFrame:
         """Unrounded, for rows that the plan has read already."""
-        return self._appraise(self._quoted(Listings(rows.table, rows.table, rows.features, {}, 0)), level)
+        return self._appraise(
+            self._quoted(Listings(rows.table, rows.table, rows.features, {}, 0, times=rows.times)), level
+        )
 
     def _quoted(self, read: Listings) -> Listings:
         if self.market is None or read.quotes is not None:
@@ -144,8 +163,25 @@ class Model:
 
     def _appraise(self, read: Listings, level: float, **asked: Any) -> pl.DataFrame:
         if self.market and read.quotes:
-            return self.market.appraise(read.features, read.quotes, level, **asked)
-        return self.engine.appraise(read.features, level, **asked)
+            appraisal = self.market.appraise(read.features, read.quotes, level, **asked)
+        else:
+            appraisal = self.engine.appraise(read.features, level, **asked)
+        if dating := self._dating(read):
+            appraisal = dating.appraisal(appraisal, level, asked.get("quantiles", ()))
+            return appraisal.with_columns(caution=noting_seen(appraisal["caution"], self.has_seen(read)))
+        return appraisal
+
+    def _dating(self, read: Listings) -> Dating | None:
+        return Dating(self.history, read.features, read.times) if self.history and read.times is not None else None
+
+    def note_undated(self, read: Listings) -> None:
+        if dating := self._dating(read):
+            dating.note_undated()
+
+    def has_seen(self, listings: Any) -> np.ndarray:
+        """Whether each listing was a training row."""
+        read = self.read(listings, source=None)
+        return is_among(self.engine.listings.hashes, self.engine.columns.read(read.features), read.times)
 
     def explain(self, listings: Any, **reading: Any) -> list[Explanation]:
         """For each listing, the most comparable training listings and the words and fields that moved its estimate."""
@@ -154,6 +190,8 @@ class Model:
             explanations = self.market.explain(read.features, read.quotes)
         else:
             explanations = explanation.explain(self.engine, read.features)
+        if dating := self._dating(read):
+            explanations = dating.explanations(explanations, self.plan.date or "")
         explained = zip(explanations, self.plan.is_listing(read.aligned), strict=True)
         return [found if is_listing else Explanation([], []) for found, is_listing in explained]
 
@@ -168,6 +206,8 @@ class Model:
     def _comparable_in_words(self, comparable: Comparable) -> str:
         shop = f", {comparable.shop}" if isinstance(comparable, ShopComparable) else ""
         price = self.plan.format_exact(comparable.value)
+        if comparable.date:
+            price += f" on {comparable.date}, now {self.plan.format_exact(comparable.value_now)}"
         return f"{comparable.title} ({price}, {comparable.similarity:.0%} alike{shop})"
 
 
@@ -177,13 +217,14 @@ def load(source: str | PathLike[str]) -> Model:
     path = Path(source) / FILE_NAME if Path(source).is_dir() else Path(source)
     if not path.is_file():
         raise AppraiserError(f"There is no model at {path}. Make one with: appraiser fit FILE -o {source}")
-    engine, plan, market = read_model(path)
+    engine, plan, market, history = read_model(path)
     try:
-        model = Model(Plan.from_json(plan), engine, market)
+        model = Model(Plan.from_json(plan), engine, market, history)
         no_rows = model.plan.features(pl.DataFrame())
         if (
             Columns.of(no_rows, model.plan.inputs)[:2] != engine.columns[:2]
             or model.plan.task != engine.task
+            or (history and model.plan.date not in model.plan.columns)
             or model.plan.title not in (None, *engine.columns.texts)
         ):
             raise ValueError("it does not match the engine")

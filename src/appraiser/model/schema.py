@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import is_dataclass
+from itertools import count, takewhile
 from types import NoneType
 from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
 
@@ -31,9 +32,12 @@ def engine_keys(engine: Engine) -> dict[str, Any]:
 
 
 def part_keys(part: Any, prefix: str, without: str = "") -> Iterator[tuple[str, Any]]:
-    for field, (_, key) in _fields(type(part)).items():
+    for field, (kind, key) in _fields(type(part)).items():
         value = getattr(part, field)
-        if _is_part(type(value)) and field != without:
+        if key and isinstance(value, list) and _is_part(_element(kind)):
+            for number, element in enumerate(value):
+                yield from part_keys(element, f"{prefix}{key.name}/{number}/")
+        elif _is_part(type(value)) and field != without:
             yield from part_keys(value, f"{prefix}{key.name}/" if key else prefix)
         elif key and value is not None:
             yield prefix + key.name, value
@@ -49,22 +53,26 @@ class Reader:
         kinds = {kind.key: kind for kind in LEARNERS}
         learners = [self.part(kinds[key], f"learners/{key}/") for key in self.keys["learners"]]
         stacker = ClassificationStacker if self.keys["target/labels"] else RegressionStacker
-        stackers = [self.part(stacker, prefix) for prefix in _STACKERS if self._has(prefix)]
+        stackers = [self.part(stacker, prefix) for prefix in _STACKERS if self.has(prefix)]
         return self.part(Engine, "", learners=learners, stackers=stackers)
 
-    def _has(self, name: str) -> bool:
+    def has(self, name: str) -> bool:
         return name in self.keys or any(key.startswith(name.rstrip("/") + "/") for key in self.keys)
 
     def part(self, kind: type, prefix: str, **given: Any) -> Any:
-        fields = (item for item in _fields(kind).items() if item[0] not in given)
-        return kind(**{field: self._value(own, key, prefix) for field, (own, key) in fields}, **given)
+        """A field that has no key and is no part is not stored: it is given, or has its default."""
+        stored = {field: (own, key) for field, (own, key) in _fields(kind).items() if key or _is_part(own)}
+        read = {field: self._value(*stored[field], prefix) for field in stored if field not in given}
+        return kind(**read, **given)
 
     def _value(self, kind: Any, key: Key | None, prefix: str) -> Any:
         if key is None:
             return self.part(kind, prefix)
         name = prefix + key.name
+        if _is_part(_element(kind)):
+            return [self.part(_element(kind), at) for at in takewhile(self.has, map(f"{name}/{{}}/".format, count()))]
         if NoneType in get_args(kind):
-            return self._value(get_args(kind)[0], key, prefix) if self._has(name) else None
+            return self._value(get_args(kind)[0], key, prefix) if self.has(name) else None
         if _is_part(kind):
             return self.part(kind, f"{name}/")
         if kind is np.ndarray:
@@ -75,6 +83,10 @@ class Reader:
 
 def _is_part(kind: Any) -> bool:
     return is_dataclass(kind) or hasattr(kind, "_fields")
+
+
+def _element(kind: Any) -> Any:
+    return get_args(kind)[0] if get_origin(kind) is list else None
 
 
 def _fields(kind: type) -> dict[str, tuple[Any, Key | None]]:

@@ -1,5 +1,7 @@
 """Dates in any usual spelling, as years with a fraction."""
 
+from datetime import date, timedelta
+
 import numpy as np
 import polars as pl
 
@@ -59,6 +61,14 @@ def from_days(days_since_1970: pl.Expr) -> pl.Expr:
 def as_days(years: np.ndarray) -> np.ndarray:
     """Whole days since 1970."""
     return np.round((years - 1970) * _DAYS_A_YEAR)
+
+
+def whole_days(years: np.ndarray) -> np.ndarray:
+    return as_days(years) / _DAYS_A_YEAR + 1970
+
+
+def as_date(years: float) -> date:
+    return date(1970, 1, 1) + timedelta(float(as_days(np.array(years))))
 
 
 def warn_of_swap(name: str, spellings: list[str]) -> None:

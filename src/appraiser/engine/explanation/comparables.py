@@ -1,6 +1,7 @@
 """The training listings most like a row."""
 
-from dataclasses import dataclass, replace
+import datetime
+from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.engine import Engine
 from appraiser.runtime.threads import map_threads
+from appraiser.tables.dates import as_date
 
 #: The share of a similarity that the columns beyond the name can take away: enough to break ties.
 _DETAIL_SHARE = 0.1
@@ -25,12 +27,21 @@ class Comparable:
     title: str
     value: Any
     similarity: float
+    _: KW_ONLY
+    #: In a dated table: when it had that value, and what that comes to at the date asked about.
+    date: datetime.date | None = None
+    value_now: float | None = None
 
 
 def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list[Comparable]]:
     cells, listings, labels = engine.columns.read(features), engine.listings, engine.target.labels
 
     def comparable(row: int, similarity: float) -> Comparable:
+        if listings.sales:
+            time, then, now = (float(column[row]) for column in listings.sales)
+            return Comparable(
+                listings.title(row), then, similarity, date=as_date(time) if time else None, value_now=now
+            )
         value = float(listings.values[row])
         return Comparable(listings.title(row), labels[int(value)] if labels else value, similarity)
 

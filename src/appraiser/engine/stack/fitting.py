@@ -14,7 +14,7 @@ from appraiser.engine.native.lapack import one_blas_thread
 from appraiser.engine.stack.classification import ClassificationStacker
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.folds import HeldOutRows, Holdout
-from appraiser.engine.stack.listings import Listings, titles_of
+from appraiser.engine.stack.listings import Listings, Sales, titles_of
 from appraiser.engine.stack.memory import check_memory
 from appraiser.engine.stack.regression import RegressionStacker
 from appraiser.engine.stack.stacker import BaseOutputs, Stacker
@@ -41,6 +41,7 @@ def fit_engine(
     jobs: int | None = None,
     pool: Executor | None = None,
     weights: np.ndarray | None = None,
+    sales: Sales | None = None,
 ) -> Engine:
     """Learn from String and Float64 columns, with the roles and the groups of duplicates that `curate` found.
 
@@ -58,12 +59,13 @@ def fit_engine(
     with progress("Correcting and calibrating"):
         stackers = _fit_stackers(rows, fits, random)
     corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
+    vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
     column_weights = corpus.vectorizer.column_weights(rows.cells)
     return Engine(
         columns=columns,
         target=scaler,
         corpus=corpus,
-        listings=Listings.of(titles, values[rows.order], rows.twins, rows.cells, columns, corpus.vectorizer.vocabulary),
+        listings=Listings.of(titles, values[rows.order], rows.twins, rows.cells, columns, vocabulary, sales),
         column_weights=column_weights,
         most_missing=float(np.quantile(rows.cells.missing_share(column_weights), 0.995)) + 0.02,
         title_hashes=np.unique(rows.title_hashes),

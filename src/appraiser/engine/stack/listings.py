@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -13,10 +13,27 @@ from appraiser.engine.features.names import Names
 from appraiser.engine.features.vocabulary import Vocabulary
 from appraiser.engine.keys import Key
 from appraiser.engine.native.sparse import run_starts
-from appraiser.engine.stack.seen import remembered_rows
+from appraiser.engine.stack.seen import hash_rows, remembered_rows
 
 _TITLE_LENGTH = 140
 _WORD = re.compile(r"\w+")
+
+
+class Sales(NamedTuple):
+    """For the rows of a dated table. The engine learns their values at the newest date, and only shows these."""
+
+    #: In years, and 0 for a row without a date.
+    times: Annotated[np.ndarray, Key("times", "float64", "rows")]
+    values_then: Annotated[np.ndarray, Key("values_then", "float64", "rows")]
+    values_now: Annotated[np.ndarray, Key("values_now", "float64", "rows")]
+
+    def take(self, rows: np.ndarray) -> "Sales":
+        return Sales(*(column[rows] for column in self))
+
+    def latest(self, cells: Cells) -> "Sales":
+        """Each row's is replaced by the newest sale of the same listing, which says most about its price today."""
+        rows = pl.DataFrame({"listing": hash_rows(cells), "time": self.times}).with_row_index("row")
+        return self.take(rows.select(pl.col("row").sort_by("time", "row").last().over("listing"))["row"].to_numpy())
 
 
 @dataclass(frozen=True)
@@ -28,6 +45,7 @@ class Listings:
     groups: Annotated[np.ndarray, Key("groups", "int32", "rows")]
     names: Annotated[Names | None, Key("names")]
     hashes: Annotated[np.ndarray, Key("hashes", "uint64", "row_hashes")]
+    sales: Annotated[Sales | None, Key("sales")] = None
 
     @classmethod
     def of(
@@ -38,6 +56,7 @@ class Listings:
         cells: Cells,
         columns: Columns,
         vocabulary: Vocabulary,
+        sales: Sales | None,
     ) -> "Listings":
         text = np.frombuffer(titles.str.join().item().encode(), np.uint8)
         return cls(
@@ -46,7 +65,8 @@ class Listings:
             values.astype(np.float64),
             groups.astype(np.int32),
             Names.of(cells, columns, vocabulary),
-            remembered_rows(cells, columns, values),
+            remembered_rows(cells, columns, *((sales.values_then, sales.times) if sales else (values, None))),
+            sales.latest(cells) if sales else None,
         )
 
     def title(self, row: int) -> str:

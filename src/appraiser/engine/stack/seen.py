@@ -13,9 +13,12 @@ _SEEN = "a training row, so the estimate partly repeats its known value"
 _MOST_CHANCE_SHARE, _MOST_CHANCE_SHARE_WITH_TEXT = 0.05, 0.2
 
 
-def remembered_rows(cells: Cells, columns: Columns, targets: np.ndarray) -> np.ndarray:
-    """The rows' distinct hashes in order, or none for a table in which equal rows are chance."""
-    hashes = _hash_rows(cells)
+def remembered_rows(cells: Cells, columns: Columns, targets: np.ndarray, times: np.ndarray | None) -> np.ndarray:
+    """The rows' distinct hashes in order, or none for a table in which equal rows are chance.
+
+    With `times`, the same listing on another day is another row.
+    """
+    hashes = hash_rows(cells, times)
     rows = pl.DataFrame({"hash": hashes, "target": targets})
     if all(columns.is_category):
         is_chance, most = pl.col("hash").is_duplicated(), _MOST_CHANCE_SHARE
@@ -26,16 +29,20 @@ def remembered_rows(cells: Cells, columns: Columns, targets: np.ndarray) -> np.n
     return np.unique(hashes[cells.is_filled.any(axis=1)])
 
 
-def is_among(remembered: np.ndarray, cells: Cells) -> np.ndarray:
+def is_among(remembered: np.ndarray, cells: Cells, times: np.ndarray | None = None) -> np.ndarray:
     if not len(remembered):
         return np.zeros(cells.height, bool)
-    hashes = _hash_rows(cells)
+    hashes = hash_rows(cells, times)
     return remembered.take(remembered.searchsorted(hashes), mode="clip") == hashes
 
 
 def noting_seen(cautions: pl.Series, is_seen: np.ndarray) -> pl.Series:
-    rows = np.flatnonzero(is_seen)
-    return cautions.clone().scatter(rows, (cautions[rows] + "; ").fill_null("") + _SEEN) if len(rows) else cautions
+    return with_caution(cautions, is_seen, _SEEN)
+
+
+def with_caution(cautions: pl.Series, is_meant: np.ndarray, caution: str) -> pl.Series:
+    rows = np.flatnonzero(is_meant)
+    return cautions.clone().scatter(rows, (cautions[rows] + "; ").fill_null("") + caution) if len(rows) else cautions
 
 
 def warn_of_seen_rows(appraisal: pl.DataFrame) -> None:
@@ -48,9 +55,10 @@ def warn_of_seen_rows(appraisal: pl.DataFrame) -> None:
         )
 
 
-def _hash_rows(cells: Cells) -> np.ndarray:
+def hash_rows(cells: Cells, times: np.ndarray | None = None) -> np.ndarray:
+    numbers = cells.numbers if times is None else np.column_stack([cells.numbers, times])
     # One bit pattern for every NaN, and one for both zeros.
-    return _hash_cells(cells, np.where(np.isnan(cells.numbers), np.inf, cells.numbers + 0.0).view(np.uint64))
+    return _hash_cells(cells, np.where(np.isnan(numbers), np.inf, numbers + 0.0).view(np.uint64))
 
 
 @compiled

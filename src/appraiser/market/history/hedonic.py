@@ -1,0 +1,128 @@
+"""A hedonic regression: a price is the sum of what the item is and of how the market stood when it was seen.
+
+Both are fitted together, so a month in which dearer things were sold is no rise in prices.
+"""
+
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, NamedTuple, Self
+
+import numpy as np
+import polars as pl
+
+from appraiser.market.history.index import Movement, PriceIndex
+from appraiser.market.history.terms import Term, terms_of, word_matrix
+from appraiser.market.history.walks import FittedWalk, Knots, Precision
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+#: Each round chooses every walk's variances given the others' values, and then solves for all values.
+_ROUNDS = 3
+_ITERATIONS, _TOLERANCE = 40, 1e-4
+#: A row counts ever less beyond this many root mean squares from its fit, so that a slipped point moves no index.
+_OUTLYING = 3
+
+
+class Block(NamedTuple):
+    """Some columns of a regression, their prior, and the coefficients found so far."""
+
+    matrix: "csr_array"
+    precision: Precision
+    values: np.ndarray
+
+    @classmethod
+    def of(cls, walk: FittedWalk) -> Self:
+        from scipy.sparse import csr_array
+
+        height = len(walk.knots.of_row)
+        indicators = np.ones(height), walk.knots.of_row, np.arange(height + 1)
+        return cls(csr_array(indicators, shape=(height, len(walk.values))), walk.precision, walk.values)
+
+    @property
+    def of_rows(self) -> np.ndarray:
+        return self.matrix @ self.values
+
+
+def solve(blocks: list[Block], targets: np.ndarray, weights: np.ndarray) -> list[Block]:
+    """Penalised least squares, by conjugate gradients. Each block's own exact solution is the preconditioner."""
+    from scipy.sparse import hstack
+    from scipy.sparse.linalg import LinearOperator, cg
+
+    is_used = weights > 0
+    matrix, targets, weights = hstack([b.matrix for b in blocks], "csr")[is_used], targets[is_used], weights[is_used]
+    prior = Precision(*map(np.concatenate, zip(*(block.precision for block in blocks), strict=True)))
+    shape, transposed = (matrix.shape[1],) * 2, matrix.T
+    values, _ = cg(
+        LinearOperator(
+            shape, lambda values: transposed @ (weights * (matrix @ values)) + prior.times(values), dtype=float
+        ),
+        transposed @ (weights * targets),
+        x0=np.concatenate([block.values for block in blocks]),
+        M=LinearOperator(shape, prior.factored(transposed.power(2) @ weights).solve, dtype=float),
+        rtol=_TOLERANCE,
+        maxiter=_ITERATIONS,
+    )
+    parts = np.split(values, np.cumsum([len(block.values) for block in blocks])[:-1])
+    return [block._replace(values=part) for block, part in zip(blocks, parts, strict=True)]
+
+
+@dataclass(frozen=True, eq=False)
+class Hedonic:
+    features: pl.DataFrame
+    times: np.ndarray
+    #: Standardised.
+    targets: np.ndarray
+    weights: np.ndarray
+    terms: list[Term]
+    walks: list[FittedWalk]
+    words: Block
+
+    @classmethod
+    def fit(
+        cls, features: pl.DataFrame, roles: dict[str, str], times: np.ndarray, targets: np.ndarray, groups: np.ndarray
+    ) -> Self:
+        terms, matrix = terms_of(features, roles, times, targets), word_matrix(features, roles)
+        # A product's variants on one day are one price's worth of evidence.
+        sales = Knots.of(groups, terms[0].factor.ticks).of_row
+        once_each = 1 / np.bincount(sales)[sales]
+        words = Block(matrix, Precision.of_ridge(1, matrix.shape[1]), np.zeros(matrix.shape[1]))
+        # At first nothing moves with time, so that a movement has to explain what the items themselves cannot.
+        fit = cls(features, times, targets, once_each, terms, [], words)._refitted(may_move=False)
+        for _ in range(_ROUNDS):
+            squares = fit.residuals**2
+            weights = once_each * np.minimum(1, (_OUTLYING**2 * squares.mean() + 1e-12) / (squares + 1e-12))
+            fit = replace(fit, weights=weights)._refitted(may_move=True)
+            if not fit.moving:
+                break
+        return fit
+
+    @property
+    def residuals(self) -> np.ndarray:
+        return self.targets - self.words.of_rows - sum(walk.of_rows for walk in self.walks)
+
+    @property
+    def moving(self) -> list[int]:
+        """The terms that move with time."""
+        return [at for at, walk in enumerate(self.walks) if walk.step_variance and self.terms[at].clock]
+
+    def _refitted(self, may_move: bool) -> Self:
+        walks, residuals = [], self.residuals
+        for at, term in enumerate(self.terms):
+            residuals = residuals + self.walks[at].of_rows if self.walks else residuals
+            walks.append(term.factor.fit(residuals, self.weights, may_step=may_move or term.clock is None))
+            residuals = residuals - walks[-1].of_rows
+        # Where a product's own effect takes most of the noise, its words have the more to explain.
+        penalty = 0.5 / (1 + walks[-1].start_variance)
+        words = self.words._replace(precision=Precision.of_ridge(penalty, len(self.words.values)))
+        words, *blocks = solve([words, *map(Block.of, walks)], self.targets, self.weights)
+        walks = [walk._replace(values=block.values) for walk, block in zip(walks, blocks, strict=True)]
+        return replace(self, walks=walks, words=words)
+
+    def index(self, scale: float = 1.0) -> PriceIndex:
+        """`scale` turns standardised values into those of the task's scale."""
+        movements = []
+        for term, walk in ((self.terms[at], self.walks[at]) for at in self.moving):
+            assert term.clock
+            scaled = walk._replace(values=walk.values * scale)
+            movements.append(Movement.of(list(term.columns), list(term.names), term.clock, scaled))
+        return PriceIndex(float(self.times.min()), float(self.times.max()), movements)
