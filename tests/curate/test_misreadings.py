@@ -22,7 +22,7 @@ def serial(day):
 
 @pytest.fixture(scope="module")
 def clean(shop):
-    return shop.with_columns(weight_kg=GRAMS / 1000, mileage=GRAMS[::-1] * 17, listed=pl.Series(DAYS))
+    return shop.with_columns(weight_kg=GRAMS / 1000, mileage=GRAMS[::-1] * 17, published=pl.Series(DAYS))
 
 
 @pytest.fixture(scope="module")
@@ -60,10 +60,10 @@ def test_an_item_keeps_its_unit_and_unlike_units_stay_text(shop):
 
 @pytest.mark.parametrize("kind", [int, float, str])
 def test_day_serials_are_dates(clean, dataset, kind):
-    table = clean.with_columns(listed=pl.Series([kind(serial(day)) for day in DAYS]))
-    assert prepare(table).features["listed"].equals(dataset.features["listed"])
-    assert dataset.plan.features(table)["listed"].equals(dataset.features["listed"])
-    assert prepare(table.rename({"listed": "odometer"})).plan.roles["odometer"] == "number"
+    table = clean.with_columns(published=pl.Series([kind(serial(day)) for day in DAYS]))
+    assert prepare(table).features["published"].equals(dataset.features["published"])
+    assert dataset.plan.features(table)["published"].equals(dataset.features["published"])
+    assert prepare(table.rename({"published": "odometer"})).plan.roles["odometer"] == "number"
 
 
 @pytest.mark.parametrize(
@@ -75,7 +75,7 @@ def test_day_serials_are_dates(clean, dataset, kind):
         ("year", ["9.999"], "'9.999' is read as 9.999 and may mean 9999"),
         ("weight_kg", ["1,250"], "'1,250' is read as 1250 and may mean 1.25"),
         ("weight_kg", ["1.250", "6,8"], "'1.250' is read as 1.25 and may mean 1250"),
-        ("listed", ["03/04/2024"], "'03/04/2024' count as empty: the model reads dates as YYYY-MM-DD"),
+        ("published", ["03/04/2024"], "'03/04/2024' count as empty: the model reads dates as YYYY-MM-DD"),
     ],
 )
 def test_a_cell_that_cannot_be_trusted_is_named(dataset, column, cells, words, caplog):
@@ -86,16 +86,16 @@ def test_a_cell_that_cannot_be_trusted_is_named(dataset, column, cells, words, c
 
 
 def test_cells_that_can_be_trusted_pass_in_silence(dataset, caplog):
-    asked = {"weight_kg": ["6.8", "1.250", "-", None], "mileage": ["51,000", "n/a", "", "7"], "listed": "5 May 2024"}
+    asked = {"weight_kg": ["6.8", "1.250", "-", None], "mileage": ["51,000", "n/a", "", "7"], "published": "5 May 2024"}
     features = dataset.plan.features(pl.DataFrame(asked))
     assert features["mileage"].to_list() == [51000, None, None, 7]
-    assert features["listed"].count() == 4
+    assert features["published"].count() == 4
     assert not caplog.messages
 
 
 def test_swapped_days_and_months_are_named(clean, caplog):
-    plan = prepare(clean.with_columns(pl.col("listed").dt.strftime("%d/%m/%Y"))).plan
-    plan.features(clean.with_columns(pl.col("listed").dt.strftime("%m/%d/%Y")))
+    plan = prepare(clean.with_columns(pl.col("published").dt.strftime("%d/%m/%Y"))).plan
+    plan.features(clean.with_columns(pl.col("published").dt.strftime("%m/%d/%Y")))
     assert "day and month swapped: the model reads dates as DD/MM/YYYY" in caplog.text
 
 
@@ -115,7 +115,7 @@ def test_names_that_polars_takes_for_patterns(shop, form, tmp_path):
 
 
 def test_a_condition_reads_units_and_dates_as_the_model_does(clean):
-    typed = clean.with_columns(pl.col("listed").dt.strftime("%d.%m.%Y"), weight_kg=pl.format("{} kg", "weight_kg"))
-    expected = (clean["weight_kg"] > 5) & (clean["listed"] >= date(2024, 1, 1))
+    typed = clean.with_columns(pl.col("published").dt.strftime("%d.%m.%Y"), weight_kg=pl.format("{} kg", "weight_kg"))
+    expected = (clean["weight_kg"] > 5) & (clean["published"] >= date(2024, 1, 1))
     for table in (clean, typed):
-        assert matching(table, "weight_kg > 5 AND listed >= '2024-01-01'").to_list() == expected.to_list()
+        assert matching(table, "weight_kg > 5 AND published >= '2024-01-01'").to_list() == expected.to_list()

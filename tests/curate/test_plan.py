@@ -41,7 +41,7 @@ def test_roles(plan):
         **dict.fromkeys(["title", "description", "details"], "text"),
         **dict.fromkeys(["category", "in_stock", "zip", "tags"], "category"),
         **dict.fromkeys(["year", "size:cm"], "number"),
-        **{"price": "target", "sku": "id", "link": "url", "listed": "date", "notes": "empty"},
+        **{"price": "target", "sku": "id", "link": "url", "listed": "observed", "notes": "empty"},
     }
 
 
@@ -137,7 +137,7 @@ def test_a_plan_is_stored_under_the_released_keys():
     table = pl.DataFrame({"Name": ["Rank: 7"], "Gewicht": ["1.500,5 g"], "Preis": ["1.299"]})
     assert plan.features(table).row(0) == ("Rank: 7", 7, 1.5005)
     assert (plan.targets(table).item(), plan.format_value(5), plan.group) == (1299, "EUR 5.00", "Serie")
-    stored = json.loads(STORED) | {"amounts": None, "cues": {}, "least_weight": 0}
+    stored = json.loads(STORED) | {"amounts": None, "cues": {}, "least_weight": 0, "date": None}
     stored["goal"] |= {"decimals": None, "file_marks": {}, "given_mark": None, "basis": None}
     stored["uses"] = {name: spec | {"truths": []} for name, spec in stored["uses"].items()}
     assert json.loads(json.dumps(plan.to_json())) == stored

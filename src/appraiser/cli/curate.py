@@ -27,7 +27,10 @@ class RecipeOptions:
         float | None, option("The commonest category's weight in a full bucket. Default: 0.2.", "WEIGHT")
     ] = None
     currency: Annotated[str | None, option("The currency for prompts. Default: the file's, else $.", "SIGN")] = None
-    split: Annotated[Literal["group", "random", "time"], option("How rows are held out.")] = "group"
+    split: Annotated[
+        Literal["group", "random", "time"] | None,
+        option("How rows are held out. Default: time for dated prices, else group."),
+    ] = None
     validation_share: Annotated[float, option("The share for validation.", "SHARE", min=0, max=1)] = 0.1
     test_share: Annotated[float, option("The share for the test.", "SHARE", min=0, max=1)] = 0.1
 

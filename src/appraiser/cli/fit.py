@@ -15,8 +15,11 @@ def fit(
     table_options: TableOptions,
     test: Annotated[list[str] | None, option("Score on this file instead of holding out a fifth.", "FILE")] = None,
     split: Annotated[
-        Literal["group", "random", "time"], option("Hold out whole groups of duplicates, any rows, or the newest.")
-    ] = "group",
+        Literal["group", "random", "time"] | None,
+        option(
+            "Hold out whole groups of duplicates, any rows, or the newest. Default: time for dated prices, else group."
+        ),
+    ] = None,
     size: Annotated[
         int | None, option("Score at most this many. Default: all, or 250 with --llm.", "ROWS", min=1)
     ] = None,

@@ -103,8 +103,9 @@ def _apply(table: pl.DataFrame, plan: Plan, with_own_marks: Plan) -> Dataset:
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
-    groups = duplicates.find_groups(plan.inputs, features, plan.declared_groups(table), for_grouping(plan, targets))
     dropped, times = dict(tally.dropped.most_common()), plan.times(table) if plan.date else None
+    declared = plan.declared_groups(table)
+    groups = duplicates.find_groups(plan.inputs, features, declared, for_grouping(plan, targets), times)
     return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dropped, times)
 
 

@@ -1,6 +1,7 @@
 """Finding the date on which each price was seen, as opposed to dates that describe the product."""
 
 from collections.abc import Collection
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -63,8 +64,7 @@ def with_date(plan: Plan, sample: pl.DataFrame, wanted: str | None, keep: Collec
             reason = f"another date of the price, beside {chosen.name!r}"
             columns[other.name] = replace(columns[other.name], reason=reason, is_dropped=True)
     columns[chosen.name] = ColumnSpec("observed", f"when the price was seen: {why}", date_format=chosen.formats[0])
-    title = plan.title if plan.title and columns[plan.title].is_input else None
-    return replace(plan, columns=columns, date=chosen.name, title=title)
+    return replace(plan, columns=columns, date=chosen.name)
 
 
 def _preference(candidate: _Candidate) -> tuple[bool, float, int]:
@@ -84,7 +84,11 @@ def _candidates(plan: Plan, sample: pl.DataFrame) -> list[_Candidate]:
         if spec.role in ("target", "empty") or (event < Event.DATED and spec.role == "number"):
             continue
         candidate = _read(sample[name], event, vouches_for_numbers(name))
-        if candidate and _is_history(candidate) and (event >= Event.DATED or _varies(candidate, plan, sample)):
+        if (
+            candidate
+            and _is_history(candidate, sample[name])
+            and (event >= Event.DATED or _varies(candidate, plan, sample))
+        ):
             found.append(candidate)
     return found
 
@@ -130,19 +134,22 @@ def _file_formats(files: pl.Series, named: pl.Series) -> list[str]:
     """Whether days or months come first, from all the names together. Exports tend to be whole weeks apart."""
     slashed = named.filter(named.str.contains("/")).unique()
     if slashed.is_empty():
-        return [dates.ISO]
+        return timestamps.formats(named, is_named_as_date=True) or [dates.ISO]
     day_first = files.str.contains(r"[0-9]\.[0-9]{1,2}\.[0-9]").any()
     formats = sorted(dates.formats(slashed, False), key=lambda each: each.startswith("%d") != day_first)
     gaps = {each: np.diff(dates.as_days(dates.parse(slashed, each).drop_nulls().to_numpy())) for each in formats}
-    return [each for each in formats if not (gaps[each] % 7).any()] or formats
+    return [each for each in formats if len(slashed) > 1 and not (gaps[each] % 7).any()] or formats
 
 
-def _is_history(candidate: _Candidate) -> bool:
+def _is_history(candidate: _Candidate, column: pl.Series) -> bool:
     times = candidate.times.drop_nulls().to_numpy()
     if len(times) < _LEAST_FILLED * len(candidate.times) or not np.ptp(times):
         return False
-    is_vague = candidate.event == Event.DATED or candidate.name == FILE_COLUMN
-    return not (is_vague and np.ptp(times) > _LONGEST_HISTORY and candidate.formats == [timestamps.YEAR])
+    if candidate.formats != [timestamps.YEAR]:
+        return True
+    if candidate.name == FILE_COLUMN:  # as in sales-2023.csv, and not in bordeaux-2019.csv
+        return all(event_of(Path(file).name) >= Event.LISTED for file in column.drop_nulls().unique())
+    return candidate.event > Event.DATED or np.ptp(times) <= _LONGEST_HISTORY
 
 
 def _varies(candidate: _Candidate, plan: Plan, sample: pl.DataFrame) -> bool:

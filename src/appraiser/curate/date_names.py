@@ -27,7 +27,8 @@ class Event(IntEnum):
 #: The first event with a stem in the name counts. A stem that starts with _ starts a word, and so for its end.
 _STEMS = {
     Event.OF_PRODUCT: "releas launch publi built build construct manufact mfg _made _model vintage regist _reg_ "
-    "regdate first last_sold last_sale last_order lastsold lastsale previous _prev prior review expir valid _until _since "
+    "regdate first last_sold last_sale last_order lastsold lastsale previous _prev prior review expir valid "
+    "_until _since "
     "_start sale_price_end sale_end on_sale onsale birth _born renovat remod warrant best_before avail deliver _ship "
     "_due travel depart arriv check_in checkin check_out checkout inspect service harvest founded joined "
     "erschein veröffentl baujahr herstell zulassung ablauf gültig sortie parution fabrica circulation lanzamiento "

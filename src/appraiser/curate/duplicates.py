@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from appraiser.curate import names, variants
+from appraiser.curate import names, snapshots, variants
 from appraiser.runtime.threads import map_threads
 
 SLOTS = 32
@@ -74,29 +74,33 @@ class Fingerprinter:
     is_detailed: bool
     #: How rare each hashed word is among titles.
     idf: np.ndarray
+    #: The columns that name a product in a table that lists it on each date, while its stock or rating may change.
+    recurring_key: list[str]
 
     @classmethod
-    def learn(cls, inputs: dict[str, str], features: pl.DataFrame) -> Fingerprinter:
+    def learn(cls, inputs: dict[str, str], features: pl.DataFrame, times: np.ndarray | None = None) -> Fingerprinter:
         """`inputs` gives each column's role, title first."""
-        features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)
         texts = [name for name, role in inputs.items() if role == "text"]
         categories = [name for name, role in inputs.items() if role == "category"]
         particulars = [name for name in inputs if names.words(name) & names.PARTICULAR]
+        keys = [list(dict.fromkeys(key + particulars)) for key in (texts[:1], texts[:1] + categories)]
+        recurring_key = [] if times is None else snapshots.product_columns(features, times, keys)
+        features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)
         counts = np.zeros(_WORD_BUCKETS)
         if texts:
             hashes, _ = _flatten(_words(features[texts[0]].str.head(_TITLE_CHARACTERS)))
             counts += np.bincount(hashes % _WORD_BUCKETS, minlength=_WORD_BUCKETS)
         is_detailed = bool(texts) or any(column.n_unique() > 20 for column in features.select(pl.col(pl.Float64)))
         idf = np.log((len(features) + 2) / (counts + 1)).astype(np.float32)
-        return cls(texts, categories, particulars, is_detailed, idf)
+        return cls(texts, categories, particulars, is_detailed, idf, recurring_key)
 
     def __call__(self, features: pl.DataFrame, declared: pl.Series, targets: pl.Series) -> np.ndarray:
         fingerprints = np.zeros(len(declared), FINGERPRINT)
         fingerprints["declared"] = _keys(declared)
         fingerprints["is_label"] = is_label = targets.dtype == pl.String
         fingerprints["target"] = (targets.hash() % _LABEL_BUCKETS if is_label else targets).cast(pl.Float32).to_numpy()
-        if self.is_detailed:
-            fingerprints["row"] = features.hash_rows().to_numpy()
+        if self.is_detailed or self.recurring_key:
+            fingerprints["row"] = features[self.recurring_key or features.columns].hash_rows().to_numpy()
         if self.particulars:
             fingerprints["particulars"] = features[self.particulars].hash_rows().to_numpy()
         if not self.texts:
@@ -131,13 +135,17 @@ class Fingerprinter:
 
 
 def find_groups(
-    inputs: dict[str, str], features: pl.DataFrame, declared: pl.Series | None = None, targets: pl.Series | None = None
+    inputs: dict[str, str],
+    features: pl.DataFrame,
+    declared: pl.Series | None = None,
+    targets: pl.Series | None = None,
+    times: np.ndarray | None = None,
 ) -> np.ndarray:
     """The group of each row of a table in memory. Rows with the same `declared` value are always in one.
 
     `targets` are amounts, or labels as text. They show which look-alikes are variants.
     """
-    fingerprint = Fingerprinter.learn(inputs, features)
+    fingerprint = Fingerprinter.learn(inputs, features, times)
     declared = pl.Series(dtype=pl.String).clear(len(features)) if declared is None else declared
     targets = pl.Series(dtype=pl.Float32).clear(len(features)) if targets is None else targets
     chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(features), _CHUNK_ROWS)]

@@ -138,14 +138,13 @@ class Plan(Struct, frozen=True, dict=True):
 
     def aligned_features(self, table: pl.DataFrame) -> pl.DataFrame:
         features = self._features(table)
-        for name, doubt in self._doubts(table, features).items():
-            log.warning(doubt, extra={"topic": f"cells of {name}"})
+        _warn(self._doubts(table, features))
         return features
 
     def doubts(self, table: pl.DataFrame) -> dict[str, str]:
-        """The warning that `features` gives for each column that it cannot read with confidence."""
+        """The warning that `features` or `times` gives for each column that it cannot read with confidence."""
         table = self.align(table)
-        return self._doubts(table, self._features(table))
+        return self._doubts(table, self._features(table)) | self._times(table)[1]
 
     def _doubts(self, table: pl.DataFrame, features: pl.DataFrame) -> dict[str, str]:
         found = set(table.columns)
@@ -185,13 +184,17 @@ class Plan(Struct, frozen=True, dict=True):
 
     def times(self, table: pl.DataFrame) -> np.ndarray:
         """When each price of an aligned table was seen, in years. NaN without a date; an unread one is warned of."""
+        years, doubts = self._times(table)
+        _warn(doubts)
+        return years
+
+    def _times(self, table: pl.DataFrame) -> tuple[np.ndarray, dict[str, str]]:
         if self.date is None or self.date not in table:
-            return np.full(len(table), np.nan)
+            return np.full(len(table), np.nan), {}
         column, spec = table[self.date], self.columns[self.date]
         years = spec.parse(column)
-        if not self.is_dated_by_files and (doubt := misreadings.describe(column, years, spec)):
-            log.warning(doubt, extra={"topic": f"cells of {self.date}"})
-        return years.to_numpy(writable=True)
+        doubt = "" if self.is_dated_by_files else misreadings.describe(column, years, spec)
+        return years.to_numpy(writable=True), {self.date: doubt} if doubt else {}
 
     def targets(self, table: pl.DataFrame) -> pl.Series:
         """The target row for row: Float64 or labels, null where it is unusable."""
@@ -230,3 +233,8 @@ class Plan(Struct, frozen=True, dict=True):
             return msgspec.convert(stored, cls)
         except msgspec.ValidationError as error:
             raise AppraiserError(f"The stored plan is damaged: {error}.") from error
+
+
+def _warn(doubts: dict[str, str]) -> None:
+    for name, doubt in doubts.items():
+        log.warning(doubt, extra={"topic": f"cells of {name}"})

@@ -61,6 +61,9 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     in_order = {column: specs[column] for column in table.columns}
     plan = Plan(target_spec, in_order, title, group, choices.where, least_weight=_LEAST_WEIGHT)
     plan = with_date(plan, sample, choices.date, keep)
+    if title and title not in plan.inputs:  # a date that is spelled out at length passes for text
+        specs, title = _assign_roles(sample.select(*plan.inputs, name), target_spec, keep, drop)
+        plan = replace(plan, columns=plan.columns | ({title: specs[title]} if title else {}), title=title)
     return _with_money(plan, sample) if plan.task == PRICE else plan
 
 

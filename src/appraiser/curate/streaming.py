@@ -37,7 +37,7 @@ def sample(sources: Sequence[tables.Source], where: str | None) -> pl.DataFrame:
 
 def read_shard(shard: tables.Shard, plan: Plan, inputs: Iterable[str] = ()) -> pl.DataFrame:
     """A shard with the target and `inputs`. Records that all lack a key get it as a null column."""
-    needed = [name for name in (plan.target, plan.target_spec.currency_column, *inputs) if name]
+    needed = [name for name in (plan.target, plan.target_spec.currency_column, plan.date, *inputs) if name]
     table = plan.align(shard.read(None if plan.where or plan.group else needed))
     absent = set(plan.columns if plan.where else needed).difference(table.columns)
     return table.hstack([pl.Series(name, dtype=pl.String).clear(len(table)) for name in absent])

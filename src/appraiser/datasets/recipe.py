@@ -47,7 +47,8 @@ class Recipe(Struct, frozen=True):
     dominant_weight: float = field(name="dominant_weight", default=0.2)
     #: The currency that prompts name, where the file names none.
     currency: str | None = field(name="currency", default=None)
-    split: str = field(name="split", default="group")
+    #: None leaves it to the plan. What is stored is the split that was made.
+    split: str | None = field(name="split", default=None)
     validation_share: float = field(name="validation_share", default=0.1)
     test_share: float = field(name="test_share", default=0.1)
     seed: int = field(name="seed", default=0)

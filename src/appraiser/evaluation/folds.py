@@ -1,4 +1,4 @@
-"""Which rows a fit is scored on: a fifth of a large table, and each product of a small one in turn."""
+"""Which rows a fit is scored on: a fifth of a large table, and each product or period of a small one in turn."""
 
 import math
 from typing import NamedTuple
@@ -7,6 +7,7 @@ import numpy as np
 
 from appraiser import curate
 from appraiser.curate import Dataset
+from appraiser.curate.splits import assign
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.runtime.errors import AppraiserError
 
@@ -16,6 +17,8 @@ FEWEST_ROWS_TO_TEST = math.ceil(FEWEST_ROWS / (1 - 1 / _FOLDS))
 _FEWEST_PRODUCTS_TO_HOLD_OUT = 200
 #: From this many rows to a product, new variants get a score of their own.
 _COMMON_VARIANTS = 1.5
+#: The newer half of a small dated table is tested in this many periods, if it has twice as many dates.
+_PERIODS = 4
 
 
 class Fold(NamedTuple):
@@ -36,8 +39,25 @@ def cross_validation(dataset: Dataset, seed: int) -> list[Fold]:
     return folds if all(_can_teach(fold.train) for fold in folds) else []
 
 
+def rolling_origins(dataset: Dataset, seed: int) -> list[Fold]:
+    """Folds that each test a period on all that came before it, oldest first. None for many rows or few dates."""
+    times = dataset.times
+    if times is None or len(dataset) >= _FEWEST_PRODUCTS_TO_HOLD_OUT:
+        return []
+    if len(np.unique(times[np.isfinite(times)])) < 2 * _PERIODS or np.isfinite(times).mean() <= 0.5:
+        return []
+    periods = assign(dataset.groups, [0.5 / _PERIODS] * _PERIODS, "time", seed, times)
+    folds = [Fold(dataset.take(periods < each), dataset.take(periods == each)) for each in range(1, _PERIODS + 1)]
+    return [fold for fold in folds if _can_teach(fold.train)]
+
+
 def hold_out(dataset: Dataset, how: str, seed: int) -> Fold:
     train, test = curate.split(dataset, how, 1 / _FOLDS, seed)
+    if len(train) < FEWEST_ROWS and how == "time":
+        raise AppraiserError(
+            f"With the newest rows held out, only {len(train)} are left to train on, and a model needs {FEWEST_ROWS}. "
+            "Add rows, or use --split random."
+        )
     if len(train) < FEWEST_ROWS:
         raise AppraiserError(
             f"With duplicates kept together, only {len(train)} rows are left to train on, and a model needs "

@@ -15,8 +15,8 @@ import polars as pl
 from sklearn.exceptions import ConvergenceWarning
 
 from appraiser import baselines
-from appraiser.curate import Dataset
-from appraiser.curate.tasks import Task
+from appraiser.baselines.last_sales import LastSales
+from appraiser.curate import Dataset, Plan
 from appraiser.evaluation.leaderboard import Predictions
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected
@@ -45,14 +45,21 @@ class Run(NamedTuple):
 def run_ladder(
     pool: Executor, train: Dataset, test: Dataset, ladder: str, time_limit: float | None, seed: int
 ) -> list[Predictions]:
-    runs = [Run(name, estimator, time_limit) for name, estimator in _estimators(train.plan.task, ladder, seed).items()]
-    holdout = Holdout(train.features, train.targets.to_numpy(), test.features)
+    runs = [Run(name, estimator, time_limit) for name, estimator in _estimators(train.plan, ladder, seed).items()]
+    holdout = Holdout(_with_date(train), train.targets.to_numpy(), _with_date(test))
     return collected(pool.map(fit_predict, runs, holdout), "Baselines", len(runs))
 
 
-def _estimators(task: Task, ladder: str, seed: int) -> dict[str, Any]:
+def _with_date(rows: Dataset) -> pl.DataFrame:
+    """The features, and the date of the price as one more number."""
+    if rows.plan.date is None or rows.times is None:
+        return rows.features
+    return rows.features.with_columns(pl.Series(rows.plan.date, rows.times, nan_to_null=True))
+
+
+def _estimators(plan: Plan, ladder: str, seed: int) -> dict[str, Any]:
     """Unfitted estimators by name. Even the ladder "none" has the constant, since gains are measured from it."""
-    log = task.is_positive
+    task, log = plan.task, plan.task.is_positive
     levels: list[dict[str, Any]]
     if task.has_classes:
         levels = [
@@ -84,6 +91,9 @@ def _estimators(task: Task, ladder: str, seed: int) -> dict[str, Any]:
                 },
             },
         ]
+    if plan.date:
+        categories = [name for name, role in plan.inputs.items() if role == "category"]
+        levels[1]["last_sales"] = LastSales(plan.date, [plan.title] if plan.title else categories)
     return {name: estimator for level in levels[: LADDERS.index(ladder) + 1] for name, estimator in level.items()}
 
 

@@ -8,6 +8,7 @@ from appraiser.curate import split
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.metrics import measure
 from appraiser.evaluation.products import is_lopsided, product_weights
+from appraiser.evaluation.trials import appraise_quietly
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected
@@ -24,9 +25,9 @@ def learning_curve(pool: Executor, folds: list[Fold], seed: int) -> list[tuple[i
 
 def _point(folds: list[Fold], share: float, seed: int) -> tuple[int, float] | None:
     try:
-        parts = [split(fold.train, test_share=share, seed=seed)[1] for fold in folds]
+        parts = [split(fold.train, "group", test_share=share, seed=seed)[1] for fold in folds]
         estimates = [
-            Model.train(part, seed=seed).engine.estimates(fold.test.features)
+            appraise_quietly(Model.train(part, seed=seed), fold.test)["estimate"].to_numpy()
             for part, fold in zip(parts, folds, strict=True)
         ]
     except AppraiserError:

@@ -31,10 +31,10 @@ class Trial(NamedTuple):
 
 def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     start = perf_counter()
-    appraisal = _appraise(model, fold.test)
+    appraisal = appraise_quietly(model, fold.test)
     predictions = Predictions(ENGINE, appraisal["estimate"].to_numpy(), fit_seconds, perf_counter() - start)
     predictions.ranges = ranges_of(appraisal)
-    return Trial([predictions], appraisal, _appraise(model, fold.variants) if fold.variants else None)
+    return Trial([predictions], appraisal, appraise_quietly(model, fold.variants) if fold.variants else None)
 
 
 def try_training(fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None) -> tuple[Model, Trial]:
@@ -51,7 +51,7 @@ def try_training(fold: Fold, market: QuotedMarket | None, seed: int, pool: Execu
     return model, trial
 
 
-def _appraise(model: Model, rows: Dataset) -> pl.DataFrame:
+def appraise_quietly(model: Model, rows: Dataset) -> pl.DataFrame:
     """Without notes: that a fold's model has too few products for a range says nothing about the saved one."""
 
     def drop(record: object) -> bool:

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from msgspec.structs import replace
 
 from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
@@ -45,7 +46,7 @@ class _Work:
     recipe: Recipe
     budget: Budget
     fingerprint: duplicates.Fingerprinter
-    time_column: str | None
+    split: str
 
 
 def curate(
@@ -56,6 +57,7 @@ def curate(
     _check_output(output, inputs)
     with executor(scheduler) as pool:
         work = _set_up(sample(inputs, choices.where), choices, recipe)
+        recipe = replace(recipe, split=work.split)
         with checkpoints(output, inputs, (work.plan, recipe)) as saved:
             parts, tally, index = _gather(
                 saved.map(pool, _clean_shard, tables.shards(*inputs, size=_SHARD_BYTES), work)
@@ -94,11 +96,13 @@ def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
             log.info(f"Leaving out {name!r}: {use.reason}.")
     if plan.task.is_positive and not (plan.currency or recipe.currency):
         log.info("The prices name no currency, so the prompts ask for dollars. Name another with --currency.")
-    fingerprint = duplicates.Fingerprinter.learn(
-        plan.inputs, plan.features(rows.filter(plan.targets(rows).is_not_null()))
-    )
-    time_column = splits.time_column(plan) if recipe.split == "time" else None
-    return _Work(plan, recipe, Budget.load(recipe.max_tokens, recipe.tokenizer), fingerprint, time_column)
+    rows = rows.filter(plan.targets(rows).is_not_null())
+    features, times = plan.features(rows), plan.times(rows) if plan.date else None
+    fingerprint = duplicates.Fingerprinter.learn(plan.inputs, features, times)
+    split = recipe.split or splits.usual_split(plan)
+    if split == "time":
+        splits.ordering_times(plan, features, times)  # refuses a table without any, before the work begins
+    return _Work(plan, recipe, Budget.load(recipe.max_tokens, recipe.tokenizer), fingerprint, split)
 
 
 def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
@@ -110,10 +114,11 @@ def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
     features = work.plan.features(table)
     items = write_items(work.plan, features, work.budget)
     prints = work.fingerprint(features, work.plan.declared_groups(table), for_grouping(work.plan, rows["target"]))
+    times = work.plan.times(table) if work.plan.date else None
     rows = rows.hstack(items).with_columns(
         reason=faults(items, rows["target"], work.recipe),
         fingerprint=pl.Series(prints.view(np.uint64).reshape(len(prints), duplicates.FINGERPRINT.itemsize // 8)),
-        time=features[work.time_column] if work.time_column else None,
+        time=pl.Series(splits.ordering_times(work.plan, features, times)) if work.split == "time" else None,
     )
     return pl.concat([rows.drop("tokens"), screened.filter(~usable)], how="diagonal")
 
@@ -146,10 +151,10 @@ def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
     recipe = work.recipe
     kept = balance(index["target"], index["category"], recipe, work.plan.task)
     groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(duplicates.FINGERPRINT)[:, 0])
-    times = index["time"].to_numpy()[kept] if work.time_column else None
+    times = index["time"].to_numpy()[kept] if work.split == "time" else None
     numbers = np.full(len(index), _LEFT_OUT, np.int8)
     shares = [recipe.validation_share, recipe.test_share]
-    numbers[kept] = splits.assign(groups[kept], shares, recipe.split, recipe.seed, times)
+    numbers[kept] = splits.assign(groups[kept], shares, work.split, recipe.seed, times)
     return index.drop("fingerprint", "time").with_columns(split=pl.Series(numbers), group=pl.Series(groups))
 
 

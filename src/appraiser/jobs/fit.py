@@ -11,11 +11,19 @@ from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import Explanation, summarise
 from appraiser.engine.stack.fitting import FEWEST_ROWS
-from appraiser.evaluation.folds import FEWEST_ROWS_TO_TEST, Fold, cross_validation, hold_out, testing_only
+from appraiser.evaluation.folds import (
+    FEWEST_ROWS_TO_TEST,
+    Fold,
+    cross_validation,
+    hold_out,
+    rolling_origins,
+    testing_only,
+)
 from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard
 from appraiser.evaluation.learning_curve import learning_curve
+from appraiser.evaluation.recurrence import score_known_and_new
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
 from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
 from appraiser.llm import Settings
@@ -84,7 +92,7 @@ def fit(
     decimal: str | None = None,
     date: str | None = None,
     test: Any = None,
-    split: str = "group",
+    split: str | None = None,
     size: int | None = None,
     ladder: str = "quick",
     time_limit: float | None = None,
@@ -98,9 +106,10 @@ def fit(
     """Learn a target from `data` (files, a frame or dicts), and score the model beside a `ladder` of baselines.
 
     A fifth of the rows is held out for scoring, or each fifth in turn if there are few products, and the model is then
-    trained again on all of them. With `test`, it is trained once and scored there. `size` caps the rows scored; with
-    `llm` it defaults to 250. `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from
-    generated data. `sep` names the separator of CSV files.
+    trained again on all of them. If prices have a `date` (a column, or "none"), the newest are held out. With `test`,
+    the model is trained once and scored there. `size` caps the rows scored; with `llm` it defaults to 250.
+    `time_limit` is each baseline's, in seconds. `synthetic` labels the report as made from generated data. `sep` names
+    the separator of CSV files.
 
     `market` is other shops' listings, whose prices the model starts from; `rename` and `rates` are as in `compare`.
     """
@@ -108,15 +117,16 @@ def fit(
     _check_options(ladder, time_limit, size)
     inputs, market_files = files_behind(data, test, market), MarketFiles.given(market, rename, rates)
     with separated_by(sep):
-        table, test = as_table(data), test if test is None or sep is None else as_table(test)
+        table = as_table(data)
     choices = Choices(target, task, keep, drop, group, where, decimal, date)
     dataset = curate.prepare(table, choices)
     _announce(dataset)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.
-    folds = _folds(dataset, test, split, seed, may_cross_validate=not llm)
+    with separated_by(sep):
+        folds, split = _folds(dataset, test, split, seed, may_take_turns=not llm)
     held_out = pooled_rows(dataset, [fold.test for fold in folds])
     held_out = sample_rows(held_out, size or (SLOW_PREDICTOR_ROWS if llm else None), seed)
-    train, split = (dataset, "folds") if len(folds) > 1 else (folds[0].train, split if test is None else "file")
+    train = dataset if split == "folds" else folds[0].train
     folds = testing_only(folds, held_out)
     overlap = curate.overlap(train, held_out) if split in ("file", "random") else None
     if overlap:
@@ -149,6 +159,7 @@ def fit(
         curve.append(
             (sum(len(fold.train) for fold in folds) // len(folds), board[WITHOUT_MARKET if quoted else ENGINE].loss)
         )
+    known, new = score_known_and_new(folds, split, held_out, trial.appraisal)
     findings = Findings(
         board,
         train,
@@ -160,6 +171,8 @@ def fit(
         split,
         overlap,
         new_variants=score_variants(dataset, folds, trial),
+        known_products=known,
+        new_products=new,
         learning_curve=curve,
         synthetic=synthetic,
         uses_market=model.market is not None if quoted else None,
@@ -183,19 +196,27 @@ def _announce(dataset: Dataset) -> None:
     log.info(
         f"Learning {plan.target!r} as a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
     )
+    if plan.date:
+        log.info(f"{plan.date!r} says {plan.reasons[plan.date]}. --date changes that.")
     note_dropped_rows(dataset)
     for name, role in plan.roles.items():
         if role == "leak":
             log.warning(f"Left out the column {name!r}, a leak: {plan.reasons[name]}. Use it anyway with --keep.")
 
 
-def _folds(dataset: Dataset, test: Any, split: str, seed: int, may_cross_validate: bool) -> list[Fold]:
+def _folds(dataset: Dataset, test: Any, split: str | None, seed: int, may_take_turns: bool) -> tuple[list[Fold], str]:
+    """The folds, and how they were made, as `Findings.split` says it."""
+    plan = dataset.plan
     if test is not None:
         _require_rows(dataset, FEWEST_ROWS, "to train a model")
-        return [Fold(dataset, read_test_table(as_table(test), dataset.plan))]
+        return [Fold(dataset, read_test_table(as_table(test, plan.is_dated_by_files), plan))], "file"
     _require_rows(dataset, FEWEST_ROWS_TO_TEST, "to train a model and test it on a fifth")
-    folds = cross_validation(dataset, seed) if may_cross_validate and split == "group" else []
-    return folds or [hold_out(dataset, split, seed)]
+    if may_take_turns and split is None and (folds := rolling_origins(dataset, seed)):
+        return folds, "rolling"
+    split = split or curate.usual_split(plan)
+    if may_take_turns and split == "group" and (folds := cross_validation(dataset, seed)):
+        return folds, "folds"
+    return [hold_out(dataset, split, seed)], split
 
 
 def _require_rows(dataset: Dataset, needed: int, purpose: str) -> None:

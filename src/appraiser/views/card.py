@@ -97,10 +97,10 @@ def _steps(curated: Curated) -> list[str]:
     together = f"Duplicates and variants stay in one split ({curated.items['group'].n_unique():,} distinct listings)."
     how = {
         "group": together,
-        "time": f"The newest listings are held out. {together}",
+        "time": "The newest rows are held out: no training row is later. A product can lie on both sides.",
         "random": "Rows are split at random, so duplicates can lie on both sides.",
     }
-    return [*steps, f"{how[recipe.split]} The seed is {recipe.seed}."]
+    return [*steps, f"{how[recipe.split or 'group']} The seed is {recipe.seed}."]
 
 
 def _limit(what: str, low: float | None, high: float | None) -> str:

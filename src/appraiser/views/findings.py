@@ -26,13 +26,17 @@ class Findings:
     summary: Summary
     rows_read: int
     dropped_rows: dict[str, int]
-    #: How the test rows were chosen: "group", "random", "time", "file" when the user gave them, or "folds" when
-    #: each row had its turn. Then `train` is the whole table.
+    #: How the test rows were chosen: "group", "random", "time", "file" when the user gave them, "folds" when
+    #: each row had its turn and `train` is the whole table, or "rolling" when each recent period had its turn and
+    #: `train` is what came before the first.
     split: str
     #: Test rows that duplicate a training row.
     overlap: int | None = None
     #: How the engine did on further variants of products that it had learned, where variants are common.
     new_variants: ProductScores | None = None
+    #: In a test on later rows, how it did on the products with a row in training, and on the others.
+    known_products: ProductScores | None = None
+    new_products: ProductScores | None = None
     #: Training rows, and the leaderboard's ranking score with that many.
     learning_curve: list[tuple[int, float]] = field(default_factory=list)
     synthetic: bool = False

@@ -100,8 +100,10 @@ def as_json(board: Leaderboard) -> str:
 
 def findings_as_json(findings: Findings) -> str:
     """The leaderboard, with how it was tested and the engine's scores by product."""
-    variants = findings.new_variants
-    by_product = {"test": findings.scores._asdict(), "new_variants": variants._asdict() if variants else None}
+    parts = {"test": findings.scores, "new_variants": findings.new_variants}
+    if findings.known_products or findings.new_products:
+        parts |= {"known_products": findings.known_products, "new_products": findings.new_products}
+    by_product = {name: scores._asdict() if scores else None for name, scores in parts.items()}
     market = {} if findings.uses_market is None else {"uses_market": findings.uses_market}
     return json.dumps(
         findings.leaderboard.to_json() | {"split": findings.split} | by_product | market, indent=2, allow_nan=False

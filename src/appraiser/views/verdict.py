@@ -29,7 +29,7 @@ class Verdict:
     #: A figure and its caption.
     tiles: list[tuple[str, str]]
     warnings: list[str]
-    #: The score for new variants of known products, where there is one.
+    #: The score for new variants of known products, or for known and new products apart.
     variants: str | None
     #: What the market's prices gained, where there were any.
     market: str | None
@@ -110,6 +110,8 @@ def _products(count: int) -> str:
 
 def _tested(findings: Findings) -> str:
     rows, products = findings.scores.rows, findings.scores.products
+    if findings.split in ("time", "rolling"):
+        return f"the newest {rows:,} rows, which it had not seen"
     tested = f"{rows:,} rows"
     if findings.split in ("group", "folds") and products < rows:
         tested += f" of {_products(products)}"
@@ -137,18 +139,25 @@ def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str
 
 
 def _describe_variants(findings: Findings) -> tuple[str | None, list[tuple[str, str]]]:
-    if (scores := findings.new_variants) is None:
-        return None, []
-    opening = f"For a new variant of a known product ({scores.rows:,} tested, of {_products(scores.products)})"
+    if findings.known_products and not findings.new_products:
+        return "Every product tested had an earlier row in training, so these scores say nothing of new ones.", []
+    kinds = {"new variant of a known product": findings.new_variants}
+    if findings.known_products:
+        kinds = {"known product": findings.known_products, "new product": findings.new_products}
+    described = [_describe_kind(findings, kind, scores) for kind, scores in kinds.items() if scores]
+    return " ".join(sentence for sentence, _ in described) or None, [tile for _, tile in described]
+
+
+def _describe_kind(findings: Findings, kind: str, scores: ProductScores) -> tuple[str, tuple[str, str]]:
+    opening = f"For a {kind} ({scores.rows:,} tested, of {_products(scores.products)})"
     if findings.leaderboard.task.has_classes:
         right = f"{1 - scores.typical_error:.1%}"
-        return f"{opening}, the label is right {right} of the time.", [(right, "right for new variants")]
+        return f"{opening}, the label is right {right} of the time.", (right, f"right for a {kind}")
     typical, ranges = _typical(findings, scores), ""
     if scores.coverage is not None:
         held = f"hold {scores.coverage:.0%} of real values"
         ranges = f", and the {LEVEL:.0%} ranges {f'are {_range_fault(scores)}' if scores.misses_level else held}"
-    tile = typical, "typical error for a new variant of a known product"
-    return f"{opening}, the typical error is {typical}{ranges}.", [tile]
+    return f"{opening}, the typical error is {typical}{ranges}.", (typical, f"typical error for a {kind}")
 
 
 def _describe_labels(findings: Findings) -> tuple[str, str, list[tuple[str, str]]]:
