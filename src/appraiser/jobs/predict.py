@@ -139,7 +139,7 @@ def _work(request: Request, model: Model) -> tuple[Iterator[Piece], Shared]:
 def _shards(request: Request, model: Model) -> Iterator[Shard | pl.DataFrame]:
     """Each file's first shard is read here, to name its missing columns before the work starts."""
     file = None
-    for shard in shards(*request.sources):
+    for shard in shards(*request.sources, name_file=model.plan.is_dated_by_files):
         if shard.file == file:
             yield shard
             continue

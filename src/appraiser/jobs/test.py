@@ -20,7 +20,8 @@ from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log
-from appraiser.tables import cells, read
+from appraiser.tables import as_table, cells, read
+from appraiser.tables.layouts import inherit
 from appraiser.tables.money import decimal_mark
 from appraiser.tables.sources import files_behind
 from appraiser.views.drift import remarks_on_test
@@ -91,7 +92,7 @@ def score_file(
         raise AppraiserError("Name something to test: --model, --function, --guesses or --llm.")
     tuned = [folder for folder in models if is_finetuned(folder)]
     engines = {folder: load(folder) for folder in models if folder not in tuned}
-    table = read(*files)
+    table = inherit(as_table(files, name_file=any(model.plan.is_dated_by_files for model in engines.values())))
     dataset = _test_rows(
         table, choices, [*(model.plan for model in engines.values()), *(finetuned_plan(at, table) for at in tuned)]
     )
@@ -137,11 +138,13 @@ def _test_rows(table: pl.DataFrame, choices: Choices, plans: Sequence[Plan]) -> 
     if (
         choices.target not in (None, plan.target)
         or choices.task not in (None, plan.task.name)
+        or choices.date not in (None, plan.date or "none")
         or choices.keep
         or choices.drop
     ):
         raise AppraiserError(
-            f"The model predicts {goals.pop()} from its own columns. Leave out --target, --task, --keep and --drop."
+            f"The model predicts {goals.pop()} from its own columns. "
+            "Leave out --target, --task, --date, --keep and --drop."
         )
     return read_test_table(table, plan.with_rows(choices.where, choices.group))
 

@@ -68,7 +68,7 @@ def read_listings(
     Missing columns are named in a warning about `source`. With None, they are the caller's to check.
     """
     titles = _as_titles(plan, listings)
-    table = as_table(listings) if titles is None else titles
+    table = as_table(listings, plan.is_dated_by_files) if titles is None else titles
     given_width, sources = table.width, _sources(plan, table, rename or {})
     constants = _constants(plan, values or {})
     if constants:
