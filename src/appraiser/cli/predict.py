@@ -32,6 +32,7 @@ def predict(
     ] = None,
     quantiles: Annotated[str, option("Add these quantiles, such as 0.1,0.9.", "SHARES")] = "",
     expected: Annotated[bool, typer.Option("--expected", help="Add the mean, which adds up over a stock.")] = False,
+    as_of: Annotated[str | None, option("Price for this date, such as 2025-12-31 or today.", "DATE")] = None,
     jobs: Jobs = None,
     scheduler: Scheduler = None,
 ) -> None:
@@ -57,6 +58,7 @@ def predict(
         expected,
         pairs(settings or (), "--set"),
         pairs(rename or (), "--map"),
+        as_of,
     )
     if output:
         rows = predict_to_file(request, output, scheduler)

@@ -46,6 +46,7 @@ class Request:
     expected: bool = False
     values: Mapping[str, str] = field(default_factory=dict)
     rename: Mapping[str, str] = field(default_factory=dict)
+    as_of: str | None = None
 
     def __post_init__(self) -> None:
         if bool(self.sources) == bool(self.texts):
@@ -55,7 +56,7 @@ class Request:
 
     def read(self, model: Model, piece: Piece) -> Listings:
         listings = piece.read() if isinstance(piece, Shard) else piece
-        return model.read(listings, values=self.values, rename=self.rename, source=None)
+        return model.read(listings, values=self.values, rename=self.rename, as_of=self.as_of, source=None)
 
     def appraise(self, model: Model, listings: Listings, explain: bool) -> pl.DataFrame:
         return model.appraise(
@@ -105,7 +106,9 @@ def predict_to_terminal(request: Request) -> None:
     rows = list(request.texts[: limit + 1]) or _first_rows(request, model, limit + 1)
     listings = request.read(model, rows[:limit])
     appraisal = request.appraise(model, listings, explain=False)
-    priced, asked = append_columns(listings.aligned, appraisal), appraisal.columns[len(model.plan.task.outputs) :]
+    priced = append_columns(listings.aligned, appraisal)
+    asked = [name for name in appraisal.columns[len(model.plan.task.outputs) :] if name != "as_of"]
+    model.note_undated(listings)
     if request.explain:
         for row, explanation in enumerate(model.explain(listings)):
             print_rows(priced[row], model.plan, asked=asked)
@@ -131,7 +134,9 @@ def _work(request: Request, model: Model) -> tuple[Iterator[Piece], Shared]:
     """The pieces, and what they share. All get the same columns out of their titles: those that the first gives."""
     pieces: Iterator[Piece] = iter([list(request.texts)]) if request.texts else _shards(request, model)
     first = next(pieces)
-    has_bare_titles = not isinstance(first, pl.DataFrame) or request.read(model, first[:_PROBE_ROWS]).understood
+    probe = request.read(model, first if isinstance(first, Shard) else first[:_PROBE_ROWS])
+    model.note_undated(probe)
+    has_bare_titles = not isinstance(first, pl.DataFrame) or probe.understood
     filled = request.read(model, first).understood_columns if has_bare_titles else set()
     return chain([first], pieces), (model, request, filled)
 

@@ -38,6 +38,7 @@ Quantiles = Annotated[str, Query(description="Shares such as 0.1,0.9, which add 
 Expected = Annotated[bool, Query(description="Add the mean, which adds up over a stock.")]
 Values = Annotated[tuple[str, ...], Query(alias="set", description="COL=VALUE, for every row.")]
 Rename = Annotated[tuple[str, ...], Query(alias="map", description="FILE_COL=MODEL_COL.")]
+AsOf = Annotated[str | None, Query(max_length=60, description="For a dated model: the date to price for, or today.")]
 
 
 async def _options(
@@ -71,30 +72,34 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
     # Requests queue for a few threads, so memory does not grow with the crowd. A file never holds up a listing.
     listing_threads, file_threads = CapacityLimiter(thread_count()), CapacityLimiter(1)
 
-    async def answer(body: Any, typed: list[int], explain: bool, options: dict[str, Any]) -> list[dict[str, Any]]:
-        return await to_thread.run_sync(_answers, model, body, typed, explain, options, limiter=listing_threads)
+    async def answer(body: Any, explain: bool, options: dict[str, Any], **reading: Any) -> list[dict[str, Any]]:
+        return await to_thread.run_sync(_answers, model, body, reading, explain, options, limiter=listing_threads)
 
     @app.get("/health")
     async def health() -> dict[str, str]:
         return {"status": "ok"}
 
     @app.post("/predict", response_model=Answer | list[Answer], response_model_exclude_unset=True)
-    async def predict(body: Listings, request: Request, options: Options, explain: Explain = False) -> Any:
+    async def predict(
+        body: Listings, request: Request, options: Options, explain: Explain = False, as_of: AsOf = None
+    ) -> Any:
         """Appraise one listing, or an array of them."""
-        typed = typed_rows(plan, await request.json())
+        reading = {"typed_rows": typed_rows(plan, await request.json()), "as_of": as_of}
         if isinstance(body, list):
-            return await answer(body, typed, explain, options) if body else []
-        return (await answer(body, typed, explain, options))[0]
+            return await answer(body, explain, options, **reading) if body else []
+        return (await answer(body, explain, options, **reading))[0]
 
     @app.post("/predict/file", max_body_size=uploads.MOST_BYTES, response_class=Response)
-    async def predict_file(file: UploadFile, options: Options, values: Values = (), rename: Rename = ()) -> Response:
+    async def predict_file(
+        file: UploadFile, options: Options, values: Values = (), rename: Rename = (), as_of: AsOf = None
+    ) -> Response:
         """Return the file in its own format, with the estimates added."""
-        reading = {"values": pairs(values, "set"), "rename": pairs(rename, "map")}
+        reading = {"values": pairs(values, "set"), "rename": pairs(rename, "map"), "as_of": as_of}
         return await to_thread.run_sync(uploads.appraised, model, file, reading, options, limiter=file_threads)
 
     @app.post("/page/answer", include_in_schema=False)
     async def page_answer(listing: Listing) -> HTMLResponse:
-        (reply,) = await answer(listing, typed=[0], explain=True, options={})
+        (reply,) = await answer(listing, explain=True, options={}, typed_rows=[0])
         return HTMLResponse(render("page/answer.html", plan=plan, answer=reply))
 
     for path, (template, media_type) in _PAGE_FILES.items():
@@ -104,9 +109,9 @@ def create_app(model: Model, *, token: str | None = None, hosts: Sequence[str] =
 
 
 def _answers(
-    model: Model, body: BaseModel | list[BaseModel], typed: list[int], explain: bool, options: dict[str, Any]
+    model: Model, body: BaseModel | list[BaseModel], reading: dict[str, Any], explain: bool, options: dict[str, Any]
 ) -> list[dict[str, Any]]:
-    listings = model.read(table_of(model.plan, body), typed_rows=typed, source=None)
+    listings = model.read(table_of(model.plan, body), source=None, **reading)
     answers = model.appraise(listings, **options).to_dicts()
     for row, listing in enumerate(body if isinstance(body, list) else [body]):
         understood = listings.understood.get(row, {})

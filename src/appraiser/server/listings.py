@@ -17,7 +17,7 @@ def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     """A cell that gives no number or date, or perhaps a wrong one, is refused with its place in the request."""
     rows = [listing.model_dump(by_alias=True) for listing in (body if isinstance(body, list) else [body])]
     problems = []
-    for name, role in plan.inputs.items():
+    for name, role in (plan.inputs | ({plan.date: "date"} if plan.date else {})).items():
         if role in ("number", "date") and any(isinstance(row[name], str) for row in rows):
             for row, problem in _parse_texts(rows, name, plan.columns[name]).items():
                 problems.append(_problem(body, row, problem, name))
@@ -59,7 +59,7 @@ def _parse_texts(rows: list[dict[str, Any]], name: str, spec: ColumnSpec) -> dic
     texts = pl.Series(name, [row[name] if isinstance(row[name], str) else None for row in rows], pl.String)
     values = spec.parse(texts)
     unread = misreadings.unread_rows(texts, values)
-    if spec.role == "date":
+    if spec.role != "number":
         return dict.fromkeys(unread, "Input should be a date such as 2024-12-31")
     for row, number in zip(rows, values, strict=True):
         if isinstance(row[name], str):

@@ -32,16 +32,17 @@ def listing_type(plan: Plan, matched_by: Collection[str]) -> type[BaseModel]:
     for position, (column, spec) in enumerate(plan.columns.items()):
         also = ["text"] if column == plan.title and "text" not in plan.columns else []
         unread = "Read to find the market's offers." if column in matched_by else "Ignored."
+        is_read = spec.is_input or column == plan.date
         # Aliases, because a column may be called anything, "model_config" included.
         fields[f"column_{position}"] = (
-            _cell_type(column, plan) | None if spec.is_input else Any,
+            _cell_type(column, plan) | None if is_read else Any,
             Field(
                 None,
                 validation_alias=AliasChoices(column, *also),
                 serialization_alias=column,
-                exclude=not (spec.is_input or column in (plan.target, *matched_by) or names_currency(column)),
+                exclude=not (is_read or column in (plan.target, *matched_by) or names_currency(column)),
                 title=column,
-                description=f"Read as {spec.role}." if spec.is_input else unread,
+                description=f"Read as {'date' if column == plan.date else spec.role}." if is_read else unread,
             ),
         )
     config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False, str_max_length=CELL_BYTES)
@@ -52,7 +53,7 @@ def _cell_type(column: str, plan: Plan) -> Any:
     spec = plan.columns[column]
     if spec.role == "number":
         return _either(float | bool | str, "true or false") if spec.truths else _either(float | str, "a finite number")
-    if spec.role == "date":
+    if spec.role == "date" or column == plan.date:
         return str
     if spec.is_map:
         return _either(str | dict[str, JsonValue], "text or an object")
@@ -90,6 +91,8 @@ def answer_type(plan: Plan, has_market: bool) -> type[BaseModel]:
         "caution": str | None,
     }
     fields: dict[str, Any] = {name: outputs[name] for name in plan.task.outputs}
+    if plan.date:
+        fields["as_of"] = (str, Field(description="The date that the listing is priced for."))
     optional: dict[str, Any] = {
         "understood": (dict[str, str | float], Field({}, description="The values that were read out of the text.")),
         "missing": (list[str], Field([], description="The columns that the model reads and the listing lacks.")),

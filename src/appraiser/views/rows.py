@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import numpy as np
 
     from appraiser.curate import Plan
-    from appraiser.engine.explanation import Explanation
+    from appraiser.engine.explanation import Comparable, Explanation
 
 _VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "doubtful": "red"}
 
@@ -47,11 +47,15 @@ def print_rows(
     else:
         columns.append(_figures("Range", (_range(row, plan) for row in rows)))
     columns += [_figures(name, (plan.format_exact(row[name]) for row in rows)) for name in asked]
+    if plan.date and "as_of" in shown:
+        columns.append(_figures("As of", (row["as_of"] or "" for row in rows), style="dim"))
     remarks = [_remark(row) for row in rows]
     if any(remarks):
         columns.append((Column(no_wrap=True), remarks))
     _print_table(columns)
-    _print_notes("Unfamiliar", [row["caution"] for row in rows], "magenta", numbers)
+    for heading, is_unfamiliar in ("Unfamiliar", True), ("Caution", False):
+        notes = [row["caution"] if row["unfamiliar"] == is_unfamiliar else None for row in rows]
+        _print_notes(heading, notes, "magenta", numbers)
     if table.height > limit:
         Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
 
@@ -104,9 +108,17 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
                 _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
                 _words("Comparable listing", (comparable.title for comparable in comparables)),
                 _figures(clip(plan.target, 16), (plan.format_exact(comparable.value) for comparable in comparables)),
+                *(_then_and_now(comparables, plan) if plan.date else []),
                 *([_words("Shop", shops, style="dim")] if shops else []),
             ]
         )
+
+
+def _then_and_now(comparables: Sequence[Comparable], plan: Plan) -> list[tuple[Column, list[Text]]]:
+    return [
+        _figures("On", (str(comparable.date or "") for comparable in comparables), style="dim"),
+        _figures("Now", (plan.format_exact(comparable.value_now) for comparable in comparables)),
+    ]
 
 
 def _name(row: dict[str, Any], plan: Plan) -> str:
