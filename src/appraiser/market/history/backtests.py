@@ -68,16 +68,16 @@ class _Window(NamedTuple):
         # What a level was worth when it first appeared counts as known: that is the engine's to estimate.
         walks = [fit.walks[at] for at in fit.moving]
         firsts = [walk.values[walk.knots.is_first][walk.knots.levels] for walk in walks]
-        courses = residuals + sum(
-            (walk.values - first)[walk.knots.of_row] for walk, first in zip(walks, firsts, strict=True)
+        courses = residuals + fit.slope.of_rows
+        courses += sum((walk.values - first)[walk.knots.of_row] for walk, first in zip(walks, firsts, strict=True))
+        steady, *blocks = solve(
+            [fit.slope, *map(Block.of, walks)], courses, fit.weights * (fit.times <= origin), from_zero=True
         )
-        blocks = [Block.of(walk._replace(values=0 * walk.values)) for walk in walks]
-        blocks = solve(blocks, courses, fit.weights * (fit.times <= origin))
         known = list(fit.walks)
         for at, block in zip(fit.moving, blocks, strict=True):
             known[at] = known[at]._replace(values=block.values)
-        errors = courses - sum(block.of_rows for block in blocks)
-        slope = recent_slope(replace(fit, walks=known), origin, length)
+        errors = courses - sum(block.of_rows for block in blocks) - steady.values.sum() * (origin - fit.times.mean())
+        slope = recent_slope(replace(fit, walks=known, slope=steady), origin, length)
         noise = float(np.quantile(np.abs(residuals[is_asked]), _LEVEL))
         return cls(origin, slope, fit.times[is_asked] - origin, errors[is_asked], fit.weights[is_asked], noise)
 
@@ -104,7 +104,7 @@ def backtest(fit: Hedonic, scale: float) -> tuple[Forecast, list[Backtest]]:
     """`scale` turns standardised values into those of the task's scale."""
     spans = _spans(fit.times)
     length = float(np.median([end - origin for origin, end in spans.items()]))
-    if not fit.moving:
+    if not fit.moves:
         return Forecast(length, 0.0, 0.0, 0.0), []
     windows = [_Window.of(fit, origin, end, length) for origin, end in spans.items()]
     unit = Forecast(length, recent_slope(fit, fit.times.max(), length), persistence=1.0, variance=1.0)

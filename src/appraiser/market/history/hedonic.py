@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.market.history.index import Movement, PriceIndex
-from appraiser.market.history.terms import Term, terms_of, word_matrix
+from appraiser.market.history.terms import Term, date_clock, terms_of, word_matrix
 from appraiser.market.history.walks import FittedWalk, Knots, Precision
 
 if TYPE_CHECKING:
@@ -21,6 +21,8 @@ _ROUNDS = 3
 _ITERATIONS, _TOLERANCE = 40, 1e-4
 #: A row counts ever less beyond this many root mean squares from its fit, so that a slipped point moves no index.
 _OUTLYING = 3
+#: In standard errors.
+_CLEAR_SLOPE = 2.3
 
 
 class Block(NamedTuple):
@@ -38,13 +40,22 @@ class Block(NamedTuple):
         indicators = np.ones(height), walk.knots.of_row, np.arange(height + 1)
         return cls(csr_array(indicators, shape=(height, len(walk.values))), walk.precision, walk.values)
 
+    @classmethod
+    def none(cls, height: int) -> Self:
+        from scipy.sparse import csr_array
+
+        return cls(csr_array((height, 0)), Precision.of_ridge(1, 0), np.zeros(0))
+
     @property
     def of_rows(self) -> np.ndarray:
         return self.matrix @ self.values
 
 
-def solve(blocks: list[Block], targets: np.ndarray, weights: np.ndarray) -> list[Block]:
-    """Penalised least squares, by conjugate gradients. Each block's own exact solution is the preconditioner."""
+def solve(blocks: list[Block], targets: np.ndarray, weights: np.ndarray, from_zero: bool = False) -> list[Block]:
+    """Penalised least squares, by conjugate gradients. Each block's own exact solution is the preconditioner.
+
+    It starts from the blocks' values, or `from_zero` if those know rows that this fit must not.
+    """
     from scipy.sparse import hstack
     from scipy.sparse.linalg import LinearOperator, cg
 
@@ -57,7 +68,7 @@ def solve(blocks: list[Block], targets: np.ndarray, weights: np.ndarray) -> list
             shape, lambda values: transposed @ (weights * (matrix @ values)) + prior.times(values), dtype=float
         ),
         transposed @ (weights * targets),
-        x0=np.concatenate([block.values for block in blocks]),
+        x0=None if from_zero else np.concatenate([block.values for block in blocks]),
         M=LinearOperator(shape, prior.factored(transposed.power(2) @ weights).solve, dtype=float),
         rtol=_TOLERANCE,
         maxiter=_ITERATIONS,
@@ -72,10 +83,13 @@ class Hedonic:
     times: np.ndarray
     #: Standardised.
     targets: np.ndarray
+    groups: np.ndarray
     weights: np.ndarray
     terms: list[Term]
     walks: list[FittedWalk]
     words: Block
+    #: The market's steady change, which few rows show sooner than any walk. Without one it has no column.
+    slope: Block
 
     @classmethod
     def fit(
@@ -87,26 +101,52 @@ class Hedonic:
         once_each = 1 / np.bincount(sales)[sales]
         words = Block(matrix, Precision.of_ridge(1, matrix.shape[1]), np.zeros(matrix.shape[1]))
         # At first nothing moves with time, so that a movement has to explain what the items themselves cannot.
-        fit = cls(features, times, targets, once_each, terms, [], words)._refitted(may_move=False)
+        fit = cls(features, times, targets, groups, once_each, terms, [], words, Block.none(len(times)))._refitted(
+            may_move=False
+        )
         for _ in range(_ROUNDS):
             squares = fit.residuals**2
             weights = once_each * np.minimum(1, (_OUTLYING**2 * squares.mean() + 1e-12) / (squares + 1e-12))
             fit = replace(fit, weights=weights)._refitted(may_move=True)
-            if not fit.moving:
+            if not fit.moves:
                 break
         return fit
 
     @property
     def residuals(self) -> np.ndarray:
-        return self.targets - self.words.of_rows - sum(walk.of_rows for walk in self.walks)
+        return self.targets - self.words.of_rows - self.slope.of_rows - sum(walk.of_rows for walk in self.walks)
 
     @property
     def moving(self) -> list[int]:
         """The terms that move with time."""
         return [at for at, walk in enumerate(self.walks) if walk.step_variance and self.terms[at].clock]
 
+    @property
+    def moves(self) -> bool:
+        return bool(self.moving or len(self.slope.values))
+
+    @property
+    def centred_times(self) -> np.ndarray:
+        return self.times - self.times.mean()
+
+    def _slope(self, residuals: np.ndarray) -> Block:
+        """Shrunk by as much as noise could have made of it."""
+        from scipy.sparse import csr_array
+
+        times, weights = self.centred_times, self.weights
+        moment, information = weights @ (times * residuals), weights @ times**2
+        variance = np.average((residuals - moment / information * times) ** 2, weights=weights) + 1e-9
+        if (evidence := moment**2 / information / variance) < _CLEAR_SLOPE**2:
+            return Block.none(len(times))
+        penalty = information / (evidence - 1)
+        return Block(
+            csr_array(times[:, None]), Precision.of_ridge(penalty, 1), np.array([moment / (information + penalty)])
+        )
+
     def _refitted(self, may_move: bool) -> Self:
-        walks, residuals = [], self.residuals
+        walks, residuals = [], self.residuals + self.slope.of_rows
+        slope = self._slope(residuals) if may_move else self.slope
+        residuals -= slope.of_rows
         for at, term in enumerate(self.terms):
             residuals = residuals + self.walks[at].of_rows if self.walks else residuals
             walks.append(term.factor.fit(residuals, self.weights, may_step=may_move or term.clock is None))
@@ -114,13 +154,18 @@ class Hedonic:
         # Where a product's own effect takes most of the noise, its words have the more to explain.
         penalty = 0.5 / (1 + walks[-1].start_variance)
         words = self.words._replace(precision=Precision.of_ridge(penalty, len(self.words.values)))
-        words, *blocks = solve([words, *map(Block.of, walks)], self.targets, self.weights)
+        words, slope, *blocks = solve([words, slope, *map(Block.of, walks)], self.targets, self.weights)
         walks = [walk._replace(values=block.values) for walk, block in zip(walks, blocks, strict=True)]
-        return replace(self, walks=walks, words=words)
+        return replace(self, walks=walks, words=words, slope=slope)
 
     def index(self, scale: float = 1.0) -> PriceIndex:
         """`scale` turns standardised values into those of the task's scale."""
         movements = []
+        if len(self.slope.values):
+            market, clock = self.terms[0].factor, date_clock(self.times)
+            ends = Knots.of(np.zeros(2, int), np.array([market.ticks.min(), 0]))
+            line = FittedWalk(ends, 0, 0, ends.ticks * clock.period * self.slope.values * scale)
+            movements.append(Movement.of([], [], clock, line))
         for term, walk in ((self.terms[at], self.walks[at]) for at in self.moving):
             assert term.clock
             scaled = walk._replace(values=walk.values * scale)

@@ -28,21 +28,22 @@ def choose_half_life(fit: Hedonic) -> float | None:
     if min(is_known.sum(), is_asked.sum()) < _FEWEST_ROWS:
         return None
     targets = fit.targets - fit.index().change(fit.features, fit.times)
-    blocks = [fit.words._replace(values=0 * fit.words.values)]
+    blocks = [fit.words]
     for term, walk in zip(fit.terms, fit.walks, strict=True):
-        fixed = term.factor.unfitted(walk.start_variance) if term.clock else walk
-        blocks.append(Block.of(fixed._replace(values=0 * fixed.values)))
+        blocks.append(Block.of(term.factor.unfitted(walk.start_variance) if term.clock else walk))
+    products = np.unique(fit.groups[is_asked], return_inverse=True)[1]
 
     def losses(weights: np.ndarray) -> np.ndarray:
-        fitted = sum(block.of_rows for block in solve(blocks, targets, fit.weights * weights))
-        return (fit.weights * (targets - fitted) ** 2)[is_asked]
+        fitted = sum(block.of_rows for block in solve(blocks, targets, fit.weights * weights, from_zero=True))
+        by_row = (fit.weights * (targets - fitted) ** 2)[is_asked]
+        return np.bincount(products, by_row)
 
     least, best = losses(is_known), None
     for half_life in np.multiply(_HALF_LIVES, np.ptp(fit.times)).tolist():
         weights = np.zeros(len(targets))
         weights[is_known] = recency_weights(origin - fit.times[is_known], half_life)
         gains = least - (tried := losses(weights))
-        if gains.mean() <= max(_LEAST_GAIN * least.mean(), _CLEAR * gains.std() / np.sqrt(len(gains))):
+        if gains.mean() <= max(_LEAST_GAIN * least.mean(), _CLEAR * np.sqrt(gains @ gains) / len(gains)):
             break
         least, best = tried, half_life
     return best

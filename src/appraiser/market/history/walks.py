@@ -14,8 +14,8 @@ import numpy as np
 #: The variances that are tried, as multiples of the noise's: of a level's first value, and of its whole course.
 _START_VARIANCES = 10.0 ** np.arange(-3, 6)
 _COURSE_VARIANCES = 10.0 ** np.arange(-3, 7.1, 0.5)
-#: A walk steps only if that gains this much log likelihood. By chance that happens about once in 10,000 tries.
-_LEAST_EVIDENCE = 7
+#: A walk steps only if that gains this much log likelihood: less for a single curve, where a mistake costs little.
+_LEAST_EVIDENCE, _LEAST_EVIDENCE_ALONE = 7, 3
 
 
 class Knots(NamedTuple):
@@ -132,4 +132,5 @@ class Factor:
             [(fixed.start_variance + course, step) for course, step in zip(_COURSE_VARIANCES, steps, strict=True)],
         )
         with_steps, moving = likeliest(self._moving, [(start, moving.step_variance) for start in _START_VARIANCES])
-        return moving if with_steps > without_steps + _LEAST_EVIDENCE else fixed
+        least = _LEAST_EVIDENCE if len(self._fixed.levels) > 1 else _LEAST_EVIDENCE_ALONE
+        return moving if with_steps > without_steps + least else fixed
