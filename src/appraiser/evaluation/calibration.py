@@ -18,11 +18,6 @@ class Figure(NamedTuple):
     high: float
 
 
-def ranges_of(appraisal: pl.DataFrame) -> np.ndarray | None:
-    """Each row's low and high, NaN where the model gave none. Labels have no ranges."""
-    return appraisal.select("low", "high").cast(pl.Float64).to_numpy() if "low" in appraisal else None
-
-
 def product_medians(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     """In the order of the groups' names."""
     products = pl.DataFrame({"value": values, "group": groups}).group_by("group").agg(pl.median("value"))

@@ -13,7 +13,6 @@ import polars as pl
 
 from appraiser import curate
 from appraiser.curate import Choices, Dataset, Item
-from appraiser.evaluation.calibration import ranges_of
 from appraiser.evaluation.leaderboard import Leaderboard, Predictions
 from appraiser.evaluation.metrics import GREEN, YELLOW, Margin
 from appraiser.evaluation.pairing import on_rows, reached_by_all
@@ -24,6 +23,7 @@ from appraiser.evaluation.predictors import (
     estimate,
     is_function,
     model_of,
+    model_predictions,
     with_distinct_names,
 )
 from appraiser.evaluation.products import LEVEL
@@ -181,13 +181,14 @@ class Evaluator:
         return Predictions(name, predict_seconds=perf_counter() - start), replies
 
     def _all_at_once(self, name: str, estimator: Any) -> Predictions:
-        start, ranges = perf_counter(), None
+        start = perf_counter()
         if model := model_of(estimator):
             appraisal = model.appraise(self.dataset.table if self.dataset else as_listings(self._blind_items), LEVEL)
-            answers, ranges = appraisal["estimate"].to_numpy(), ranges_of(appraisal)
+            predictions = model_predictions(name, model, appraisal)
         else:
-            answers = np.asarray(estimate(estimator, self._blind_items)).reshape(len(self.test_set))
-        return Predictions(name, answers, predict_seconds=perf_counter() - start, ranges=ranges)
+            answers = np.asarray(estimate(estimator, self._blind_items))
+            predictions = Predictions(name, answers.reshape(len(self.test_set)))
+        return replace(predictions, predict_seconds=perf_counter() - start)
 
     def _guesses_for_test_rows(self, name: str, guesses: Any) -> list[Any]:
         if isinstance(guesses, str | Path) or not isinstance(guesses, Iterable):

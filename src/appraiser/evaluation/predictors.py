@@ -13,7 +13,10 @@ from functools import cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import polars as pl
+
 from appraiser.curate import Item
+from appraiser.evaluation.leaderboard import Predictions
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables.columns import free_name
@@ -68,6 +71,13 @@ def model_of(predictor: Any) -> Model | None:
     """The model that `fit` or `load` returned, if that is what this is."""
     model = getattr(predictor, "model", predictor)
     return model if isinstance(model, Model) else None
+
+
+def model_predictions(name: str, model: Model, appraisal: pl.DataFrame) -> Predictions:
+    """A model's estimates, with its ranges and the date of its newest row."""
+    ranges = appraisal.select("low", "high").cast(pl.Float64).to_numpy() if "low" in appraisal else None
+    extras = {"learned_until": str(model.history.newest)} if model.history else {}
+    return Predictions(name, appraisal["estimate"].to_numpy(), extras=extras, ranges=ranges)
 
 
 def import_predictor(reference: str) -> Any:

@@ -9,10 +9,10 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset
-from appraiser.evaluation.calibration import ranges_of
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard, Predictions
 from appraiser.evaluation.pairing import on_rows, reached_by_all
+from appraiser.evaluation.predictors import model_predictions
 from appraiser.evaluation.products import LEVEL, ProductScores, best_constant, is_lopsided, product_scores
 from appraiser.evaluation.test_set import TestSet
 from appraiser.model import Model
@@ -32,8 +32,8 @@ class Trial(NamedTuple):
 def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     start = perf_counter()
     appraisal = appraise_quietly(model, fold.test)
-    predictions = Predictions(ENGINE, appraisal["estimate"].to_numpy(), fit_seconds, perf_counter() - start)
-    predictions.ranges = ranges_of(appraisal)
+    predictions = model_predictions(ENGINE, model, appraisal)
+    predictions.fit_seconds, predictions.predict_seconds = fit_seconds, perf_counter() - start
     return Trial([predictions], appraisal, appraise_quietly(model, fold.variants) if fold.variants else None)
 
 

@@ -176,6 +176,7 @@ def fit(
         learning_curve=curve,
         synthetic=synthetic,
         uses_market=model.market is not None if quoted else None,
+        history=model.history,
     )
     result = FitResult(model, findings, inputs)
     if output is not None:

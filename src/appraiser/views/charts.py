@@ -14,6 +14,7 @@ from appraiser.tables.formatting import clip
 INK, MUTED, RULE = "#1c2826", "#5d6b68", "#e4e6e1"
 # Teal, amber and rust differ in lightness too, so they stay apart without colour vision.
 GRADES = GOOD, FAIR, POOR = "#0f766e", "#e0a526", "#b4432b"
+COLOURS = (*GRADES, "#4f6d9a", MUTED)
 
 #: A chart draws a fixed sample of this many rows, so that a page's size does not grow with the table.
 MOST_POINTS = 1000
@@ -23,7 +24,7 @@ _STYLE = go.layout.Template(
     layout={
         "font": {"family": "-apple-system, Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": MUTED},
         "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper"},
-        "colorway": [GOOD, FAIR, POOR, "#4f6d9a", MUTED],
+        "colorway": COLOURS,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
         "xaxis": _AXIS,

@@ -24,9 +24,13 @@ def remarks_on_test(board: Leaderboard) -> Remarks:
         name = f"{clip(entry.name, 48)}: " * (len(board.entries) > 2)
         if note := bias_and_coverage(board, entry):
             remarks.notes.append(name + note)
-        moved = moved_market(board, entry, "in this file", "Fit again with the newer rows.")
+        moved = moved_market(board, entry)
         remarks.warnings.extend(name + warning for warning in (moved, _narrow_ranges(entry)) if warning)
     return remarks
+
+
+def subject(board: Leaderboard) -> str:
+    return "Prices" if board.task.is_positive else f"Values of “{clip(board.target, 40)}”"
 
 
 def amount(board: Leaderboard, value: float) -> str:
@@ -58,26 +62,27 @@ def _narrow_ranges(entry: Entry) -> str | None:
     return f"The {LEVEL:.0%} ranges hold only {coverage:.0%} of these real values: do not rely on them for such rows."
 
 
-def moved_market(board: Leaderboard, entry: Entry, rows: str, advice: str) -> str | None:
-    """What has shifted and by how much, why, and what that costs. `advice` follows if the cause is clear."""
+def moved_market(board: Leaderboard, entry: Entry, is_newest: bool = False) -> str | None:
+    """What has shifted and by how much, why, and what that costs. `is_newest` rows were held out by date, not price."""
     if (drift := entry.drift) is None:
         return None
-    noun = "Prices" if board.task.is_positive else f"Values of “{clip(board.target, 40)}”"
+    rows = _where(drift.segment) if drift.segment else "in the newest rows" if is_newest else "in this file"
     near, far = sorted([drift.shift.low, drift.shift.high], key=abs)
     fact = (
-        f"{noun} {_where(drift.segment) if drift.segment else rows} are {amount(board, drift.shift.value)} "
+        f"{subject(board)} {rows} are {amount(board, drift.shift.value)} "
         f"{'above' if drift.shift.value > 0 else 'below'} the model's estimates "
         f"({amount(board, near)} to {amount(board, far)})"
     )
     if drift.segment:
         fact += f", against {signed(board, drift.segment.elsewhere)} for the rest"
     move = f"{_move(board, drift)} since {entry.extras.get('learned_until', 'the model was trained')}"
-    if drift.may_be_selection:
+    if drift.may_be_selection and not is_newest:
         return f"{fact}. {_selection(board, drift)} If these were not picked so, {move}."
     without, error = (amount(board, each) for each in (drift.typical_error_without_shift, drift.typical_error))
     is_gain = drift.typical_error_without_shift < drift.typical_error and without != error
     cost = f" With that taken out the typical error would be {without}, not {error}." * is_gain
-    return f"{fact}: {move}.{cost} {advice}".rstrip()
+    advice = "The saved model has learned from these rows too." if is_newest else "Fit again with the newer rows."
+    return f"{fact}: {move}.{cost} {advice}"
 
 
 def _where(segment: Segment) -> str:

@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from appraiser.curate import Dataset
     from appraiser.engine.explanation import Summary
     from appraiser.evaluation.leaderboard import Leaderboard
+    from appraiser.market.history import PriceHistory
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,8 @@ class Findings:
     synthetic: bool = False
     #: Whether the model starts from the market's prices. None if no market was given.
     uses_market: bool | None = None
+    #: The saved model's price index, for a table with dates.
+    history: PriceHistory | None = None
 
     @cached_property
     def scores(self) -> ProductScores:

@@ -17,6 +17,7 @@ from appraiser.evaluation.products import LEVEL
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views.drift import Remarks
 from appraiser.views.findings import Findings
+from appraiser.views.history import history_as_json
 from appraiser.views.verdict import gain_with_reach, verdict
 
 _NAMES = {
@@ -75,7 +76,10 @@ def _score(board: Leaderboard, metric: str, value: float) -> str:
 def print_findings(findings: Findings) -> None:
     """The verdict of a fit, then its leaderboard."""
     said = verdict(findings)
-    lines = [Text(said.headline, "bold"), *map(Text, filter(None, [said.explanation, *said.details.values()]))]
+    lines = [
+        Text(said.headline, "bold"),
+        *map(Text, filter(None, [said.explanation, *said.details.values(), said.history])),
+    ]
     lines += [Text(warning, "yellow") for warning in said.warnings]
     console().print(*lines, "", sep="\n", soft_wrap=not sys.stdout.isatty())
     print_leaderboard(findings.leaderboard)
@@ -105,15 +109,19 @@ def findings_as_json(findings: Findings) -> str:
         parts |= {"known_products": findings.known_products, "new_products": findings.new_products}
     by_product = {name: scores._asdict() if scores else None for name, scores in parts.items()}
     market = {} if findings.uses_market is None else {"uses_market": findings.uses_market}
-    return json.dumps(
-        findings.leaderboard.to_json() | {"split": findings.split} | by_product | market, indent=2, allow_nan=False
-    )
+    board = findings.leaderboard
+    history = {"history": history_as_json(board.task, findings.history)} if findings.history else {}
+    found = board.to_json() | {"split": findings.split} | by_product | market | history
+    return json.dumps(found, indent=2, allow_nan=False)
 
 
 def findings_as_text(findings: Findings) -> str:
     said = verdict(findings)
     return "\n".join(
-        filter(None, [said.headline, *said.details.values(), *said.warnings, as_plain_text(findings.leaderboard)])
+        filter(
+            None,
+            [said.headline, *said.details.values(), said.history, *said.warnings, as_plain_text(findings.leaderboard)],
+        )
     )
 
 

@@ -12,6 +12,7 @@ import polars as pl
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
 from appraiser.views import breakdown, charts
 from appraiser.views.findings import Findings
+from appraiser.views.history import backtest_chart, backtests, index_chart
 from appraiser.views.pages import render
 from appraiser.views.verdict import gain_with_reach, more_data, verdict
 
@@ -27,6 +28,7 @@ def render_report(findings: Findings) -> str:
         worst=breakdown.worst(rows),
         **_summary(findings),
         **by_task(findings, rows),
+        **_history_section(findings),
         **_training_sections(findings),
     )
 
@@ -68,6 +70,17 @@ def _label_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
         "labels_drawn": _MOST_LABELS_DRAWN,
         "calibration": _calibration_chart(breakdown.calibration(rows)),
         "balance": breakdown.class_balance(findings, rows),
+    }
+
+
+def _history_section(findings: Findings) -> dict[str, Any]:
+    if (history := findings.history) is None:
+        return {}
+    task = findings.leaderboard.task
+    return {
+        "index": index_chart(task, history) if history.moves else None,
+        "backtest": backtest_chart(task, history),
+        "backtests": backtests(task, history),
     }
 
 

@@ -11,15 +11,11 @@ from appraiser.model.correction import NO_HELP
 from appraiser.tables.formatting import clip, format_share
 from appraiser.views.drift import bias_and_coverage, moved_market
 from appraiser.views.findings import Findings
+from appraiser.views.history import movement
 
 _FEW_PRODUCTS = 100
 # A smaller fall in error for each doubling of the data is not worth the collecting.
 _WORTHWHILE_FALL = 0.02
-#: The splits whose test rows may be later than the training rows: what to call those rows, and what to do about it.
-_LATER_ROWS = {
-    "file": ("in the test file", "Fit again with the newer rows."),
-    "time": ("in the newest rows", "The saved model has learned from these rows too."),
-}
 
 
 @dataclass(frozen=True)
@@ -35,6 +31,8 @@ class Verdict:
     market: str | None
     #: The bias and the ranges' coverage, for numbers.
     calibration: str | None
+    #: How far prices moved, for a table with dates.
+    history: str | None
 
     @property
     def details(self) -> dict[str, str]:
@@ -51,7 +49,13 @@ def verdict(findings: Findings) -> Verdict:
         headline, comparison = " ".join(bad_news), f"{headline} {comparison}"
     variants, variant_tiles = _describe_variants(findings)
     explanation = f"{comparison} {_noise(findings)}"
-    details = variants, _market(findings), bias_and_coverage(findings.leaderboard, findings.leaderboard[ENGINE])
+    board, history = findings.leaderboard, findings.history
+    details = (
+        variants,
+        _market(findings),
+        bias_and_coverage(board, board[ENGINE]),
+        movement(board, history) if history else None,
+    )
     return Verdict(headline, explanation, tiles + variant_tiles, _warnings(findings), *details)
 
 
@@ -218,7 +222,8 @@ def _market(findings: Findings) -> str | None:
 
 def _warnings(findings: Findings) -> list[str]:
     board, warnings = findings.leaderboard, []
-    if findings.split in _LATER_ROWS and (moved := moved_market(board, board[ENGINE], *_LATER_ROWS[findings.split])):
+    is_newest = findings.split in ("time", "rolling")
+    if (is_newest or findings.split == "file") and (moved := moved_market(board, board[ENGINE], is_newest)):
         warnings.append(moved)
     if unreached := max(entry.extras.get("unreached_rows", 0) for entry in board.entries):
         warnings.append(f"Test rows that never reached the language model are left out: at least {unreached:,}.")
