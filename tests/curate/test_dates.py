@@ -198,6 +198,9 @@ def test_a_product_is_one_group_however_many_exports_list_it(shop, key):
     dataset = prepare(table)
     assert len(set(dataset.groups)) == 6
     assert overlap(*split(dataset)) == 0 < overlap(*split(dataset, "random"))
+    undated = table.drop("week").head(9)
+    assert overlap(dataset, replay(undated, dataset.plan)) == 9
+    assert overlap(dataset, replay(undated.with_columns(pl.col("price") + 1), dataset.plan)) == 0
 
 
 @given(st.lists(st.integers(0, 12), min_size=20), st.lists(st.just(np.nan), max_size=20), st.integers(0, 9))

@@ -27,10 +27,10 @@ class Event(IntEnum):
 #: The first event with a stem in the name counts. A stem that starts with _ starts a word, and so for its end.
 _STEMS = {
     Event.OF_PRODUCT: "releas launch publi built build construct manufact mfg _made _model vintage regist _reg_ "
-    "regdate first last_sold last_sale last_order lastsold lastsale previous _prev prior review expir valid "
-    "_until _since "
-    "_start sale_price_end sale_end on_sale onsale birth _born renovat remod warrant best_before avail deliver _ship "
-    "_due travel depart arriv check_in checkin check_out checkout inspect service harvest founded joined "
+    "regdate first last_sold last_sale last_order lastsold lastsale previous _prev prior review expir valid _until "
+    "_since sell_by use_by _start sale_price_end sale_end on_sale onsale birth _born renovat remod warrant "
+    "best_before avail deliver _ship _due travel depart arriv check_in checkin check_out checkout inspect service "
+    "harvest founded joined "
     "erschein veröffentl baujahr herstell zulassung ablauf gültig sortie parution fabrica circulation lanzamiento "
     "matricul uscita pubblic lançamento bouwjaar uitgave produkcji rejestrac выпуск регистрац üretim "
     "发布 上市 出版 生产 上牌 発売 製造 출시 제조",
@@ -41,7 +41,8 @@ _STEMS = {
     "prodej vânzar vanzar eladás продаж покуп заказ сделк πώλησ satış satis sipariş jual _bán מכירה بيع فروش बिक्री ขาย "
     "销售 銷售 成交 交易 订单 訂單 购买 販売 売却 成約 取引 注文 落札 購入 판매 거래 주문 계약",
     Event.OBSERVED: "scrap crawl observ seen snapshot captur collect fetch retriev extract survey quote as_of asof "
-    "price erfass abruf erhebung stichtag preis relevé prix precio prezzo rilevazion preço coleta prijs цен fiyat "
+    "price _obs_ recorded _report "
+    "erfass abruf erhebung stichtag preis relevé prix precio prezzo rilevazion preço coleta prijs цен fiyat "
     "采集 抓取 爬取 价格 取得 調査 価格 수집 조사",
     Event.LISTED: "list posted posting post_date postdate advert _ad_date offer "
     "inser eingestellt anzeige angebot annonce anuncio anúncio annuncio geplaatst annons ilmoit ogłosz inzer "
@@ -57,8 +58,9 @@ _DATE = (
     "تاريخ|التاريخ|تاریخ|तारीख|दिनांक|วันที่|日期|时间|時間|日付|日時|年月|年月日|날짜|일자|일시"
 )
 _YEAR = "year|yr|jahr|année|annee|año|anno|ano|jaar|år|vuosi|rok|год|yıl|tahun|năm|年|년|년도"
-_QUALIFIER = "of|utc|gmt|local|iso|unix|epoch|ms|key|ending|end|start|starting|beginning|commencing|year|calendar"
-_is_bare = re.compile(f"_(?:(?:{_QUALIFIER})_)*(?:(?:{_DATE})_)+(?:(?:{_QUALIFIER})_)*").fullmatch
+_QUALIFIER = "of|utc|gmt|local|iso|unix|epoch|ms|key|ending|starting|beginning|commencing|year|calendar"
+_PERIOD = "(?:week|month|period)_(?:start|end)"
+_is_bare = re.compile(f"_(?:(?:{_QUALIFIER})_)*(?:(?:{_PERIOD}|{_DATE})_)+(?:(?:{_QUALIFIER})_)*").fullmatch
 _has_date_word = re.compile(f"_(?:{_DATE}|{_YEAR}|at|on|am)_|date|datum|time|year|jahr|jaar|_yr|[日年일]").search
 _is_participle = re.compile("_(?:sold|[a-z]+ed)_").fullmatch
 

@@ -119,5 +119,7 @@ def overlap(train: Dataset, test: Dataset) -> int:
     """How many test rows repeat a training row. A price from after the training dates is a new one."""
     repeats = recurring(train, test)
     if train.times is not None and test.times is not None:
-        repeats &= test.times <= np.fmax.reduce(train.times)
+        learned, asked = (part.features.hstack([part.targets]).hash_rows().to_numpy() for part in (train, test))
+        is_copy = np.isnan(test.times) & np.isin(asked, learned)
+        repeats &= (test.times <= np.fmax.reduce(train.times)) | is_copy
     return int(repeats.sum())

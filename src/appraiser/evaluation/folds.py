@@ -48,7 +48,8 @@ def rolling_origins(dataset: Dataset, seed: int) -> list[Fold]:
         return []
     periods = assign(dataset.groups, [0.5 / _PERIODS] * _PERIODS, "time", seed, times)
     folds = [Fold(dataset.take(periods < each), dataset.take(periods == each)) for each in range(1, _PERIODS + 1)]
-    return [fold for fold in folds if _can_teach(fold.train)]
+    folds = [fold for fold in folds if _can_teach(fold.train)]
+    return folds if len(folds) > 1 else []
 
 
 def hold_out(dataset: Dataset, how: str, seed: int) -> Fold:
