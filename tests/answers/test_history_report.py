@@ -54,6 +54,16 @@ def test_prices_that_stand_still_get_no_index(page, tmp_path):
     assert not page.locator("#index").count()
 
 
+def test_many_sales_of_a_few_products_are_little_evidence():
+    random = np.random.default_rng(0)
+    table = sales(0, rows=900).with_columns(title=random.choice(["Oak desk", "Brass lamp", "Wool rug"], 900))
+    fitted = appraiser.fit(table.head(600), ladder="none", keep=["title"])
+    results = Tester.test(fitted, table.tail(300).with_columns(pl.col("price") * 1.1), quiet=True)
+    assert fitted.findings.scores.products == 3
+    assert results.scores["bias"] == pytest.approx(1 / 1.1 - 1, abs=0.02)
+    assert "bias" not in results.leaderboard[results.name].intervals
+
+
 def test_a_move_is_dated_from_the_newest_training_row(rising, capsys):
     Tester.test(rising, sales(0.2).tail(100).drop("sold").with_columns(pl.col("price") * 1.32))
     assert "the market has moved since 2024-01-01." in capsys.readouterr().out

@@ -74,7 +74,8 @@ class Leaderboard:
     """Scores `predictions` against `truth` and ranks them by mean loss, best first.
 
     `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together,
-    and count as one row if `by_product`. Drift is looked for within the values of `categories` too.
+    and count as one row if `by_product`. In bias, coverage and drift, each of `products` (or else of `groups`) counts
+    once. Drift is looked for within the values of `categories` too.
     """
 
     def __init__(
@@ -87,6 +88,7 @@ class Leaderboard:
         constant: str,
         titles: Sequence[str] | None = None,
         groups: np.ndarray | None = None,
+        products: np.ndarray | None = None,
         categories: pl.DataFrame | None = None,
         currency: str | None = None,
         hit: Margin = GREEN,
@@ -101,6 +103,7 @@ class Leaderboard:
         self.truth: np.ndarray = np.asarray(truth).astype(task.dtype)
         self.titles = [""] * len(truth) if titles is None else list(titles)
         self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
+        self.products = self.groups if products is None else products
         self.by_product, self._categories = by_product, categories
         self._resampler = Resampler(self.groups, seed, product_weights(self.groups) if by_product else None)
         # The constant comes first among equals: a model that only matches it has not earned the higher place.
@@ -178,11 +181,11 @@ class Leaderboard:
         if not self.task.has_classes:
             self._record_calibration(entry, measured.guesses, measured.losses)
         if entry.ranges is not None:
-            entry.drift = find_drift(self.task, self.truth, measured.guesses, self.groups, self._categories)
+            entry.drift = find_drift(self.task, self.truth, measured.guesses, self.products, self._categories)
         return entry
 
     def _record_calibration(self, entry: Entry, guesses: np.ndarray, losses: np.ndarray) -> None:
-        for metric, figure in calibration(self.task, self.truth, guesses, losses, entry.ranges, self.groups).items():
+        for metric, figure in calibration(self.task, self.truth, guesses, losses, entry.ranges, self.products).items():
             if np.isfinite(figure.value):
                 entry.scores[metric] = figure.value
             if np.isfinite(figure).all():

@@ -27,6 +27,11 @@ def score_known_and_new(
     return known, new
 
 
+def by_product(rows: Dataset) -> Dataset:
+    """The rows with one group for each product. In a dated table, the sales of one title rise and fall together."""
+    return replace(rows, groups=_products(rows)) if rows.plan.date else rows
+
+
 def _is_known(fold: Fold, is_file: bool) -> np.ndarray:
     """A file of its own was grouped apart from the training rows."""
     train, test = fold.train, fold.test

@@ -12,6 +12,7 @@ from appraiser.curate.listings import write_out
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE, Task
 from appraiser.evaluation.guesses import read_numbers
 from appraiser.evaluation.leaderboard import Leaderboard, Predictions
+from appraiser.evaluation.recurrence import by_product
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 
@@ -29,6 +30,8 @@ class TestSet:
     titles: np.ndarray
     #: Duplicates share a value.
     groups: np.ndarray
+    #: So do the rows of one product, which in a dated table may be several groups.
+    products: np.ndarray
     #: Each row's position among the `rows_given` that the user gave.
     positions: np.ndarray
     rows_given: int
@@ -45,7 +48,7 @@ class TestSet:
         )
         truth = dataset.targets.to_numpy()
         names = [name for name, role in plan.inputs.items() if role == "category"]
-        rows = truth, titles, dataset.groups, dataset.rows, dataset.rows_read
+        rows = truth, titles, dataset.groups, by_product(dataset).groups, dataset.rows, dataset.rows_read
         return cls(plan.target, plan.task, *rows, plan.currency, dataset.features.select(names) if names else None)
 
     @classmethod
@@ -64,22 +67,23 @@ class TestSet:
             log.warning(f"Left out {len(items) - len(known):,} items that have no {task.name}.")
         titles = np.array([item.title or item.text or str(item.columns) for item in items], dtype=object)
         first_with: dict[str, int] = {}
-        groups = [first_with.setdefault(item.text, row) if item.text else row for row, item in enumerate(items)]
-        return cls(task.name, task, truth, titles, np.array(groups), np.arange(len(items)), len(items)).take(known)
+        groups = np.array(
+            [first_with.setdefault(item.text, row) if item.text else row for row, item in enumerate(items)]
+        )
+        return cls(task.name, task, truth, titles, groups, groups, np.arange(len(items)), len(items)).take(known)
 
     def __len__(self) -> int:
         return len(self.truth)
 
     def take(self, rows: np.ndarray | list[int] | slice) -> Self:
-        truth, titles, groups, positions = (
-            each[rows] for each in (self.truth, self.titles, self.groups, self.positions)
-        )
+        arrays = {name: getattr(self, name)[rows] for name in ("truth", "titles", "groups", "products", "positions")}
         categories = None if self.categories is None else self.categories[np.arange(len(self))[rows]]
-        return replace(self, truth=truth, titles=titles, groups=groups, positions=positions, categories=categories)
+        return replace(self, **arrays, categories=categories)
 
     def rank(self, predictions: Sequence[Predictions], **options: Any) -> Leaderboard:
-        rows = {"titles": self.titles.tolist(), "groups": self.groups, "categories": self.categories}
-        return Leaderboard(self.target, self.task, self.truth, predictions, currency=self.currency, **rows, **options)
+        rows = {"titles": self.titles.tolist(), "groups": self.groups, "products": self.products}
+        options |= {"categories": self.categories, "currency": self.currency}
+        return Leaderboard(self.target, self.task, self.truth, predictions, **rows, **options)
 
 
 def read_test_table(table: pl.DataFrame, plan: Plan) -> Dataset:

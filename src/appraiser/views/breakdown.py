@@ -22,7 +22,7 @@ def misses(findings: Findings) -> pl.DataFrame:
     """
     board = findings.leaderboard
     rows = findings.appraisal.with_columns(
-        title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.groups
+        title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.products
     )
     estimates, confidence = rows["estimate"].to_numpy(), rows.get_column("probability", default=1)
     return rows.with_columns(

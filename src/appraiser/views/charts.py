@@ -23,7 +23,7 @@ _AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": 
 _STYLE = go.layout.Template(
     layout={
         "font": {"family": "-apple-system, Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": MUTED},
-        "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper"},
+        "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
         "colorway": COLOURS,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -54,7 +54,7 @@ def figure(traces: Sequence[Any], *, x: str = "", y: str = "", title: str = "", 
         layout={
             "template": _STYLE,
             "height": height,
-            "margin": {"l": 8, "r": 8, "t": 72 if title else 12, "b": 8},
+            "margin": {"l": 8, "r": 8, "t": 92 if title else 12, "b": 8},
             "title": {"text": literal(title, 120)},
             "xaxis": {"title": {"text": literal(x)}},
             "yaxis": {"title": {"text": literal(y)}},

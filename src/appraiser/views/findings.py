@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from appraiser.evaluation.products import ProductScores, product_scores
+from appraiser.evaluation.recurrence import by_product
 
 if TYPE_CHECKING:
     import polars as pl
@@ -49,4 +50,4 @@ class Findings:
     @cached_property
     def scores(self) -> ProductScores:
         """How the engine did on the test rows."""
-        return product_scores(self.test, self.appraisal)
+        return product_scores(by_product(self.test), self.appraisal)
