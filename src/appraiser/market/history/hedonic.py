@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 _ROUNDS = 3
 _ITERATIONS, _TOLERANCE = 40, 1e-4
 #: A row counts ever less beyond this many root mean squares from its fit, so that a slipped point moves no index.
-_OUTLYING = 3
+#: Among steady prices any real change lies that far out, so it must also be this many of the targets' deviations.
+_OUTLYING, _LEAST_OUTLYING = 3, 1.5
 #: In standard errors.
 _CLEAR_SLOPE = 2.3
 
@@ -106,7 +107,7 @@ class Hedonic:
         )
         for _ in range(_ROUNDS):
             squares = fit.residuals**2
-            weights = once_each * np.minimum(1, (_OUTLYING**2 * squares.mean() + 1e-12) / (squares + 1e-12))
+            weights = once_each / np.maximum(squares / max(_OUTLYING**2 * squares.mean(), _LEAST_OUTLYING**2), 1) ** 2
             fit = replace(fit, weights=weights)._refitted(may_move=True)
             if not fit.moves:
                 break

@@ -16,6 +16,8 @@ _START_VARIANCES = 10.0 ** np.arange(-3, 6)
 _COURSE_VARIANCES = 10.0 ** np.arange(-3, 7.1, 0.5)
 #: A walk steps only if that gains this much log likelihood: less for a single curve, where a mistake costs little.
 _LEAST_EVIDENCE, _LEAST_EVIDENCE_ALONE = 7, 3
+#: The variance of a step that is taken to stay, as a multiple of the noise's.
+_STAYING = 100
 
 
 class Knots(NamedTuple):
@@ -125,6 +127,9 @@ class Factor:
         without_steps, fixed = likeliest(self._fixed, [(start, 0.0) for start in _START_VARIANCES])
         if not may_step or len(self._moving.levels) == len(self._fixed.levels):
             return fixed
+        if len(np.unique(self._moving.ticks)) == 2 and len(self._moving.levels) > 0.9 * len(residuals):
+            # Two prices a level cannot tell a step from noise. A price that is set once a date is taken to stay.
+            return likeliest(self._moving, [(_STAYING * (1 + fixed.start_variance), _STAYING / np.ptp(self.ticks))])[1]
         steps = _COURSE_VARIANCES / np.ptp(self.ticks)
         # Steps take variance from the noise, beside which a level's first value is then larger.
         _, moving = likeliest(
