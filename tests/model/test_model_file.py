@@ -20,9 +20,21 @@ from appraiser.model import Model
 from appraiser.model.file import FORMAT_VERSION, checksum
 
 #: Arrays of integers for which any value is harmless: hashes, counts, bytes, and columns that the trees clamp.
-NO_INDEXES = ("hashes", "units", "frequencies", "products", "weights", "titles", "groups", "depths", "/columns")
+NO_INDEXES = (
+    "hashes",
+    "units",
+    "frequencies",
+    "products",
+    "weights",
+    "titles",
+    "groups",
+    "depths",
+    "/columns",
+    "ticks",
+    "/names",
+)
 #: Arrays on whose lengths nothing else depends.
-FREE_LENGTHS = ("absolute", "signed", "losses", "rows/hashes", "title_hashes")
+FREE_LENGTHS = ("absolute", "signed", "losses", "rows/hashes", "title_hashes", "/names")
 
 
 class File:
@@ -53,9 +65,15 @@ def is_refused(path):
     return False
 
 
-@pytest.fixture(scope="module", params=["price", "category"])
+@pytest.fixture(scope="module", params=["price", "category", "dated"])
 def saved(request, shop, tmp_path_factory):
-    model = Model.train(prepare(shop[:200], Choices(request.param)))
+    if request.param == "dated":
+        days = pl.int_range(200)
+        rising = pl.col("price") * (days / 200 * (1 + 4 * (pl.col("category") == "Home"))).exp()
+        model = Model.train(prepare(shop[:200].with_columns(sold=(19_000 + days).cast(pl.Date), price=rising)))
+        assert any(movement.columns for movement in model.history.index.movements)
+    else:
+        model = Model.train(prepare(shop[:200], Choices(request.param)))
     return File(model, tmp_path_factory.mktemp("model"))
 
 
@@ -93,7 +111,7 @@ def test_every_key_is_documented(saved):
         for key in re.findall("`(.*?)`", keys)
     ]
     stored = [*saved.arrays, *json.loads(saved.header["contents"])]
-    assert {re.sub("complete|partial", "*", key) for key in stored} <= set(documented)
+    assert {re.sub("/[0-9]+/", "/#/", re.sub("complete|partial", "*", key)) for key in stored} <= set(documented)
 
 
 def test_the_order_in_which_learners_give_their_columns_does_not_matter(saved, unseen):

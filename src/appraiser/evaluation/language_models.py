@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import time
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -94,7 +95,8 @@ def _others(alike: list[Comparable], item: Item) -> list[Comparable]:
     """A model may have learned the very listing that it is asked about, and that must not show its price."""
     opening = item.title[:_TITLE_OPENING]
     itself = next((other for other in alike if other.title.startswith(opening)), None)
-    return [other for other in alike if other is not itself][:_COMPARABLES]
+    others = [other for other in alike if other is not itself][:_COMPARABLES]
+    return [other if other.value_now is None else replace(other, value=other.value_now) for other in others]
 
 
 def _validation(train: Dataset | None, rows: int) -> tuple[Dataset, Model] | None:

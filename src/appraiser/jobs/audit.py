@@ -81,24 +81,38 @@ def audit(
 
 
 def audit_files(
-    files: Any, market: MarketFiles | None, choices: Choices, output: Path | None, seed: int, scheduler: str | None
+    files: Any,
+    market: MarketFiles | None,
+    choices: Choices,
+    output: Path | None,
+    seed: int,
+    scheduler: str | None,
+    *,
+    is_for_now: bool = False,
 ) -> Audit:
+    """A dated price is judged as of its own date or, if it `is_for_now`, as of the newest."""
     if output:
         check_target(output, files_behind(files, market and market.files))
-    result = _audit(as_table(files), market, choices, seed, scheduler)
+    result = _audit(as_table(files), market, choices, seed, scheduler, is_for_now)
     if output:
         result.write(files, output)
     return result
 
 
 def _audit(
-    table: pl.DataFrame, market: MarketFiles | None, choices: Choices, seed: int, scheduler: str | None
+    table: pl.DataFrame,
+    market: MarketFiles | None,
+    choices: Choices,
+    seed: int,
+    scheduler: str | None,
+    is_for_now: bool,
 ) -> Audit:
     dataset = curate.prepare(table, choices)
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     quoted = market.learn(table, plan, choices, seed, None) if market else None
-    return judge(table, dataset, _out_of_fold(table, dataset, quoted, seed, scheduler))
+    asked = table.drop(plan.date, strict=False) if is_for_now and plan.date else table
+    return judge(table, dataset, _out_of_fold(asked, dataset, quoted, seed, scheduler))
 
 
 def judge(table: pl.DataFrame, dataset: Dataset, appraisal: pl.DataFrame) -> Audit:

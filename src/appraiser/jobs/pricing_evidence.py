@@ -70,7 +70,7 @@ def gather_evidence(
 def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.DataFrame | None:
     """None if the file is too small or too uniform to learn from, and there is a market to go by."""
     try:
-        return audit_files(table, None, choices, None, sources.seed, sources.scheduler).added
+        return audit_files(table, None, choices, None, sources.seed, sources.scheduler, is_for_now=True).added
     except AppraiserError as error:
         if sources.market is None:
             remedy = "Give competitors' prices with --market, or a --model."
@@ -111,4 +111,4 @@ def _judged_by(model: Model, table: pl.DataFrame, choices: Choices) -> pl.DataFr
     theirs, mine = model.plan.currency, dataset.plan.currency
     if theirs and mine and not currencies.are_alike(theirs, mine):
         raise AppraiserError(f"The model's prices are in {theirs}, and the file's in {mine}.")
-    return judge(table, dataset, model.appraise(table)).added
+    return judge(table, dataset, model.appraise(table, as_of=model.history and model.history.newest)).added

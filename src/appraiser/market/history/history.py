@@ -24,7 +24,7 @@ _INFLATION = 0.03
 #: Of a trend that is damped away, this share counts as uncertainty instead.
 _UNCERTAIN_TREND = 0.5
 #: Distance makes an estimate no more uncertain than this many of the targets' own deviations.
-_WIDEST = 3
+_WIDEST = 2
 _BASKET_ROWS, _CURVE_POINTS = 2000, 200
 #: A segment is drawn if it has this share of the rows.
 _DRAWN_SHARE = 0.03
@@ -130,7 +130,7 @@ class PriceHistory:
     def _deviations(self, distances: np.ndarray) -> np.ndarray:
         undamped = np.abs(self.forecast.slope * distances - self.forecast.trend(distances))
         unforeseen = np.maximum(_UNCERTAIN_TREND * undamped, _INFLATION * distances * self.task.is_positive)
-        return np.sqrt(np.maximum(self.forecast.variances(distances), unforeseen**2)).clip(max=self.widest)
+        return np.sqrt(self.forecast.variances(distances) + unforeseen**2).clip(max=self.widest)
 
     def curves(self, count: int = 4) -> list[Curve]:
         """The whole market's, and then those of the largest segments that move on their own."""
