@@ -149,11 +149,15 @@ def find_groups(
     declared = pl.Series(dtype=pl.String).clear(len(features)) if declared is None else declared
     targets = pl.Series(dtype=pl.Float32).clear(len(features)) if targets is None else targets
     chunks = [slice(start, start + _CHUNK_ROWS) for start in range(0, len(features), _CHUNK_ROWS)]
-    return group(np.concatenate(map_threads(lambda at: fingerprint(features[at], declared[at], targets[at]), chunks)))
+    parts = map_threads(lambda at: fingerprint(features[at], declared[at], targets[at]), chunks)
+    return group(np.concatenate(parts), are_sales=times is not None)
 
 
-def group(fingerprints: np.ndarray) -> np.ndarray:
-    """A number for each row, shared by duplicates and counted up in order of first appearance."""
+def group(fingerprints: np.ndarray, are_sales: bool = False) -> np.ndarray:
+    """A number for each row, shared by duplicates and counted up in order of first appearance.
+
+    If the rows `are_sales`, each with its date, one product may have any number of them.
+    """
     rows = len(fingerprints)
     groups = _merge(np.arange(rows), np.hstack([_equal(fingerprints["declared"]), _equal(fingerprints["row"])]), rows)
     # Weaker evidence may build only small groups: a chain of look-alikes across a catalogue is not one product.
@@ -161,7 +165,7 @@ def group(fingerprints: np.ndarray) -> np.ndarray:
     particulars = fingerprints["particulars"]
     # Similar titles come last, so that they cannot join two products with many variants each.
     for pairs, most in (
-        (_equal(fingerprints["product"], then_by=particulars), limit),
+        (_equal(fingerprints["product"], then_by=particulars), rows // 2 if are_sales else limit),
         (_variants(fingerprints), int(variants.MOST_TABLE_SHARE * rows)),
         (_similar(fingerprints), limit),
     ):

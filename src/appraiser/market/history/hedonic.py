@@ -87,6 +87,8 @@ class Hedonic:
     groups: np.ndarray
     weights: np.ndarray
     terms: list[Term]
+    #: For each term, how many prices are separate evidence on it.
+    observations: list[int]
     walks: list[FittedWalk]
     words: Block
     #: The market's steady change, which few rows show sooner than any walk. Without one it has no column.
@@ -97,14 +99,15 @@ class Hedonic:
         cls, features: pl.DataFrame, roles: dict[str, str], times: np.ndarray, targets: np.ndarray, groups: np.ndarray
     ) -> Self:
         terms, matrix = terms_of(features, roles, times, targets), word_matrix(features, roles)
-        # A product's variants on one day are one price's worth of evidence.
+        # A product's variants on one day are one price's worth of evidence, except on what tells them apart.
         sales = Knots.of(groups, terms[0].factor.ticks).of_row
         once_each = 1 / np.bincount(sales)[sales]
+        observations = [len(Knots.of(sales, term.factor.levels).levels) for term in terms]
         words = Block(matrix, Precision.of_ridge(1, matrix.shape[1]), np.zeros(matrix.shape[1]))
         # At first nothing moves with time, so that a movement has to explain what the items themselves cannot.
-        fit = cls(features, times, targets, groups, once_each, terms, [], words, Block.none(len(times)))._refitted(
-            may_move=False
-        )
+        fit = cls(
+            features, times, targets, groups, once_each, terms, observations, [], words, Block.none(len(times))
+        )._refitted(may_move=False)
         for _ in range(_ROUNDS):
             squares = fit.residuals**2
             weights = once_each / np.maximum(squares / max(_OUTLYING**2 * squares.mean(), _LEAST_OUTLYING**2), 1) ** 2
@@ -150,7 +153,9 @@ class Hedonic:
         residuals -= slope.of_rows
         for at, term in enumerate(self.terms):
             residuals = residuals + self.walks[at].of_rows if self.walks else residuals
-            walks.append(term.factor.fit(residuals, self.weights, may_step=may_move or term.clock is None))
+            walks.append(
+                term.factor.fit(residuals, self.weights, self.observations[at], may_step=may_move or term.clock is None)
+            )
             residuals = residuals - walks[-1].of_rows
         # Where a product's own effect takes most of the noise, its words have the more to explain.
         penalty = 0.5 / (1 + walks[-1].start_variance)

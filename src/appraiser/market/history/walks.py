@@ -13,7 +13,7 @@ import numpy as np
 
 #: The variances that are tried, as multiples of the noise's: of a level's first value, and of its whole course.
 _START_VARIANCES = 10.0 ** np.arange(-3, 6)
-_COURSE_VARIANCES = 10.0 ** np.arange(-3, 7.1, 0.5)
+_COURSE_VARIANCES = 10.0 ** np.arange(-3, 4.1, 0.5)
 #: A walk steps only if that gains this much log likelihood: less for a single curve, where a mistake costs little.
 _LEAST_EVIDENCE, _LEAST_EVIDENCE_ALONE = 7, 3
 #: The variance of a step that is taken to stay, as a multiple of the noise's.
@@ -109,8 +109,8 @@ class Factor:
         """A walk that never steps, with every value 0."""
         return FittedWalk(self._fixed, start_variance, 0.0, np.zeros(len(self._fixed.levels)))
 
-    def fit(self, residuals: np.ndarray, weights: np.ndarray, may_step: bool = True) -> FittedWalk:
-        """The walk whose variances make these residuals likeliest."""
+    def fit(self, residuals: np.ndarray, weights: np.ndarray, observations: int, may_step: bool) -> FittedWalk:
+        """The walk whose variances make these residuals likeliest. They are worth so many `observations`."""
         squares = weights @ residuals**2
 
         def likeliest(knots: Knots, variances: list[tuple[float, float]]) -> tuple[float, FittedWalk]:
@@ -121,7 +121,7 @@ class Factor:
                 values = factored.solve(sums)
                 unexplained = max(squares - sums @ values, 0) + 1e-9 * weights.sum()
                 complexity = np.log(factored.diagonal).sum() + np.log(walk.variances).sum()
-                fits.append((-(weights.sum() * np.log(unexplained) + complexity) / 2, walk._replace(values=values)))
+                fits.append((-(observations * np.log(unexplained) + complexity) / 2, walk._replace(values=values)))
             return max(fits, key=lambda fit: fit[0])
 
         without_steps, fixed = likeliest(self._fixed, [(start, 0.0) for start in _START_VARIANCES])
@@ -130,12 +130,10 @@ class Factor:
         if len(np.unique(self._moving.ticks)) == 2 and len(self._moving.levels) > 0.9 * len(residuals):
             # Two prices a level cannot tell a step from noise. A price that is set once a date is taken to stay.
             return likeliest(self._moving, [(_STAYING * (1 + fixed.start_variance), _STAYING / np.ptp(self.ticks))])[1]
-        steps = _COURSE_VARIANCES / np.ptp(self.ticks)
-        # Steps take variance from the noise, beside which a level's first value is then larger.
-        _, moving = likeliest(
-            self._moving,
-            [(fixed.start_variance + course, step) for course, step in zip(_COURSE_VARIANCES, steps, strict=True)],
-        )
-        with_steps, moving = likeliest(self._moving, [(start, moving.step_variance) for start in _START_VARIANCES])
+        # A walk strays from its own mean by a sixth of its variance. That much less is noise, the unit of them all.
+        starts, steps = fixed.start_variance * (1 + _COURSE_VARIANCES / 6), _COURSE_VARIANCES / np.ptp(self.ticks)
+        _, moving = likeliest(self._moving, list(zip(starts, steps, strict=True)))
+        starts = moving.start_variance * 10.0 ** np.arange(-4, 2)
+        with_steps, moving = likeliest(self._moving, [(start, moving.step_variance) for start in starts])
         least = _LEAST_EVIDENCE if len(self._fixed.levels) > 1 else _LEAST_EVIDENCE_ALONE
         return moving if with_steps > without_steps + least else fixed
