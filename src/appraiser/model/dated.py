@@ -27,9 +27,9 @@ class Dating:
     times: np.ndarray
 
     def appraisal(self, at_newest: pl.DataFrame, level: float, quantiles: Sequence[float]) -> pl.DataFrame:
-        """The drift's error is independent of the estimate's own, so the two reaches add as squares."""
+        """The date's error is independent of the estimate's own, so the two reaches add as squares."""
         task, times = self.history.task, self.history.asked(self.times)
-        change, deviation = self.history.drift(self.features, self.times)
+        change, deviation = self.history.adjustment(self.features, self.times)
         scaled = {each.name: task.to_scale(each.to_numpy()) for each in at_newest if each.dtype == pl.Float64}
         shares = {"low": (1 - level) / 2, "high": (1 + level) / 2} | {f"q{100 * share:g}": share for share in quantiles}
         for name, share in shares.items():
@@ -59,7 +59,7 @@ class Dating:
     def explanations(self, at_newest: list[Explanation], column: str) -> list[Explanation]:
         """A comparable's price now moves as the listing's own does, and the date is one more reason."""
         history, task = self.history, self.history.task
-        changes, moved = history.drift(self.features, self.times).change, []
+        changes, moved = history.adjustment(self.features, self.times).change, []
         for explanation, change, day in zip(at_newest, changes, self.as_of(), strict=True):
             comparables = [
                 replace(each, value_now=float(task.from_scale(task.to_scale(np.array(each.value_now)) + change)))

@@ -12,9 +12,10 @@ from fastapi.responses import Response
 
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import batches, concat
+from appraiser.tables import batches, concat, timestamps
 from appraiser.tables.columns import shared_names
 from appraiser.tables.edits import Edit
+from appraiser.tables.reading import FILE_COLUMN
 from appraiser.tables.rewriting import write_back
 from appraiser.tables.writing import SUFFIXES
 
@@ -26,7 +27,7 @@ _PROBE_ROWS = 20
 
 
 def appraised(model: Model, upload: UploadFile, reading: dict[str, Any], options: dict[str, Any]) -> Response:
-    """Only the extension of the sender's file name is used, so that name reaches no path and no header."""
+    """Only the extension and date in the sender's file name are used, so it reaches no path and no header."""
     suffix = Path(upload.filename or "").suffix.lower()
     if suffix not in SUFFIXES:
         raise AppraiserError(f"The file's name must end in one of {', '.join(SUFFIXES)}.")
@@ -38,6 +39,8 @@ def appraised(model: Model, upload: UploadFile, reading: dict[str, Any], options
             parts = _read(received)
         except AppraiserError as error:
             raise AppraiserError(str(error).replace(str(received), "The file")) from error
+        if model.plan.is_dated_by_files and reading["as_of"] is None and FILE_COLUMN not in parts[0]:
+            reading = reading | {"as_of": timestamps.in_names(pl.Series([upload.filename])).item()}
         read = [model.read(part, source=None, **reading) for part in parts]
         missing = model.plan.missing(concat(part.aligned.head(_PROBE_ROWS) for part in read), "The file")
         filled = {name for part in read for name in part.understood_columns}

@@ -48,7 +48,7 @@ class Outlook(NamedTuple):
     highs: list[float]
 
 
-class Drift(NamedTuple):
+class Adjustment(NamedTuple):
     """Row for row, on the task's scale: what a date adds to the estimate at the newest one, and how unsure that is."""
 
     change: np.ndarray
@@ -121,11 +121,11 @@ class PriceHistory:
         """How many years each time lies outside the data."""
         return np.abs(times - times.clip(self.index.oldest, self.index.newest))
 
-    def drift(self, features: pl.DataFrame, times: np.ndarray) -> Drift:
+    def adjustment(self, features: pl.DataFrame, times: np.ndarray) -> Adjustment:
         """A row without a time stays as the engine priced it."""
         asked = self.asked(times)
         change = self.index.change(features, asked) + self.forecast.trend(asked - self.index.newest)
-        return Drift(change * ~np.isnan(times), self._deviations(self.distances(asked)))
+        return Adjustment(change * ~np.isnan(times), self._deviations(self.distances(asked)))
 
     def _deviations(self, distances: np.ndarray) -> np.ndarray:
         undamped = np.abs(self.forecast.slope * distances - self.forecast.trend(distances))
@@ -135,22 +135,21 @@ class PriceHistory:
     def curves(self, count: int = 4) -> list[Curve]:
         """The whole market's, and then those of the largest segments that move on their own."""
         times = np.unique(dates.whole_days(np.linspace(self.index.oldest, self.index.newest, _CURVE_POINTS)))
-        baskets = {"all": self.basket}
+        curves = [self._curve("all", self.basket, times)]
         for movement in [movement for movement in self.index.movements if movement.columns][:1]:
-            levels = movement.levels(self.basket)
+            levels, ticks = movement.levels(self.basket), movement.clock.ticks(self.basket, times, self.index.newest)
             sizes = np.bincount(levels)
             for level in np.argsort(-sizes, kind="stable")[:count]:
                 if sizes[level] >= _DRAWN_SHARE * len(levels):
-                    baskets[movement.describe(level)] = self.basket.filter(levels == level)
-        return [
-            Curve(
-                name,
-                list(map(dates.as_date, times)),
-                self.task.from_scale(self.index.of_basket(basket, times)).tolist(),
-                round(self.rows * len(basket) / len(self.basket)),
-            )
-            for name, basket in baskets.items()
-        ]
+                    since_first_sale = times[ticks >= movement.ticks[movement.starts[level]] - 0.5]
+                    curves.append(
+                        self._curve(movement.describe(level), self.basket.filter(levels == level), since_first_sale)
+                    )
+        return curves
+
+    def _curve(self, name: str, basket: pl.DataFrame, times: np.ndarray) -> Curve:
+        levels = self.task.from_scale(self.index.of_basket(basket, times)).tolist()
+        return Curve(name, list(map(dates.as_date, times)), levels, round(self.rows * len(basket) / len(self.basket)))
 
     def outlook(self) -> Outlook:
         times = np.unique(dates.whole_days(self.index.newest + np.linspace(0, 1.5 * self.forecast.length, 20)))
