@@ -85,7 +85,9 @@ def test_comparables_have_their_date_and_their_price_then_and_now(model, sales, 
     (earlier,) = model.explain(unseen[:1], as_of=FIRST)
     effect = next(reason.effect for reason in earlier.reasons if reason.column == "sold")
     assert np.log1p(effect) == pytest.approx(-0.45, abs=0.05)
-    assert earlier.comparables[0].value_now == pytest.approx((1 + effect) * explanation.comparables[0].value_now)
+    assert earlier.comparables[0].value_now == pytest.approx(
+        (1 + effect) * explanation.comparables[0].value_now, abs=0.02
+    )
     assert f"on {explanation.comparables[0].date}, now" in model.appraise(unseen[:1], explain=True)["comparables"][0]
 
 

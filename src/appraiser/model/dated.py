@@ -7,9 +7,11 @@ from statistics import NormalDist
 import numpy as np
 import polars as pl
 
+from appraiser.curate import Plan
 from appraiser.engine.explanation import Explanation, Reason
 from appraiser.engine.stack.seen import with_caution
 from appraiser.market.history import PriceHistory
+from appraiser.model.rounding import to_decimals
 from appraiser.runtime.progress import log
 from appraiser.tables import dates
 
@@ -56,21 +58,24 @@ class Dating:
             note = f"Listings without a date are priced as of {self.history.newest}, the newest training date."
             log.info(f"{note} Ask for another with --as-of DATE.", extra={"topic": "undated"})
 
-    def explanations(self, at_newest: list[Explanation], column: str) -> list[Explanation]:
+    def explanations(self, at_newest: list[Explanation], plan: Plan) -> list[Explanation]:
         """A comparable's price now moves as the listing's own does, and the date is one more reason."""
         history, task = self.history, self.history.task
         changes, moved = history.adjustment(self.features, self.times).change, []
         for explanation, change, day in zip(at_newest, changes, self.as_of(), strict=True):
             comparables = [
-                replace(each, value_now=float(task.from_scale(task.to_scale(np.array(each.value_now)) + change)))
-                if each.value_now is not None
-                else each
+                each if each.value_now is None else replace(each, value_now=_moved(each.value_now, change, plan))
                 for each in explanation.comparables
             ]
             reasons = list(explanation.reasons)
             if abs(change) > _SLIGHTEST * history.widest:
                 effect = float(task.effect(task.from_scale(change), task.from_scale(np.zeros(()))))
-                reasons.append(Reason(column, f"{day}, against {history.newest}", effect))
+                reasons.append(Reason(plan.date or "", f"{day}, against {history.newest}", effect))
                 reasons.sort(key=lambda reason: -abs(reason.effect))
             moved.append(Explanation(comparables, reasons))
         return moved
+
+
+def _moved(value: float, change: float, plan: Plan) -> float:
+    moved = plan.task.from_scale(plan.task.to_scale(np.array(value)) + change)
+    return float(to_decimals(moved, plan.target_spec.decimals) if plan.task.is_positive else moved)

@@ -191,7 +191,7 @@ class Model:
         else:
             explanations = explanation.explain(self.engine, read.features)
         if dating := self._dating(read):
-            explanations = dating.explanations(explanations, self.plan.date or "")
+            explanations = dating.explanations(explanations, self.plan)
         explained = zip(explanations, self.plan.is_listing(read.aligned), strict=True)
         return [found if is_listing else Explanation([], []) for found, is_listing in explained]
 

@@ -16,7 +16,7 @@ def rounded(appraisal: pl.DataFrame, decimals: int | None, ending: float | None 
 
     def written(column: pl.Series) -> pl.Series:
         exact, how = column.to_numpy(), _direction(column.name)
-        prices = _to_decimals(exact, decimals)
+        prices = to_decimals(exact, decimals)
         if ending is not None and column.name != "expected":  # a mean is for adding up, and not for a price tag
             step = 10.0 ** len(str(int(ending))) if ending >= 1 else 1.0
             ended = (how(((exact - ending) / step).round(9)) * step + ending).round(6)
@@ -33,7 +33,7 @@ def _direction(name: str) -> np.ufunc:
     return np.floor if percent < 50 else np.ceil if percent > 50 else np.rint
 
 
-def _to_decimals(prices: np.ndarray, decimals: int | None) -> np.ndarray:
+def to_decimals(prices: np.ndarray, decimals: int | None) -> np.ndarray:
     """A price under the smallest step keeps two significant digits. Rounding a range outwards would raise its level."""
     magnitudes = np.floor(np.log10(np.maximum(prices, 1e-200)))
     if decimals is None:

@@ -13,11 +13,14 @@ from appraiser.engine.features.tokens import PREFIX
 from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.engine import Engine
+from appraiser.engine.stack.listings import Listings
 from appraiser.runtime.threads import map_threads
 from appraiser.tables.dates import as_date
 
 #: The share of a similarity that the columns beyond the name can take away: enough to break ties.
 _DETAIL_SHARE = 0.1
+#: The oldest sale on a shortlist ranks as if it were this much less alike than the newest.
+_AGE_SHARE = 0.1
 
 
 @dataclass(frozen=True)
@@ -49,10 +52,25 @@ def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list
         nearest, found = _nearest(engine, cells.take(rows), 8 * count), []
         for others, similarities in zip(nearest.rows.tolist(), nearest.similarities.tolist(), strict=True):
             alike = {row: similarity for row, similarity in zip(others, similarities, strict=True) if similarity}
-            found.append([comparable(row, alike[row]) for row in listings.distinct(alike, count)])
+            chosen = _recent(listings, alike, count) if listings.sales else listings.distinct(alike, count)
+            found.append([comparable(row, alike[row]) for row in chosen])
         return found
 
     return [row for part in map_threads(find, chunks(cells.height)) for row in part]
+
+
+def _recent(listings: Listings, alike: dict[int, float], count: int) -> list[int]:
+    """Of like listings, the latest sales. Where there are few products, one may be shown with several."""
+    assert listings.sales
+    times, values, _ = listings.sales
+    newest_first = sorted(alike, key=lambda row: -times[row])
+    scores = {row: alike[row] - _AGE_SHARE * place / len(alike) for place, row in enumerate(newest_first)}
+    best_first = sorted(scores, key=lambda row: -scores[row])
+    sales = {(times[row], values[row], listings.title(row)): row for row in listings.distinct(best_first, count)}
+    for row in best_first:
+        if len(sales) < count:
+            sales.setdefault((times[row], values[row], listings.title(row)), row)
+    return sorted(sales.values(), key=lambda row: -alike[row])
 
 
 def _nearest(engine: Engine, cells: Cells, count: int) -> Nearest:
