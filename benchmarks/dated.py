@@ -30,6 +30,8 @@ def cuts(folder, validate):
 
 
 def timed(dataset):
+    """The second of two fits, so that it is not timed with the loading of code."""
+    Model.train(dataset)
     start = perf_counter()
     return Model.train(dataset), perf_counter() - start
 
@@ -58,7 +60,6 @@ def main() -> None:
         for name, past, future in cuts(folder, options.validate):
             train, plain = prepare(past), prepare(past, Choices(date="none"))
             test = replay(future, train.plan)
-            timed(train.take(np.arange(500)))  # so that neither fit is timed with the loading of code
             (model, seconds), (without, plain_seconds) = timed(train), timed(plain)
             for label, each in (f"index, {seconds / plain_seconds:.2f} of the time", model), ("--date none", without):
                 for kind, rows in ("dated", test.table), ("undated", test.table.drop(train.plan.date)):

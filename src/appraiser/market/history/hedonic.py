@@ -101,16 +101,24 @@ class Hedonic:
         terms, matrix = terms_of(features, roles, times, targets), word_matrix(features, roles)
         # A product's variants on one day are one price's worth of evidence, except on what tells them apart.
         sales = Knots.of(groups, terms[0].factor.ticks).of_row
-        once_each = 1 / np.bincount(sales)[sales]
         observations = [len(Knots.of(sales, term.factor.levels).levels) for term in terms]
         words = Block(matrix, Precision.of_ridge(1, matrix.shape[1]), np.zeros(matrix.shape[1]))
         # At first nothing moves with time, so that a movement has to explain what the items themselves cannot.
         fit = cls(
-            features, times, targets, groups, once_each, terms, observations, [], words, Block.none(len(times))
+            features,
+            times,
+            targets,
+            groups,
+            np.ones(len(times)),
+            terms,
+            observations,
+            [],
+            words,
+            Block.none(len(times)),
         )._refitted(may_move=False)
         for _ in range(_ROUNDS):
             squares = fit.residuals**2
-            weights = once_each / np.maximum(squares / max(_OUTLYING**2 * squares.mean(), _LEAST_OUTLYING**2), 1) ** 2
+            weights = 1 / np.maximum(squares / max(_OUTLYING**2 * squares.mean(), _LEAST_OUTLYING**2), 1) ** 2
             fit = replace(fit, weights=weights)._refitted(may_move=True)
             if not fit.moves:
                 break
@@ -140,7 +148,7 @@ class Hedonic:
         times, weights = self.centred_times, self.weights
         moment, information = weights @ (times * residuals), weights @ times**2
         variance = np.average((residuals - moment / information * times) ** 2, weights=weights) + 1e-9
-        if (evidence := moment**2 / information / variance) < _CLEAR_SLOPE**2:
+        if (evidence := moment**2 / information / variance * self.observations[0] / len(times)) < _CLEAR_SLOPE**2:
             return Block.none(len(times))
         penalty = information / (evidence - 1)
         return Block(
