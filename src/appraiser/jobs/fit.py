@@ -1,15 +1,12 @@
 """From listings to a model, and an account of how good it is."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import polars as pl
-
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
-from appraiser.engine.explanation import Explanation, summarise
+from appraiser.engine.explanation import summarise
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.folds import (
     FEWEST_ROWS_TO_TEST,
@@ -21,60 +18,24 @@ from appraiser.evaluation.folds import (
 )
 from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
-from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET
 from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.recurrence import score_known_and_new
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
 from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
+from appraiser.jobs.fit_result import OUTPUTS, FitResult
 from appraiser.llm import Settings
-from appraiser.model import FILE_NAME, Model
+from appraiser.model import Model
 from appraiser.model.market_training import MarketFiles
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
 from appraiser.runtime.forks import require_polars_threads
-from appraiser.runtime.outputs import LEADERBOARD, make_folder, replacing
+from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log, progress, tracked
 from appraiser.tables import as_table
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
-from appraiser.views.leaderboard import findings_as_json, findings_as_text
-from appraiser.views.report import render_notebook, render_report
-
-_OUTPUTS = (FILE_NAME, LEADERBOARD, "report.html")
-
-
-@dataclass(frozen=True, repr=False)
-class FitResult:
-    """The model, and how a model trained the same way did on rows that it had not seen."""
-
-    model: Model
-    findings: Findings
-    #: The files that were read, which `save` never writes over.
-    inputs: Sequence[Path] = ()
-
-    @property
-    def leaderboard(self) -> Leaderboard:
-        return self.findings.leaderboard
-
-    def predict(self, listings: Any, **options: Any) -> pl.DataFrame:
-        return self.model.predict(listings, **options)
-
-    def explain(self, listings: Any) -> list[Explanation]:
-        return self.model.explain(listings)
-
-    def save(self, folder: str | Path) -> None:
-        """Write model.safetensors, leaderboard.json and report.html."""
-        with replacing(make_folder(folder, _OUTPUTS, self.inputs), _OUTPUTS) as stage:
-            self.model.save(stage)
-            (stage / LEADERBOARD).write_text(findings_as_json(self.findings) + "\n", encoding="utf-8")
-            (stage / "report.html").write_text(render_report(self.findings), encoding="utf-8")
-
-    def __repr__(self) -> str:
-        return findings_as_text(self.findings)
-
-    def _repr_html_(self) -> str:
-        return render_notebook(self.findings)
 
 
 def fit(
@@ -132,7 +93,7 @@ def fit(
     if overlap:
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
     if output is not None:
-        make_folder(output, _OUTPUTS, inputs)
+        make_folder(output, OUTPUTS, inputs)
 
     # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:

@@ -17,20 +17,21 @@ from msgspec.structs import replace
 from appraiser.curate import Dataset, Plan
 from appraiser.curate.cues import learn_cues
 from appraiser.engine import explanation
-from appraiser.engine.explanation import Comparable, Explanation
+from appraiser.engine.explanation import Explanation
 from appraiser.engine.features.cells import Columns
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.listings import Sales
 from appraiser.engine.stack.seen import is_among, noting_seen, warn_of_seen_rows
 from appraiser.market.history import PriceHistory
 from appraiser.model.cautions import cautions
-from appraiser.model.corrected import CorrectedMarket, ShopComparable
+from appraiser.model.corrected import CorrectedMarket
 from appraiser.model.correction import Correction
 from appraiser.model.dated import Dating
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
 from appraiser.model.market import QuotedMarket
 from appraiser.model.rounding import rounded
+from appraiser.model.wording import in_words
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.threads import Executor
@@ -146,7 +147,7 @@ class Model:
         if dating := self._dating(read):
             appraisal = appraisal.with_columns(dating.as_of())
         if explain:
-            appraisal = appraisal.hstack(self._in_words(self.explain(read)))
+            appraisal = appraisal.hstack(in_words(self.explain(read), self.plan))
         is_listing = self.plan.is_listing(read.aligned)
         return appraisal if is_listing.all() else appraisal.select(pl.when(is_listing).then(pl.all()))
 
@@ -194,21 +195,6 @@ class Model:
             explanations = dating.explanations(explanations, self.plan)
         explained = zip(explanations, self.plan.is_listing(read.aligned), strict=True)
         return [found if is_listing else Explanation([], []) for found, is_listing in explained]
-
-    def _in_words(self, explanations: list[Explanation]) -> pl.DataFrame:
-        effect = self.plan.task.format_effect
-        reasons = ("; ".join(f"{r.column}: {r.text} ({effect(r.effect)})" for r in e.reasons) for e in explanations)
-        comparables = ("; ".join(map(self._comparable_in_words, e.comparables)) for e in explanations)
-        return pl.DataFrame(
-            [pl.Series("reasons", reasons, pl.String), pl.Series("comparables", comparables, pl.String)]
-        )
-
-    def _comparable_in_words(self, comparable: Comparable) -> str:
-        shop = f", {comparable.shop}" if isinstance(comparable, ShopComparable) else ""
-        price = self.plan.format_exact(comparable.value)
-        if comparable.date:
-            price += f" on {comparable.date}, now {self.plan.format_exact(comparable.value_now)}"
-        return f"{comparable.title} ({price}, {comparable.similarity:.0%} alike{shop})"
 
 
 def load(source: str | PathLike[str]) -> Model:
