@@ -6,9 +6,11 @@ from typing import Any, ClassVar, NamedTuple, Protocol, Self
 
 import numpy as np
 
+from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.covariance import Hyperparameters
 from appraiser.engine.features.regions import Regions
 from appraiser.engine.features.vectorizer import Corpus, Encoded
+from appraiser.engine.pretrained.embeddings import Embeddings
 
 #: From here on there are rows enough for fewer folds and passes.
 LARGE_TABLE = 20_000
@@ -33,6 +35,8 @@ class TrainingSet:
     hyperparameters: Hyperparameters
     seed: int
     jobs: int | None
+    #: From a pretrained encoder, if the fit has one.
+    embeddings: Embeddings | None = None
 
     @property
     def height(self) -> int:
@@ -63,6 +67,7 @@ class Batch(NamedTuple):
     encoded: Encoded
     is_partial: bool
     corpus: Corpus
+    cells: Cells
 
 
 class Output(NamedTuple):

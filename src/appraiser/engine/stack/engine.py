@@ -121,7 +121,7 @@ class Engine:
 
     def _predict(self, cells: Cells, is_partial: bool) -> Prediction:
         encoded = self.corpus.vectorizer.encode(cells, is_partial)
-        outputs = [learner.predict(Batch(encoded, is_partial, self.corpus)) for learner in self.learners]
+        outputs = [learner.predict(Batch(encoded, is_partial, self.corpus, cells)) for learner in self.learners]
         return self.stackers[is_partial].predict(
             BaseOutputs(encoded, outputs, is_known(title_hashes(cells), self.title_hashes))
         )

@@ -11,6 +11,8 @@ from appraiser.engine.features.cells import Columns
 from appraiser.engine.learners import LEARNERS
 from appraiser.engine.learners.protocol import Learner, OutOfFold, TrainingSet
 from appraiser.engine.native.lapack import one_blas_thread
+from appraiser.engine.pretrained.embeddings import Embeddings
+from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.classification import ClassificationStacker
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.folds import HeldOutRows, Holdout
@@ -42,6 +44,7 @@ def fit_engine(
     pool: Executor | None = None,
     weights: np.ndarray | None = None,
     sales: Sales | None = None,
+    encoder: Encoder | None = None,
 ) -> Engine:
     """Learn from String and Float64 columns, with the roles and the groups of duplicates that `curate` found.
 
@@ -52,6 +55,10 @@ def fit_engine(
     scaler, values, outputs = TargetScaler.fit(targets, task)
     with progress("Weighing the columns"):
         rows = prepare_rows(table, columns, values, outputs, groups, weights, random, seed, jobs)
+    column_weights = rows.data.corpus.vectorizer.column_weights(rows.cells)
+    if encoder and columns.texts:
+        embeddings = Embeddings.of(encoder, columns, column_weights, rows.cells, rows.copies, scaler.labels, jobs)
+        rows = rows._replace(data=replace(rows.data, embeddings=embeddings))
     fits = []
     for holdout in rows.holdouts:  # the last one's learners are kept: in it, every network sees a part of each product
         learners, out_of_fold = _fit_learners(replace(rows.data, groups=holdout.groups), pool or Threads(jobs))
@@ -60,7 +67,6 @@ def fit_engine(
         stackers = _fit_stackers(rows, fits, random)
     corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
     vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
-    column_weights = corpus.vectorizer.column_weights(rows.cells)
     return Engine(
         columns=columns,
         target=scaler,

@@ -30,6 +30,7 @@ class TrainingRows(NamedTuple):
     products: np.ndarray
     title_hashes: np.ndarray
     holdouts: list[Holdout]
+    copies: Cells
 
 
 def prepare_rows(
@@ -75,7 +76,7 @@ def prepare_rows(
         jobs=jobs,
     )
     titles = np.concatenate([title_hashes(cells), title_hashes(copies)])
-    return TrainingRows(data, trends, order, cells, twins, targets, products[sources], titles, ways)
+    return TrainingRows(data, trends, order, cells, twins, targets, products[sources], titles, ways, copies)
 
 
 def _with_identical_rows(groups: np.ndarray, table: pl.DataFrame) -> np.ndarray:

@@ -1,0 +1,1 @@
+"""Pretrained sentence encoders: their files, running them, and the vectors of rows."""
