@@ -210,3 +210,42 @@ def test_no_row_is_later_than_one_of_a_later_part(days, undated, seed):
     assert not parts[len(days) :].any()
     in_order = parts[np.lexsort((parts, np.nan_to_num(times, nan=-1)))]
     assert set(parts) == {0, 1, 2} and (np.diff(in_order) >= 0).all()
+
+
+@pytest.mark.parametrize(
+    "wild",
+    [[date(2204, 3, 1)], [date(2042, 3, 1)], [date(1900, 1, 1), date(2099, 12, 31)], [date(1970, 1, 1)] * 100],
+)
+def test_typos_and_placeholders_count_as_no_date(shop, caplog, wild):
+    dataset = prepare(shop.with_columns(sold=DAY.clone().scatter(list(range(len(wild))), wild)))
+    assert np.flatnonzero(np.isnan(dataset.times)).tolist() == list(range(len(wild)))
+    assert str(wild[0]) in caplog.text
+    assert "as empty: the other prices are from 2018-01-01 to 2023-05-01" in caplog.text
+
+
+def test_recent_sales_after_a_long_pause_keep_their_dates(shop):
+    sold = pl.Series([date(2019, 1, 1 + row % 28) for row in range(590)] + [date(2024, 5, 1)] * 10)
+    assert not np.isnan(prepare(shop.with_columns(sold=sold)).times).any()
+
+
+def test_a_typo_makes_no_history_of_a_single_date(shop):
+    assert prepare(shop.with_columns(sold=pl.Series([date(2024, 5, 1)] * 599 + [date(2204, 5, 1)]))).plan.date is None
+
+
+def test_another_spelling_is_read_if_it_settles_day_and_month(shop):
+    plan = prepare(shop.with_columns(sold=DAY)).plan
+    times = plan.times(pl.DataFrame({"sold": ["25/12/2024", "03/04/2024", ""]}))
+    assert days_of(times).to_list() == [date(2024, 12, 25), date(2024, 4, 3), None]
+    assert np.isnan(plan.times(pl.DataFrame({"sold": ["03/04/2024"]}))).all()
+
+
+def test_an_id_stays_one_across_exports_unless_it_alone_tells_products_apart():
+    rows = [
+        {"sku": f"K{item:04}", "store_id": item % 3, "title": f"Oak lamp {item}", "date": day, "price": 5.5 + item % 7}
+        for day in DAYS
+        for item in range(30)
+    ]
+    exports = pl.DataFrame(rows)
+    assert set(prepare(exports).plan.inputs) == {"title", "store_id"}
+    assert "sku" in prepare(exports, Choices(keep=["sku"])).plan.inputs
+    assert "sku" in prepare(exports.with_columns(pl.col("title").str.head(10))).plan.inputs

@@ -13,6 +13,7 @@ from appraiser.curate.choices import Choices, matching
 from appraiser.curate.item import Item
 from appraiser.curate.plan import Plan
 from appraiser.curate.planning import decide
+from appraiser.curate.stray_dates import without_strays
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells
 
@@ -103,7 +104,8 @@ def _apply(table: pl.DataFrame, plan: Plan, with_own_marks: Plan) -> Dataset:
     if len(rows) < len(table):
         table = table[rows]
     features, targets = plan.features(table), screened["target"].gather(rows).alias(plan.target)
-    dropped, times = dict(tally.dropped.most_common()), plan.times(table) if plan.date else None
+    dropped = dict(tally.dropped.most_common())
+    times = without_strays(plan.times(table), plan.date) if plan.date else None
     declared = plan.declared_groups(table)
     groups = duplicates.find_groups(plan.inputs, features, declared, for_grouping(plan, targets), times)
     return Dataset(plan, table, features, targets, groups, rows, tally.rows_read, dropped, times)

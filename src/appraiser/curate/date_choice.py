@@ -12,6 +12,7 @@ from appraiser.curate import names
 from appraiser.curate.date_names import Event, event_of, vouches_for_numbers
 from appraiser.curate.plan import Plan
 from appraiser.curate.specs import ColumnSpec
+from appraiser.curate.stray_dates import strays
 from appraiser.curate.tasks import PRICE
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, dates, shops, timestamps
@@ -143,6 +144,7 @@ def _file_formats(files: pl.Series, named: pl.Series) -> list[str]:
 
 def _is_history(candidate: _Candidate, column: pl.Series) -> bool:
     times = candidate.times.drop_nulls().to_numpy()
+    times = times[~strays(times)]
     if len(times) < _LEAST_FILLED * len(candidate.times) or not np.ptp(times):
         return False
     if candidate.formats != [timestamps.YEAR]:

@@ -82,7 +82,7 @@ class Fingerprinter:
         """`inputs` gives each column's role, title first."""
         texts = [name for name, role in inputs.items() if role == "text"]
         categories = [name for name, role in inputs.items() if role == "category"]
-        particulars = [name for name in inputs if names.words(name) & names.PARTICULAR]
+        particulars = names.particulars(inputs)
         keys = [list(dict.fromkeys(key + particulars)) for key in (texts[:1], texts[:1] + categories)]
         recurring_key = [] if times is None else snapshots.product_columns(features, times, keys)
         features = features.gather_every(len(features) // _SAMPLE_ROWS + 1)

@@ -36,8 +36,7 @@ def _unread(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str | Non
     if spec.role == "number":
         wanted = f"a number of {spec.unit}" if spec.unit else "a plain number"
         return f"{start}: the model reads {wanted} there."
-    may_swap = spec.date_format.startswith(("%d/", "%d-%m", "%m"))
-    swapped = ", and others may have day and month swapped" if may_swap else ""
+    swapped = ", and others may have day and month swapped" if dates.may_swap(spec.date_format) else ""
     return f"{start}{swapped}: the model reads dates as {dates.in_words(spec.date_format)}. YYYY-MM-DD always works."
 
 

@@ -116,6 +116,10 @@ def is_measure(name: str) -> bool:
     return bool(named & MEASURE) and not (named & (RATIO | PRICE | MONEY) or "/" in name or is_lone_letter)
 
 
+def particulars(columns: Iterable[str]) -> list[str]:
+    return [name for name in columns if words(name) & PARTICULAR]
+
+
 def is_identifier(name: str) -> bool:
     named = words(name)
     return bool(named & IDENTIFIER and not named & MEASURE) or named - {"url", "product", "reference"} == {"handle"}

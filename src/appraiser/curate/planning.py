@@ -12,6 +12,7 @@ from appraiser.curate.masking import learn_amounts
 from appraiser.curate.plan import Plan
 from appraiser.curate.profile import ColumnProfile
 from appraiser.curate.roles import choose_title, product_key, role_of
+from appraiser.curate.snapshots import recurring_ids
 from appraiser.curate.specs import ColumnSpec
 from appraiser.curate.target_choice import choose_column
 from appraiser.curate.tasks import PRICE
@@ -64,7 +65,17 @@ def decide(table: pl.DataFrame, choices: Choices) -> Plan:
     if title and title not in plan.inputs:  # a date that is spelled out at length passes for text
         specs, title = _assign_roles(sample.select(*plan.inputs, name), target_spec, keep, drop)
         plan = replace(plan, columns=plan.columns | ({title: specs[title]} if title else {}), title=title)
+    if plan.date and plan.title:
+        plan = _with_recurring_ids(plan, sample, plan.columns[plan.date].parse(sample[plan.date]).to_numpy(), keep)
     return _with_money(plan, sample) if plan.task == PRICE else plan
+
+
+def _with_recurring_ids(plan: Plan, sample: pl.DataFrame, times: np.ndarray, keep: set[str]) -> Plan:
+    """What would be an id in a single export is one in several too, although its values then repeat."""
+    worded = [name for name, role in plan.inputs.items() if role in ("text", "category")]
+    description = [name for name in worded if name == plan.title or not names.is_identifier(name)]
+    ids = set(recurring_ids(sample[list(plan.inputs)], times, description)) - keep - {plan.title}
+    return replace(plan, columns=plan.columns | dict.fromkeys(ids, ColumnSpec("id", "names the product on each date")))
 
 
 def _with_money(plan: Plan, sample: pl.DataFrame) -> Plan:

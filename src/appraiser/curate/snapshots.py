@@ -3,6 +3,8 @@
 import numpy as np
 import polars as pl
 
+from appraiser.curate import names
+
 _MOST_REPEATS_ON_A_DATE = 0.05
 #: Products come and go, but on average each is there on this share of the dates, and on this many.
 _LEAST_SHARE_OF_DATES, _FEWEST_DATES = 1 / 3, 1.5
@@ -18,3 +20,16 @@ def product_columns(features: pl.DataFrame, times: np.ndarray, keys: list[list[s
         if is_once_a_date and dates_a_product >= max(_FEWEST_DATES, _LEAST_SHARE_OF_DATES * dates):
             return key
     return []
+
+
+def recurring_ids(features: pl.DataFrame, times: np.ndarray, description: list[str]) -> list[str]:
+    """The columns such as `sku` that repeat only from date to date, and say no more than those of the `description`."""
+    described = features[description].hash_rows()
+    ids = []
+    for name in filter(names.is_identifier, features.columns):
+        rows = pl.DataFrame({"id": features[name], "described": described, "time": times}).drop_nulls()
+        enough = 1 - _MOST_REPEATS_ON_A_DATE
+        is_once_a_date = rows.n_unique(["id", "time"]) >= enough * len(rows)
+        if is_once_a_date and rows["described"].n_unique() >= enough * rows["id"].n_unique():
+            ids.append(name)
+    return ids

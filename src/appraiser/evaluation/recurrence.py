@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from appraiser import curate
-from appraiser.curate import Dataset
+from appraiser.curate import Dataset, names
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.products import ProductScores, product_scores
 
@@ -45,6 +45,10 @@ def _products(rows: Dataset) -> np.ndarray:
 
 
 def _titles(rows: Dataset) -> pl.Series:
+    """With the year, mileage or place that tell two of one title apart."""
     if rows.plan.title is None:
         return pl.Series(dtype=pl.String).clear(len(rows))
-    return rows.features[rows.plan.title].str.to_lowercase()
+    titles = rows.features[rows.plan.title].str.to_lowercase()
+    if particulars := names.particulars(rows.plan.inputs):
+        return titles + " " + rows.features[particulars].hash_rows().cast(pl.String)
+    return titles

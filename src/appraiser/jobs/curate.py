@@ -18,6 +18,7 @@ from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
 from appraiser.curate.dataset import Tally, for_grouping, require_inputs, screen
 from appraiser.curate.planning import decide
+from appraiser.curate.stray_dates import without_strays
 from appraiser.curate.streaming import read_shard, sample
 from appraiser.datasets.balance import balance
 from appraiser.datasets.curated import Curated
@@ -152,6 +153,8 @@ def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
     kept = balance(index["target"], index["category"], recipe, work.plan.task)
     groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(duplicates.FINGERPRINT)[:, 0])
     times = index["time"].to_numpy()[kept] if work.split == "time" else None
+    if times is not None and work.plan.date:
+        times = without_strays(times, work.plan.date)
     numbers = np.full(len(index), _LEFT_OUT, np.int8)
     shares = [recipe.validation_share, recipe.test_share]
     numbers[kept] = splits.assign(groups[kept], shares, work.split, recipe.seed, times)

@@ -71,6 +71,11 @@ def as_date(years: float) -> date:
     return date(1970, 1, 1) + timedelta(float(as_days(np.array(years))))
 
 
+def may_swap(spelling: str) -> bool:
+    """Whether a date with its day and month the other way round would be read without complaint."""
+    return spelling.startswith(("%d/", "%d-%m", "%m/%d", "%m-%d"))
+
+
 def warn_of_swap(name: str, spellings: list[str]) -> None:
     log.warning("The dates in %r could be %s or %s, and are read the first way.", name, *map(in_words, spellings[:2]))
 

@@ -5,6 +5,7 @@ import re
 import polars as pl
 
 from appraiser.tables import dates
+from appraiser.tables.cells import filled
 
 UNIX, YEAR = "%s", "%Y"
 _SECONDS_A_DAY = 86_400
@@ -74,6 +75,8 @@ def formats(column: pl.Series, is_named_as_date: bool) -> list[str]:
 def parse(text: pl.Series, spelling: str = dates.ISO) -> pl.Series:
     """Years with a fraction, from cells in `spelling` or in any other that cannot swap day and month.
 
+    Where `spelling` says nothing of their order, the remaining cells are read if they settle it themselves.
+
     >>> cells = pl.Series(["Tue Dec 16 2014 12:30:00 GMT-0800 (PST)", "1706659200", "Mar 2024", "2024-W10"])
     >>> pl.select(dates.as_iso(pl.lit(parse(cells)))).to_series().to_list()
     ['2014-12-16', '2024-01-31', '2024-03-01', '2024-03-04']
@@ -83,6 +86,10 @@ def parse(text: pl.Series, spelling: str = dates.ISO) -> pl.Series:
     for each in dict.fromkeys((spelling, dates.ISO, *_AS_DAY, UNIX)):
         if years.null_count() > days.null_count():
             years = years.fill_null(pl.select(_years(pl.lit(days), each)).to_series())
+    if years.null_count() > days.null_count() and not dates.may_swap(spelling):
+        unread = days.filter(years.is_null())
+        if len(own := dates.formats(unread.filter(filled(unread)), False)) == 1:
+            years = years.fill_null(dates.parse(days, own[0]))
     return years
 
 
