@@ -60,3 +60,38 @@ def test_curate_holds_out_the_newest_rows(sales, tmp_path):
     parts = [pl.read_parquet(tmp_path / f"out/{name}.parquet")["price"] for name in ("train", "validation", "test")]
     assert [(part.min(), part.max()) for part in parts] == [(1, 480), (481, 540), (541, 600)]
     assert json.loads((tmp_path / "out/dataset.json").read_text())["recipe"]["split"] == "time"
+
+
+def test_cars_of_one_model_are_different_products(sales):
+    cars = sales.with_columns(
+        title=pl.Series(["Ford Focus", "Audi A4"] * 300), mileage=pl.int_range(600) * 97 % 601 * 250
+    )
+    findings = appraiser.fit(cars, ladder="none").findings
+    assert findings.scores.products == findings.scores.rows == 120
+
+
+@pytest.fixture(scope="module")
+def exports(tmp_path_factory):
+    """Five weekly files of 40 products in three sizes, whose prices rise by 2% a week."""
+    folder = tmp_path_factory.mktemp("exports")
+    for week in range(5):
+        rows = [
+            {"title": f"Oak lamp {item}", "size": size, "price": round((20 + 3 * item) * factor * 1.02**week, 2)}
+            for item in range(40)
+            for size, factor in {"small": 1, "medium": 1.5, "large": 2}.items()
+        ]
+        pl.DataFrame(rows).write_csv(folder / f"prices-{date(2024, 3, 4) + timedelta(7 * week)}.csv")
+    return sorted(folder.iterdir())
+
+
+def test_the_last_sales_of_an_export_are_those_of_the_variant(exports):
+    assert appraiser.fit(exports).leaderboard["last_sales"].scores["mape"] < 0.07
+
+
+def test_a_file_that_is_newer_than_the_model_is_repriced_as_of_its_own_date(exports, caplog):
+    model = appraiser.fit(exports[:4], ladder="none").model
+    with caplog.at_level("INFO", "appraiser"):
+        appraiser.reprice(exports[4], model=model)
+        appraiser.reprice(exports[0], model=model)
+    judged = [message[-11:-1] for message in caplog.messages if "judges the prices as of" in message]
+    assert judged == ["2024-04-01", "2024-03-25"]

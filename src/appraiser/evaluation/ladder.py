@@ -16,7 +16,7 @@ from sklearn.exceptions import ConvergenceWarning
 
 from appraiser import baselines
 from appraiser.baselines.last_sales import LastSales
-from appraiser.curate import Dataset, Plan
+from appraiser.curate import Dataset, snapshots
 from appraiser.evaluation.leaderboard import Predictions
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected
@@ -45,7 +45,7 @@ class Run(NamedTuple):
 def run_ladder(
     pool: Executor, train: Dataset, test: Dataset, ladder: str, time_limit: float | None, seed: int
 ) -> list[Predictions]:
-    runs = [Run(name, estimator, time_limit) for name, estimator in _estimators(train.plan, ladder, seed).items()]
+    runs = [Run(name, estimator, time_limit) for name, estimator in _estimators(train, ladder, seed).items()]
     holdout = Holdout(_with_date(train), train.targets.to_numpy(), _with_date(test))
     return collected(pool.map(fit_predict, runs, holdout), "Baselines", len(runs))
 
@@ -57,8 +57,9 @@ def _with_date(rows: Dataset) -> pl.DataFrame:
     return rows.features.with_columns(pl.Series(rows.plan.date, rows.times, nan_to_null=True))
 
 
-def _estimators(plan: Plan, ladder: str, seed: int) -> dict[str, Any]:
+def _estimators(train: Dataset, ladder: str, seed: int) -> dict[str, Any]:
     """Unfitted estimators by name. Even the ladder "none" has the constant, since gains are measured from it."""
+    plan = train.plan
     task, log = plan.task, plan.task.is_positive
     levels: list[dict[str, Any]]
     if task.has_classes:
@@ -92,9 +93,16 @@ def _estimators(plan: Plan, ladder: str, seed: int) -> dict[str, Any]:
             },
         ]
     if plan.date:
-        categories = [name for name, role in plan.inputs.items() if role == "category"]
-        levels[1]["last_sales"] = LastSales(plan.date, [plan.title] if plan.title else categories)
+        levels[1]["last_sales"] = LastSales(plan.date, _product_columns(train))
     return {name: estimator for level in levels[: LADDERS.index(ladder) + 1] for name, estimator in level.items()}
+
+
+def _product_columns(rows: Dataset) -> list[str]:
+    """The title. Exports that list each of its variants on every date need the categories too."""
+    title, categories = rows.plan.title, [name for name, role in rows.plan.inputs.items() if role == "category"]
+    if title is None or rows.times is None:
+        return categories
+    return snapshots.product_columns(rows.features, rows.times, [[title], [title, *categories]]) or [title]
 
 
 def fit_predict(holdout: Holdout, run: Run) -> Predictions:

@@ -2,10 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from os import PathLike
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import polars as pl
 
 from appraiser import curate
@@ -20,7 +22,7 @@ from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import currencies
+from appraiser.tables import as_table, currencies, dates
 from appraiser.tables.sources import files_behind
 from appraiser.tables.uncalculated import UNCALCULATED
 
@@ -59,7 +61,7 @@ def gather_evidence(
     needs_estimate = price.is_null() & ~has_offers() & fills
     verdicts = None
     if model:
-        verdicts = _judged_by(model, table, choices)
+        verdicts = _judged_by(model, table, choices, _repricing_date(model, data, table))
     elif len(rows.filter(is_listing, needs_verdict | needs_estimate)):
         verdicts = _audited(table, choices, sources)
     if verdicts is None:
@@ -104,11 +106,23 @@ def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) 
     return Shop(table, file.listings(), {file.label: file.roles}, None), no_offers
 
 
-def _judged_by(model: Model, table: pl.DataFrame, choices: Choices) -> pl.DataFrame:
+def _repricing_date(model: Model, data: Any, table: pl.DataFrame) -> date | None:
+    """The newest date of a dated model or, if that is later and not in the future, of the file."""
+    if model.history is None:
+        return None
+    plan = model.plan
+    times = plan.times(plan.align(as_table(data, True) if plan.is_dated_by_files else table))
+    days = map(dates.as_date, np.unique(times[~np.isnan(times)]))
+    newest = max([model.history.newest, *(day for day in days if day <= date.today())])
+    log.info(f"The model judges the prices as of {newest}.")
+    return newest
+
+
+def _judged_by(model: Model, table: pl.DataFrame, choices: Choices, as_of: date | None) -> pl.DataFrame:
     if not model.plan.task.is_positive:
         raise AppraiserError(f"The model predicts {model.plan.target!r}, which is no price.")
     dataset = curate.prepare(table, choices)
     theirs, mine = model.plan.currency, dataset.plan.currency
     if theirs and mine and not currencies.are_alike(theirs, mine):
         raise AppraiserError(f"The model's prices are in {theirs}, and the file's in {mine}.")
-    return judge(table, dataset, model.appraise(table, as_of=model.history and model.history.newest)).added
+    return judge(table, dataset, model.appraise(table, as_of=as_of)).added
