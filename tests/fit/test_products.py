@@ -11,7 +11,8 @@ from appraiser.curate.tasks import LABEL, PRICE
 from appraiser.evaluation.leaderboard import ENGINE, Leaderboard, Predictions
 from appraiser.jobs.catalogue import catalogue
 from appraiser.views.report import render_report
-from appraiser.views.verdict import gain_with_reach, verdict
+from appraiser.views.scores import gain_with_reach
+from appraiser.views.verdict import verdict
 
 
 def phone_cases(counts, seed=0):

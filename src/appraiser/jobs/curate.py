@@ -17,6 +17,7 @@ from msgspec.structs import replace
 from appraiser import tables
 from appraiser.curate import Choices, Plan, duplicates, splits
 from appraiser.curate.dataset import Tally, for_grouping, require_inputs, screen
+from appraiser.curate.fingerprints import FINGERPRINT, Fingerprinter
 from appraiser.curate.planning import decide
 from appraiser.curate.stray_dates import without_strays
 from appraiser.curate.streaming import read_shard, sample
@@ -46,7 +47,7 @@ class _Work:
     plan: Plan
     recipe: Recipe
     budget: Budget
-    fingerprint: duplicates.Fingerprinter
+    fingerprint: Fingerprinter
     split: str
 
 
@@ -99,7 +100,7 @@ def _set_up(rows: pl.DataFrame, choices: Choices, recipe: Recipe) -> _Work:
         log.info("The prices name no currency, so the prompts ask for dollars. Name another with --currency.")
     rows = rows.filter(plan.targets(rows).is_not_null())
     features, times = plan.features(rows), plan.times(rows) if plan.date else None
-    fingerprint = duplicates.Fingerprinter.learn(plan.inputs, features, times)
+    fingerprint = Fingerprinter.learn(plan.inputs, features, times)
     split = recipe.split or splits.usual_split(plan)
     if split == "time":
         splits.ordering_times(plan, features, times)  # refuses a table without any, before the work begins
@@ -118,7 +119,7 @@ def _clean_shard(work: _Work, shard: tables.Shard) -> pl.DataFrame:
     times = work.plan.times(table) if work.plan.date else None
     rows = rows.hstack(items).with_columns(
         reason=faults(items, rows["target"], work.recipe),
-        fingerprint=pl.Series(prints.view(np.uint64).reshape(len(prints), duplicates.FINGERPRINT.itemsize // 8)),
+        fingerprint=pl.Series(prints.view(np.uint64).reshape(len(prints), FINGERPRINT.itemsize // 8)),
         time=pl.Series(splits.ordering_times(work.plan, features, times)) if work.split == "time" else None,
     )
     return pl.concat([rows.drop("tokens"), screened.filter(~usable)], how="diagonal")
@@ -151,7 +152,7 @@ def _divide(index: pl.DataFrame, work: _Work) -> pl.DataFrame:
     """Each item's `split` and `group`."""
     recipe = work.recipe
     kept = balance(index["target"], index["category"], recipe, work.plan.task)
-    groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(duplicates.FINGERPRINT)[:, 0])
+    groups = duplicates.group(np.ascontiguousarray(index["fingerprint"].to_numpy()).view(FINGERPRINT)[:, 0])
     times = index["time"].to_numpy()[kept] if work.split == "time" else None
     if times is not None and work.plan.date:
         times = without_strays(times, work.plan.date)

@@ -1,6 +1,6 @@
 """The words that tell two products apart, whatever their make."""
 
-from appraiser.curate.duplicates import COLOURS, SIZES
+from appraiser.curate.fingerprints import COLOURS, SIZES
 from appraiser.curate.names import vocabulary
 from appraiser.tables.units import INCHES, LITRES, POUNDS
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 import sys
 from collections.abc import Iterator
 
@@ -12,34 +11,14 @@ from rich.table import Column, Table
 from rich.text import Text
 
 from appraiser.evaluation.leaderboard import ENGINE, Entry, Leaderboard
-from appraiser.evaluation.metrics import SHARES_OF_ROWS, metric_names
-from appraiser.evaluation.products import LEVEL
+from appraiser.evaluation.metrics import metric_names
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views.drift import Remarks
 from appraiser.views.findings import Findings
 from appraiser.views.history import history_as_json
-from appraiser.views.verdict import gain_with_reach, verdict
+from appraiser.views.scores import METRIC_NAMES, figure, format_score, gain_with_reach
+from appraiser.views.verdict import verdict
 
-_NAMES = {
-    "gain": "Gain",
-    "within_20": "Within 20%",
-    "mae": "Mean error",
-    "rmsle": "RMSLE",
-    "hit_rate": "Hits",
-    "mse": "MSE",
-    "rmse": "RMSE",
-    "r2": "R²",
-    "mape": "Mean percentage error",
-    "smape": "SMAPE",
-    "typical_error": "Typical error",
-    "bias": "Bias",
-    "coverage": f"Inside the {LEVEL:.0%} range",
-    "accuracy": "Accuracy",
-    "f1": "F1",
-    "mcc": "MCC",
-    "total_loss": "Total 0-1 loss",
-}
-_SHARES = {"gain", "mape", "smape", "coverage", *SHARES_OF_ROWS}
 _HEADLINE = {"gain", "within_20", "mae", "rmsle", "hit_rate", "accuracy", "f1", "mcc"}
 #: A confusion matrix of more labels than this does not fit on a screen.
 _MOST_LABELS = 8
@@ -48,29 +27,6 @@ _MOST_LABELS = 8
 def console() -> Console:
     """Stdout. In a pipe, lines are as long as they need to be."""
     return Console(width=None if sys.stdout.isatty() else 200, highlight=False)
-
-
-def figure(value: float, typical: float | None = None) -> str:
-    """An amount to the cent, unless cents do not suit its size. A column's `typical` size keeps its decimals in line.
-
-    >>> figure(75.921), figure(108097.68), figure(0.012345), figure(75.921, typical=5000)
-    ('75.92', '108,098', '0.0123', '76')
-    """
-    size = abs(typical or value) or 1
-    decimals = 0 if size >= 1000 else 2 - min(0, math.floor(math.log10(size)))
-    return f"{value:,.{decimals}f}" if abs(value) < 1e15 else f"{value:.2e}"
-
-
-def _score(board: Leaderboard, metric: str, value: float) -> str:
-    if metric in _SHARES or (metric in ("typical_error", "bias") and board.task.is_positive):
-        return f"{value:z.1%}" if abs(value) < 10 else f"{figure(100 * value)}%"
-    if metric == "total_loss":
-        return f"{value:,.0f}"
-    if metric in ("mae", "mse", "rmse"):
-        return figure(value, board.scored[0].scores[metric] or board.constant.scores[metric])
-    if metric in ("typical_error", "bias"):
-        return figure(value, board.scored[0].loss)
-    return f"{value:z.4f}" if abs(value) < 100 else figure(value)
 
 
 def print_findings(findings: Findings) -> None:
@@ -139,7 +95,9 @@ def _shown(board: Leaderboard) -> list[str]:
 
 
 def _ranking(board: Leaderboard) -> Table:
-    columns = {_NAMES[metric]: [_headline(board, entry, metric) for entry in board.entries] for metric in _shown(board)}
+    columns = {
+        METRIC_NAMES[metric]: [_headline(board, entry, metric) for entry in board.entries] for metric in _shown(board)
+    }
     columns["Versus next"] = [entry.versus_next or "" for entry in board.entries]
     if any(entry.failures for entry in board.entries):
         columns["Failed"] = [f"{entry.failures:,}" if entry.failures else "" for entry in board.entries]
@@ -157,12 +115,12 @@ def print_scores(board: Leaderboard, name: str) -> None:
     entry = board[name]
     table = _table("", clip(name, 24), "95% interval", board.constant.name)
     for metric in filter(entry.scores.__contains__, metric_names(board.task)):
-        interval = " to ".join(_score(board, metric, end) for end in entry.intervals.get(metric, ()))
+        interval = " to ".join(format_score(board, metric, end) for end in entry.intervals.get(metric, ()))
         ours, constant = (
-            _score(board, metric, each.scores[metric]) if metric in each.scores else ""
+            format_score(board, metric, each.scores[metric]) if metric in each.scores else ""
             for each in (entry, board.constant)
         )
-        table.add_row(_NAMES[metric], ours, Text(interval, "dim"), constant)
+        table.add_row(METRIC_NAMES[metric], ours, Text(interval, "dim"), constant)
     console().print(table)
     if board.task.has_classes:
         console().print(_confusion(board, name))
@@ -195,7 +153,7 @@ def _headline(board: Leaderboard, entry: Entry, metric: str) -> str:
     if metric not in entry.scores:
         return "no result" if metric == "gain" and entry.problem else ""
     if metric != "gain":
-        return _score(board, metric, entry.scores[metric])
+        return format_score(board, metric, entry.scores[metric])
     return gain_with_reach(entry) + "*" * (entry.versus_constant == "better")
 
 

@@ -14,7 +14,8 @@ from appraiser.views import breakdown, charts
 from appraiser.views.findings import Findings
 from appraiser.views.history import backtest_chart, backtests, index_chart
 from appraiser.views.pages import render
-from appraiser.views.verdict import gain_with_reach, more_data, verdict
+from appraiser.views.scores import gain_with_reach, more_data
+from appraiser.views.verdict import verdict
 
 _MOST_LABELS_DRAWN = 30
 

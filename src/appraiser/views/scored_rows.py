@@ -14,8 +14,8 @@ from appraiser.evaluation.metrics import Margin
 from appraiser.evaluation.rows import COLOURS, RowScorer, ScoredRow
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views import charts
-from appraiser.views.leaderboard import figure
 from appraiser.views.report import confusion_chart
+from appraiser.views.scores import figure
 
 
 def line_printer(name: str, scorer: RowScorer) -> Callable[..., None]:

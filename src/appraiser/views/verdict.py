@@ -2,9 +2,7 @@
 
 from dataclasses import dataclass
 
-import numpy as np
-
-from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Entry, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard
 from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
 from appraiser.evaluation.products import LEVEL, ProductScores
 from appraiser.model.correction import NO_HELP
@@ -12,10 +10,9 @@ from appraiser.tables.formatting import clip, format_share
 from appraiser.views.drift import bias_and_coverage, moved_market
 from appraiser.views.findings import Findings
 from appraiser.views.history import movement
+from appraiser.views.scores import gain_with_reach
 
 _FEW_PRODUCTS = 100
-# A smaller fall in error for each doubling of the data is not worth the collecting.
-_WORTHWHILE_FALL = 0.02
 
 
 @dataclass(frozen=True)
@@ -57,30 +54,6 @@ def verdict(findings: Findings) -> Verdict:
         movement(board, history) if history else None,
     )
     return Verdict(headline, explanation, tiles + variant_tiles, _warnings(findings), *details)
-
-
-def gain_with_reach(entry: Entry) -> str:
-    """Such as "69% ±28", with as many decimals as it takes to see whether the interval leaves out zero."""
-    gain, reach = 100 * entry.scores["gain"], 100 * entry.gain_reach
-    # Behind the constant by more than its whole loss, an interval would only widen the table.
-    if not np.isfinite(reach) or gain < -100:
-        return f"{gain:z,.0f}%" if gain > -1e15 else f"{gain:.2e}%"
-    is_clear = entry.versus_constant != "tied"
-    decimals = next((n for n in range(4) if (round(abs(gain), n) > round(reach, n)) == is_clear), 4)
-    return f"{gain:z.{decimals}f}% ±{reach:,.{decimals}f}"
-
-
-def more_data(curve: list[tuple[int, float]]) -> str:
-    """Whether more rows would help, from the slope at the end of the learning curve.
-
-    >>> more_data([(250, 20.0), (500, 16.0), (1000, 12.8)])
-    'More data would help: each doubling of the rows has lately cut the error by 20%.'
-    """
-    rows, errors = np.log2(np.maximum(curve[-3:], 1e-12)).T
-    fall = 1 - 2 ** np.polyfit(rows, errors, 1)[0]
-    if fall < _WORTHWHILE_FALL:
-        return "More rows like these would help little: the curve has flattened. New columns may help more."
-    return f"More data would help: each doubling of the rows has lately cut the error by {fall:.0%}."
 
 
 def _bad_news(findings: Findings) -> list[str]:

@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from appraiser.curate.duplicates import NO_KEY, Fingerprinter, find_groups
+from appraiser.curate.duplicates import find_groups
+from appraiser.curate.fingerprints import NO_KEY, Fingerprinter
 from appraiser.market.alignment import Shop
 from appraiser.market.headings import headed_as
 from appraiser.tables import cells
