@@ -12,6 +12,7 @@ import polars as pl
 from msgspec import Struct, field
 
 from appraiser.curate import misreadings, names
+from appraiser.curate.features import FeatureReader
 from appraiser.curate.masking import Amounts
 from appraiser.curate.roles import likely_title
 from appraiser.curate.specs import ColumnSpec
@@ -20,12 +21,10 @@ from appraiser.curate.tasks import PRICE, Task
 from appraiser.curate.typed import Cues, TextReader
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
-from appraiser.tables import booleans, cells, dates, layouts, money
+from appraiser.tables import cells, layouts, money
 from appraiser.tables.columns import match_columns
-from appraiser.tables.details import MEASURES
 from appraiser.tables.formatting import format_money
 from appraiser.tables.reading import FILE_COLUMN
-from appraiser.tables.text import as_text
 
 
 class Plan(Struct, frozen=True, dict=True):
@@ -137,14 +136,14 @@ class Plan(Struct, frozen=True, dict=True):
         return self.aligned_features(self.align(table))
 
     def aligned_features(self, table: pl.DataFrame) -> pl.DataFrame:
-        features = self._features(table)
+        features = self._feature_reader(table)
         _warn(self._doubts(table, features))
         return features
 
     def doubts(self, table: pl.DataFrame) -> dict[str, str]:
         """The warning that `features` or `times` gives for each column that it cannot read with confidence."""
         table = self.align(table)
-        return self._doubts(table, self._features(table)) | self._times(table)[1]
+        return self._doubts(table, self._feature_reader(table)) | self._times(table)[1]
 
     def _doubts(self, table: pl.DataFrame, features: pl.DataFrame) -> dict[str, str]:
         found = set(table.columns)
@@ -152,35 +151,11 @@ class Plan(Struct, frozen=True, dict=True):
         doubts = {name: misreadings.describe(table[name], features[name], self.columns[name]) for name in parsed}
         return {name: doubt for name, doubt in doubts.items() if doubt}
 
-    def _features(self, table: pl.DataFrame) -> pl.DataFrame:
-        found = set(table.columns)
-        columns = {}
-        for name, role in self.inputs.items():
-            if name not in found:
-                columns[name] = pl.Series(dtype=pl.Float64 if role == "number" else pl.String).clear(len(table))
-            elif role == "number":
-                columns[name] = self.columns[name].parse(table.get_column(name))
-            else:
-                text, truths = as_text(table.get_column(name)), self.columns[name].truths
-                columns[name] = booleans.respelled(text, truths) if truths else text
-        if not columns:
-            return pl.DataFrame(height=len(table))
-        return pl.DataFrame(columns).select(self._cleaning)
-
     @cached_property
-    def _cleaning(self) -> list[pl.Expr]:
-        """Built once, since that takes longer than running it on a row."""
-        cleaning, amounts = {}, self.amounts.pattern if self.amounts else money.MONEY
-        for name, role in self.inputs.items():
-            cell, spec = pl.col(name), self.columns[name]
-            if role == "number":
-                cleaning[name] = cells.finite(cell)
-            elif role == "date":
-                cleaning[name] = dates.years(cell, spec.date_format)
-            else:
-                cleaning[name] = cells.tidy(money.mask(cell, amounts) if self.task == PRICE else cell)
-            cleaning |= {f"{name}: {measure}": MEASURES[measure](cell) for measure in spec.measures}
-        return [rule.alias(name) for name, rule in cleaning.items()]
+    def _feature_reader(self) -> FeatureReader:
+        amounts = self.amounts.pattern if self.amounts else money.MONEY
+        specs = {name: self.columns[name] for name in self.inputs}
+        return FeatureReader(specs, amounts if self.task == PRICE else None)
 
     def times(self, table: pl.DataFrame) -> np.ndarray:
         """When each price of an aligned table was seen, in years. NaN without a date; an unread one is warned of."""
