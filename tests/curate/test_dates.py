@@ -214,7 +214,7 @@ def test_no_row_is_later_than_one_of_a_later_part(days, undated, seed):
 
 @pytest.mark.parametrize(
     "wild",
-    [[date(2204, 3, 1)], [date(2042, 3, 1)], [date(1900, 1, 1), date(2099, 12, 31)], [date(1970, 1, 1)] * 100],
+    [[date(2204, 3, 1)], [date(2032, 3, 1)], [date(1900, 1, 1), date(2099, 12, 31)], [date(1970, 1, 1)] * 100],
 )
 def test_typos_and_placeholders_count_as_no_date(shop, caplog, wild):
     dataset = prepare(shop.with_columns(sold=DAY.clone().scatter(list(range(len(wild))), wild)))

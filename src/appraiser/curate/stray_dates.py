@@ -6,14 +6,14 @@ from appraiser.runtime.progress import log
 from appraiser.tables import dates
 
 _FEWEST_DATED_ROWS = 10
-#: A typo such as 2042 for 2024 lies this many years from the other dates, in no more rows than these.
-_TYPO_YEARS, _TYPO_ROWS, _TYPO_SHARE = 1.5, 2, 0.005
+#: A typo such as 2042 for 2024 lies at least this many years from the other dates, in no more rows than these.
+_TYPO_YEARS, _TYPO_ROWS, _TYPO_SHARE = 0.5, 2, 0.005
 #: A placeholder such as 1900-01-01 lies further off, and may fill many rows.
 _PLACEHOLDER_YEARS, _PLACEHOLDER_SHARE = 20, 1 / 3
 
 
 def strays(times: np.ndarray) -> np.ndarray:
-    """Whether each time is one of a few that lie twice as far from the rest as the rest span.
+    """Whether each time is one of a few that lie further from the rest than the rest span.
 
     >>> strays(np.array([*np.linspace(2023, 2024, 10), 2204])).nonzero()
     (array([10]),)
@@ -28,7 +28,7 @@ def strays(times: np.ndarray) -> np.ndarray:
         span = np.ptp(np.quantile(rest, [0.1, 0.9], method="nearest"))  # the rest may hold strays too
         is_typo = len(few) <= most_typos and gaps.max() > _TYPO_YEARS
         is_placeholder = len(few) <= most_placeholders and gaps.max() > _PLACEHOLDER_YEARS
-        if gaps.max() <= 2 * span or not (is_typo or is_placeholder):
+        if gaps.max() <= span or not (is_typo or is_placeholder):
             break
         kept = rest
     return (times < kept[0]) | (times > kept[-1])
