@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from appraiser.cli import audit, compare, curate, demo, finetune, fit, inspect, predict, reprice, serve, test
+from appraiser.cli.encoder_option import CommandWithEncoder
 from appraiser.cli.options import with_option_groups
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log, printable, show_on_terminal
@@ -60,7 +61,7 @@ for command in (
     finetune.finetune,
     serve.serve,
 ):
-    app.command()(with_option_groups(command))
+    app.command(cls=CommandWithEncoder)(with_option_groups(command))
 
 
 def main() -> None:

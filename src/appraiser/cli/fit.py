@@ -1,6 +1,7 @@
 from pathlib import Path
 from typing import Annotated, Literal
 
+from appraiser.cli.encoder_option import EncoderName, encoder_choice
 from appraiser.cli.llm_options import LlmOptions
 from appraiser.cli.market_options import MarketOptions
 from appraiser.cli.options import Files, Jobs, Json, Scheduler, Seed, TableOptions, option, output_option
@@ -13,6 +14,7 @@ def fit(
     output: Annotated[Path, output_option("Where the model, leaderboard and report go.")] = Path("appraiser-model"),
     market_options: MarketOptions,
     table_options: TableOptions,
+    encoder: EncoderName = None,
     test: Annotated[list[str] | None, option("Score on this file instead of holding out a fifth.", "FILE")] = None,
     split: Annotated[
         Literal["group", "random", "time"] | None,
@@ -43,6 +45,7 @@ def fit(
         files,
         **market_options.arguments(),
         **vars(table_options),
+        encoder=encoder_choice(encoder),
         test=test or None,
         split=split,
         size=size,

@@ -9,6 +9,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate import Dataset
+from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.evaluation.folds import Fold
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard, Predictions
 from appraiser.evaluation.pairing import on_rows, reached_by_all
@@ -37,10 +38,12 @@ def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     return Trial([predictions], appraisal, appraise_quietly(model, fold.variants) if fold.variants else None)
 
 
-def try_training(fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None) -> tuple[Model, Trial]:
+def try_training(
+    fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None, encoder: Encoder | None = None
+) -> tuple[Model, Trial]:
     """With a market, the model of the fold's own rows is scored too."""
     start = perf_counter()
-    model = Model.train(fold.train, seed, pool)
+    model = Model.train(fold.train, seed, pool, encoder)
     alone = _try(model, fold, perf_counter() - start)
     if market is None:
         return model, alone

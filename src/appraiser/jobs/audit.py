@@ -12,6 +12,7 @@ import polars as pl
 from appraiser import curate
 from appraiser.curate import Choices, Dataset, Plan
 from appraiser.curate.choices import matching
+from appraiser.engine.pretrained.encoder import Encoder, EncoderChoice
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.outliers import label_verdicts, number_verdicts
 from appraiser.model import Model
@@ -62,6 +63,7 @@ def audit(
     where: str | None = None,
     decimal: str | None = None,
     date: str | None = None,
+    encoder: EncoderChoice = None,
     seed: int = 0,
     scheduler: str | None = None,
     sep: str | None = None,
@@ -70,14 +72,15 @@ def audit(
     """Every row of `data` (files, a frame or dicts) with its estimate, range and `verdict`.
 
     The verdict is underpriced, overpriced, ok or no price; for labels it is doubtful, ok or no label. `output` is
-    written as by `appraiser audit -o`, and `sep` names a CSV file's separator. `market`, `rename` and `rates` are as
-    in `fit`.
+    written as by `appraiser audit -o`, and `sep` names a CSV file's separator. `market`, `rename`, `rates` and
+    `encoder` are as in `fit`.
     """
     require_polars_threads()
     choices = Choices(target, task, keep, drop, group, where, decimal, date)
     market_files = MarketFiles.given(market, rename, rates)
     with separated_by(sep):
-        return audit_files(data, market_files, choices, None if output is None else Path(output), seed, scheduler).table
+        written = None if output is None else Path(output)
+        return audit_files(data, market_files, choices, written, seed, scheduler, encoder=encoder).table
 
 
 def audit_files(
@@ -89,11 +92,12 @@ def audit_files(
     scheduler: str | None,
     *,
     is_for_now: bool = False,
+    encoder: EncoderChoice = None,
 ) -> Audit:
     """A dated price is judged as of its own date or, if it `is_for_now`, as of the newest."""
     if output:
         check_target(output, files_behind(files, market and market.files))
-    result = _audit(as_table(files), market, choices, seed, scheduler, is_for_now)
+    result = _audit(as_table(files), market, choices, seed, scheduler, is_for_now, encoder)
     if output:
         result.write(files, output)
     return result
@@ -106,13 +110,14 @@ def _audit(
     seed: int,
     scheduler: str | None,
     is_for_now: bool,
+    encoder: EncoderChoice,
 ) -> Audit:
     dataset = curate.prepare(table, choices)
     plan = dataset.plan
     log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
     quoted = market.learn(table, plan, choices, seed, None) if market else None
     asked = table.drop(plan.date, strict=False) if is_for_now and plan.date else table
-    return judge(table, dataset, _out_of_fold(asked, dataset, quoted, seed, scheduler))
+    return judge(table, dataset, _out_of_fold(asked, dataset, quoted, seed, scheduler, Encoder.chosen(encoder)))
 
 
 def judge(table: pl.DataFrame, dataset: Dataset, appraisal: pl.DataFrame) -> Audit:
@@ -129,7 +134,12 @@ def judge(table: pl.DataFrame, dataset: Dataset, appraisal: pl.DataFrame) -> Aud
 
 
 def _out_of_fold(
-    table: pl.DataFrame, dataset: Dataset, market: QuotedMarket | None, seed: int, scheduler: str | None
+    table: pl.DataFrame,
+    dataset: Dataset,
+    market: QuotedMarket | None,
+    seed: int,
+    scheduler: str | None,
+    encoder: Encoder | None,
 ) -> pl.DataFrame:
     """The engine's outputs for every row of the table, null in those that `--where` excludes."""
     folds = curate.folds(dataset, FOLDS, seed)
@@ -147,7 +157,7 @@ def _out_of_fold(
 
     # On one machine the folds take turns, since each uses every core.
     with executor(scheduler, local_jobs=1) as pool:
-        results = pool.map(partial(_appraise_fold, seed=seed), pieces, (dataset, market))
+        results = pool.map(partial(_appraise_fold, seed=seed, encoder=encoder), pieces, (dataset, market))
         parts, used_market = zip(*collected(results, "Auditing", len(pieces)), strict=True)
     if market and not any(used_market):
         log.warning(NO_HELP)
@@ -157,12 +167,15 @@ def _out_of_fold(
 
 
 def _appraise_fold(
-    shared: tuple[Dataset, QuotedMarket | None], piece: tuple[np.ndarray, np.ndarray, pl.DataFrame], seed: int
+    shared: tuple[Dataset, QuotedMarket | None],
+    piece: tuple[np.ndarray, np.ndarray, pl.DataFrame],
+    seed: int,
+    encoder: Encoder | None,
 ) -> tuple[pl.DataFrame, bool]:
     """The listings' appraisal, and whether the market had a part in it."""
     (dataset, market), (is_training, rows, listings) = shared, piece
     train = dataset.take(is_training)
-    model = Model.train(train, seed=seed)
+    model = Model.train(train, seed, encoder=encoder)
     read = model.read(listings)
     if market:
         model, read = model.with_market(market, train, seed), replace(read, quotes=market.quotes.take(rows))

@@ -7,6 +7,7 @@ from typing import Any
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import summarise
+from appraiser.engine.pretrained.encoder import Encoder, EncoderChoice
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.folds import (
     FEWEST_ROWS_TO_TEST,
@@ -23,6 +24,7 @@ from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.recurrence import score_known_and_new
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
 from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
+from appraiser.jobs.encoder_advice import advise_on_encoder
 from appraiser.jobs.fit_result import OUTPUTS, FitResult
 from appraiser.llm import Settings
 from appraiser.model import Model
@@ -52,6 +54,7 @@ def fit(
     where: str | None = None,
     decimal: str | None = None,
     date: str | None = None,
+    encoder: EncoderChoice = None,
     test: Any = None,
     split: str | None = None,
     size: int | None = None,
@@ -73,6 +76,7 @@ def fit(
     the separator of CSV files.
 
     `market` is other shops' listings, whose prices the model starts from; `rename` and `rates` are as in `compare`.
+    `encoder` adds a pretrained sentence encoder: True for the default, a model's name on the Hub, or a folder.
     """
     require_polars_threads()
     _check_options(ladder, time_limit, size)
@@ -94,6 +98,9 @@ def fit(
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
     if output is not None:
         make_folder(output, OUTPUTS, inputs)
+    pretrained = Encoder.chosen(encoder)
+    if encoder is None:
+        advise_on_encoder(dataset)
 
     # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:
@@ -102,16 +109,16 @@ def fit(
             quoted = market_files.learn(table, dataset.plan, choices, seed, workers) if market_files else None
         trials = []
         for fold in tracked(folds, "Training", len(folds)):
-            model, trial = try_training(fold, quoted, seed, workers)
+            model, trial = try_training(fold, quoted, seed, workers, pretrained)
             if llm:
                 trial.predictions.extend(llm_predictions(llm, fold.test, model=model, train=fold.train))
             trial.predictions.extend(run_ladder(pool, fold.train, fold.test, ladder, time_limit, seed))
             trials.append(trial)
-        curve = learning_curve(pool, folds, seed) if ladder == "full" else []
+        curve = learning_curve(pool, folds, seed, pretrained) if ladder == "full" else []
         if test is None:
             del model  # or two large models would be in memory at once
             with progress("Training on all rows"):
-                model = Model.train(dataset, seed, workers)
+                model = Model.train(dataset, seed, workers, pretrained)
                 model = model.with_market(quoted, dataset, seed, workers) if quoted else model
 
     trial, held_out = paired(pooled(trials), held_out)

@@ -10,6 +10,7 @@ from appraiser import curate
 from appraiser.curate import Dataset
 from appraiser.curate.tasks import NUMBER, Task
 from appraiser.engine.keys import Key
+from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.fitting import FEWEST_ROWS, fit_engine
 from appraiser.engine.stack.folds import numbered, once_each
@@ -36,14 +37,16 @@ class Correction:
     pattern: Engine
 
     @classmethod
-    def fit(cls, dataset: Dataset, quotes: Quotes, seed: int, pool: Executor | None) -> Self | None:
+    def fit(
+        cls, dataset: Dataset, quotes: Quotes, seed: int, pool: Executor | None, encoder: Encoder | None = None
+    ) -> Self | None:
         """None if the market does not help."""
         if len(np.unique(dataset.groups)) < _FOLDS:
             return None
 
         def learn(rows: np.ndarray, targets: np.ndarray, task: Task) -> Engine:
             features, groups = dataset.features[rows], dataset.groups[rows]
-            return fit_engine(features, targets, task, dataset.plan.inputs, groups, seed, pool=pool)
+            return fit_engine(features, targets, task, dataset.plan.inputs, groups, seed, pool=pool, encoder=encoder)
 
         prices, products = np.log(dataset.targets.to_numpy()), numbered(dataset.groups)
         rows, own, pattern = map(np.concatenate, zip(*_out_of_fold(dataset, quotes, learn, seed), strict=True))

@@ -14,6 +14,7 @@ from appraiser.curate.duplicates import find_groups
 from appraiser.curate.roles import roles_of
 from appraiser.curate.tasks import LABEL, NUMBER, PRICE, task_named
 from appraiser.engine.explanation import Explanation, explain
+from appraiser.engine.pretrained.encoder import Encoder, EncoderChoice
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.seen import warn_of_seen_rows
 from appraiser.model.examples import Examples, fit_on_the_better_scale
@@ -25,9 +26,10 @@ from appraiser.runtime.forks import require_polars_threads
 class _Appraiser(ListingsMixin, BaseEstimator):
     engine_: Engine
 
-    def __init__(self, random_state: Any = 0, n_jobs: int | None = None) -> None:
+    def __init__(self, random_state: Any = 0, n_jobs: int | None = None, encoder: EncoderChoice = None) -> None:
         self.random_state = random_state
         self.n_jobs = n_jobs
+        self.encoder = encoder
 
     def _examples(self, X: Any, y: np.ndarray, groups: Any, sample_weight: Any, *, are_labels: bool) -> Examples:
         features = self._read(X, reset=True)
@@ -36,7 +38,7 @@ class _Appraiser(ListingsMixin, BaseEstimator):
         roles = roles_of(features)
         if groups is None:  # a product's variants share its price, but reviews that open alike need not share a label
             groups = np.arange(len(y)) if are_labels else find_groups(roles, features, targets=pl.Series(y))
-        examples = Examples(features, y, roles, _checked_groups(groups), weights)
+        examples = Examples(features, y, roles, _checked_groups(groups), weights, Encoder.chosen(self.encoder))
         return examples if weights is None else examples.take(weights > 0)
 
     def _seed(self) -> int:
@@ -81,6 +83,7 @@ class AppraiserRegressor(RegressorMixin, _Appraiser):
 
     `task` is "price" (learned as a logarithm, so errors are relative), "number", or "auto": a price if every target is
     above zero, and otherwise whichever has the lower held-out error. Nothing needs tuning.
+    `encoder` adds a pretrained sentence encoder: True for the default, a model's name on the Hub, or a folder.
 
     >>> titles = ["steel ring", "gold ring", "steel chain", "gold chain"] * 10
     >>> model = AppraiserRegressor().fit(titles, [10, 400, 20, 800] * 10)
@@ -89,8 +92,10 @@ class AppraiserRegressor(RegressorMixin, _Appraiser):
     True
     """
 
-    def __init__(self, task: str = "auto", random_state: Any = 0, n_jobs: int | None = None) -> None:
-        super().__init__(random_state, n_jobs)
+    def __init__(
+        self, task: str = "auto", random_state: Any = 0, n_jobs: int | None = None, encoder: EncoderChoice = None
+    ) -> None:
+        super().__init__(random_state, n_jobs, encoder)
         self.task = task
 
     def fit(self, X: Any, y: Any, groups: Any = None, *, sample_weight: Any = None) -> Self:
@@ -120,6 +125,8 @@ class AppraiserRegressor(RegressorMixin, _Appraiser):
 
 class AppraiserClassifier(ClassifierMixin, _Appraiser):
     """Predicts labels, with calibrated probabilities, from frames, arrays or a list of strings.
+
+    `encoder` adds a pretrained sentence encoder: True for the default, a model's name on the Hub, or a folder.
 
     >>> reviews = ["loved it", "hated it", "loved the plot", "hated the plot"] * 10
     >>> AppraiserClassifier().fit(reviews, ["like", "dislike"] * 20).predict(["loved the music"]).tolist()

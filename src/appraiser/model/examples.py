@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.curate.tasks import NUMBER, PRICE, Task
+from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.fitting import FEWEST_ROWS, fit_engine
 from appraiser.engine.stack.folds import numbered
@@ -20,14 +21,16 @@ class Examples(NamedTuple):
     roles: dict[str, str]
     groups: np.ndarray
     weights: np.ndarray | None
+    encoder: Encoder | None = None
 
     def take(self, rows: np.ndarray) -> "Examples":
         at = np.arange(len(self.targets))[rows]
         weights = None if self.weights is None else self.weights[at]
-        return Examples(self.features[at], self.targets[at], self.roles, self.groups[at], weights)
+        return Examples(self.features[at], self.targets[at], self.roles, self.groups[at], weights, self.encoder)
 
     def fit(self, task: Task, seed: int, jobs: int | None) -> Engine:
-        return fit_engine(self.features, self.targets, task, self.roles, self.groups, seed, jobs, weights=self.weights)
+        rows = self.features, self.targets, task, self.roles, self.groups
+        return fit_engine(*rows, seed, jobs, weights=self.weights, encoder=self.encoder)
 
 
 def fit_on_the_better_scale(examples: Examples, seed: int, jobs: int | None) -> Engine:

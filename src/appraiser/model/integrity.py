@@ -4,6 +4,7 @@ import numpy as np
 
 from appraiser.engine.features.tokens import LONGEST_GRAM, PREFIX
 from appraiser.engine.learners import LEARNERS
+from appraiser.engine.learners.embedding import encoder_among
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.regression import RegressionStacker
 from appraiser.model.schema import StoredArray
@@ -20,6 +21,8 @@ def check_engine(engine: Engine, arrays: list[StoredArray]) -> None:
         "rows": vectorizer.vocabulary.row_count,
         "outputs": max(len(labels), 1),
     }
+    if encoder := encoder_among(engine.learners):  # this raises if it is absent or different
+        lengths["dimensions"] = encoder.open().dimensions
     check_arrays(arrays, lengths)
     kind, first, last, shortest, longest = vectorizer.vocabulary.blocks.T
     require(((kind >= 0) & (kind <= PREFIX) & (first >= 0) & (last < len(columns.texts))).all(), "a block is astray")

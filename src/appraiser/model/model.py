@@ -19,6 +19,8 @@ from appraiser.curate.cues import learn_cues
 from appraiser.engine import explanation
 from appraiser.engine.explanation import Explanation
 from appraiser.engine.features.cells import Columns
+from appraiser.engine.learners.embedding import encoder_among
+from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.listings import Sales
 from appraiser.engine.stack.seen import is_among, noting_seen, warn_of_seen_rows
@@ -54,7 +56,9 @@ class Model:
     history: PriceHistory | None = None
 
     @classmethod
-    def train(cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
+    def train(
+        cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None, encoder: Encoder | None = None
+    ) -> Model:
         from appraiser.engine.stack.fitting import fit_engine
 
         history, targets, weights, sales = PriceHistory.fit(dataset), dataset.targets.to_numpy(), None, None
@@ -63,12 +67,14 @@ class Model:
             targets, weights = sales.values_now, history.weights(dataset)
         plan = replace(dataset.plan, cues=learn_cues(dataset.plan, dataset.features))
         rows = dataset.features, targets, plan.task, plan.inputs, dataset.groups
-        return cls(plan, fit_engine(*rows, seed, pool=pool, weights=weights, sales=sales), history=history)
+        engine = fit_engine(*rows, seed, pool=pool, weights=weights, sales=sales, encoder=encoder)
+        return cls(plan, engine, history=history)
 
     def with_market(self, quoted: QuotedMarket, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
         """The model of `dataset` that starts from the market's prices, or this one if they do not help."""
         dataset = self.history.brought_to_newest(dataset) if self.history else dataset
-        correction = Correction.fit(dataset, quoted.quotes.take(dataset.rows), seed, pool)
+        encoder = encoder_among(self.engine.learners)
+        correction = Correction.fit(dataset, quoted.quotes.take(dataset.rows), seed, pool, encoder)
         market = CorrectedMarket(self.engine, quoted.market, correction) if correction else None
         return dataclasses.replace(self, market=market)
 

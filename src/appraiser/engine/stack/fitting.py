@@ -57,7 +57,7 @@ def fit_engine(
         rows = prepare_rows(table, columns, values, outputs, groups, weights, random, seed, jobs)
     column_weights = rows.data.corpus.vectorizer.column_weights(rows.cells)
     if encoder and columns.texts:
-        embeddings = Embeddings.of(encoder, columns, column_weights, rows.cells, rows.copies, scaler.labels, jobs)
+        embeddings = Embeddings.of(encoder, rows.cells, rows.copies, scaler.labels, jobs)
         rows = rows._replace(data=replace(rows.data, embeddings=embeddings))
     fits = []
     for holdout in rows.holdouts:  # the last one's learners are kept: in it, every network sees a part of each product
