@@ -120,7 +120,7 @@ def test_a_fit_that_would_gain_says_so_once(encoder, shop, caplog):
         return caplog.text.count("--encoder")
 
     assert hints(shop[:60]) == 1
-    assert hints(shop[:60], encoder=encoder) == hints(shop[:800]) == 0
+    assert hints(shop[:60], encoder=encoder) == hints(shop[:1200]) == 0
     assert hints(pl.DataFrame({"size": range(60), "price": np.arange(60) % 7 + 1.5})) == 0
 
 

@@ -5,14 +5,15 @@ import polars as pl
 from appraiser.curate import Dataset
 from appraiser.runtime.progress import log
 
-_MOST_LABELLED_ROWS, _MOST_OTHER_ROWS = 10_000, 500
+#: In the table or, for labels, in the average class.
+_MOST_ROWS = 1000
 #: Of three or more Latin letters, in the average cell. The default encoder knows no other script.
 _FEWEST_WORDS = 3
 
 
 def advise_on_encoder(dataset: Dataset) -> None:
     plan = dataset.plan
-    if len(dataset) > (_MOST_LABELLED_ROWS if plan.task.has_classes else _MOST_OTHER_ROWS):
+    if len(dataset) > _MOST_ROWS * (dataset.targets.n_unique() if plan.task.has_classes else 1):
         return
     texts = (dataset.features[name] for name, role in plan.inputs.items() if role == "text")
     if any(_word_count(column) >= _FEWEST_WORDS * len(column) for column in texts):

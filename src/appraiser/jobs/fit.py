@@ -96,11 +96,11 @@ def fit(
     overlap = curate.overlap(train, held_out) if split in ("file", "random") else None
     if overlap:
         log.warning(f"{overlap:,} of {len(held_out):,} test rows duplicate a training row, which flatters the scores.")
-    if output is not None:
-        make_folder(output, OUTPUTS, inputs)
     pretrained = Encoder.chosen(encoder)
     if encoder is None:
         advise_on_encoder(dataset)
+    if output is not None:
+        make_folder(output, OUTPUTS, inputs)
 
     # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:
