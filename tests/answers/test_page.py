@@ -25,14 +25,72 @@ def test_a_typed_listing_gets_its_estimate_range_reasons_and_comparables(page, a
     expect(page.locator(".comparables td:first-child")).to_contain_text([hostile] * 5)
 
 
-def test_a_bad_field_is_named_and_the_old_answer_goes(page, address):
+def test_a_bad_field_comes_into_view_and_the_old_answer_goes(page, address):
+    page.set_viewport_size(page.viewport_size | {"height": 200})
     page.goto(address)
     submit(page, "title", "zzxq qqzv")
-    expect(page.locator(".warning")).to_contain_text("unlike anything")
-    page.get_by_label("weight_kg").fill("heavy")
-    page.get_by_role("button", name="Appraise").click()
-    expect(page.locator("#listing output")).to_contain_text("weight_kg")
+    expect(page.locator("#answer .warning")).to_contain_text("unlike anything")
+    weight = page.get_by_label("weight_kg")
+    weight.fill("heavy")
+    submit(page, "title", "Desk Lamp")
+    expect(weight).to_be_focused()
+    expect(page.get_by_text("This should be a number of kg")).to_be_in_viewport()
     expect(page.locator(".estimate")).to_have_count(0)
+
+    submit(page, "weight_kg", "2 Kilogrammes")
+    expect(page.locator(".estimate")).to_be_in_viewport()
+    expect(page.locator("[aria-invalid]")).to_have_count(0)
+
+
+def test_an_answer_is_marked_while_the_form_differs_from_it(page, address):
+    page.goto(address)
+    outdated, held = page.get_by_text("changed the listing"), []
+    submit(page, "title", "Desk Lamp")
+    expect(page.locator(".estimate")).to_be_visible()
+    page.get_by_label("condition").fill("used")
+    expect(outdated).to_be_visible()
+    page.get_by_label("condition").clear()
+    expect(outdated).to_be_hidden()
+
+    page.route("**/page/answer", lambda route: held.append(route))
+    with page.expect_request("**/page/answer"):
+        submit(page, "title", "Digital Piano")
+    page.get_by_label("title").fill("Desk Lamp")
+    held[0].continue_()
+    expect(outdated).to_be_visible()
+
+
+def test_categories_have_lists_and_numbers_their_units(page, address, listings):
+    page.goto(address)
+    choices = page.get_by_label("condition").evaluate("field => [...field.list.options].map(each => each.value)")
+    assert choices == sorted(listings["condition"].drop_nulls().unique())
+    expect(page.get_by_label("weight_kg")).to_have_accessible_description("kg")
+
+
+def test_each_failure_names_its_own_cause(page, address, tmp_path):
+    def upload(name, message, size=0, is_removed=False):
+        with (tmp_path / name).open("wb") as file:
+            file.write(b"title\nLamp\n")
+            file.truncate(size or None)
+        page.set_input_files("[type=file]", tmp_path / name)
+        if is_removed:
+            (tmp_path / name).unlink()
+        page.get_by_role("button", name="Download").click()
+        expect(page.locator("#upload output")).to_contain_text(message)
+        expect(page.locator("#upload output")).to_be_in_viewport()
+
+    page.route("**/page/forms", lambda route: route.abort(), times=1)
+    page.goto(address)
+    expect(page.get_by_role("alert")).to_contain_text("does not answer")
+    expect(page.get_by_label("token")).to_be_hidden()
+    page.get_by_role("button", name="Try again").click()
+
+    upload("large.csv", "over the limit of 50 MB", size=60_000_000)
+    upload("notes.pdf", "must end in one of")
+    upload("broken.xlsx", "The file")
+    upload("gone.csv", "Choose it again", is_removed=True)
+    page.route("**/predict/file", lambda route: route.fulfill(status=500, body="Internal Server Error"))
+    upload("fine.csv", "The server failed")
 
 
 def test_an_upload_comes_back_priced(page, address, fitted, tmp_path):
@@ -51,10 +109,18 @@ def test_an_upload_comes_back_priced(page, address, fitted, tmp_path):
 
 def test_a_locked_server_asks_for_its_token(page, locked_address):
     page.goto(locked_address)
-    submit(page, "token", "wrong")
-    expect(page.locator("output")).to_have_text("That is not the token.")
+    for wrong in ("wrong", "сезам"):
+        submit(page, "token", wrong)
+        expect(page.locator("output")).to_contain_text("That is not the token.")
     submit(page, "token", "open-sesame")
     page.get_by_label("title").fill("Vorwick Premium Dining Table, 160 cm")
     page.get_by_role("button", name="Appraise").click()
     expect(page.locator(".estimate .figure")).to_have_text("<i>Home")
     expect(page.locator(".estimate")).to_contain_text("probability")
+
+    page.route("**/page/answer", lambda route: route.fulfill(status=401), times=1)  # restarted with another token
+    page.get_by_role("button", name="Appraise").click()
+    expect(page.get_by_label("token")).to_be_focused()
+    submit(page, "token", "open-sesame")
+    expect(page.get_by_label("title")).to_be_focused()
+    expect(page.get_by_label("title")).to_have_value("Vorwick Premium Dining Table, 160 cm")

@@ -171,3 +171,21 @@ def test_a_row_that_sells_nothing_is_refused_with_its_place(serve, listings, tmp
         (problem,) = client.post("/predict", json=rows).json()["detail"]
     assert problem["loc"] == ["body", "listings", 1]
     assert "sells nothing" in problem["msg"]
+
+
+def test_the_form_serves_other_models_under_a_prefix(fitted, fitted_labels):
+    from fastapi import FastAPI
+    from fastapi.testclient import TestClient
+
+    from appraiser.server.predictor import predictor_routes
+
+    def model_of(project: str):
+        return {"prices": fitted.model, "labels": fitted_labels.model}[project]
+
+    app = FastAPI()
+    app.include_router(predictor_routes(model_of), prefix="/projects/{project}")
+    client = TestClient(app)
+    assert "Predict category" in client.get("/projects/labels/page/forms").text
+    assert "Eight times in ten" in client.post("/projects/prices/page/answer", json={"title": "Desk Lamp"}).text
+    refusal = client.post("/projects/labels/page/answer", json={"description": "Not a column of this model"})
+    assert (refusal.status_code, refusal.json()["detail"][0]["loc"]) == (422, ["description"])

@@ -29,8 +29,9 @@ _DISTANCES = names.vocabulary("mileage milage")
 def learn_cues(plan: Plan, features: pl.DataFrame) -> dict[str, Cues]:
     """The cues of each number and category column, from the training rows' features."""
     columns = [name for name, role in plan.inputs.items() if role in ("number", "category") and name != FILE_COLUMN]
-    if plan.title is None or not (columns := columns[:_MOST_COLUMNS]):
-        return {}
+    columns = columns[:_MOST_COLUMNS]
+    if plan.title is None or not columns:  # no text is read, but a form lists the categories
+        return {name: _category_cues(features[name]) for name in columns if plan.inputs[name] == "category"}
     sample = features.drop_nulls(plan.title).gather_every(len(features) // _SAMPLE_ROWS + 1)
     titles = sample[plan.title].to_list()
     cues = {

@@ -34,8 +34,7 @@ def _unread(column: pl.Series, values: pl.Series, spec: ColumnSpec) -> str | Non
         return None
     start = f"In {column.name!r}, cells such as {lost[0][:40]!r} count as empty"
     if spec.role == "number":
-        wanted = f"a number of {spec.unit}" if spec.unit else "a plain number"
-        return f"{start}: the model reads {wanted} there."
+        return f"{start}: the model reads {spec.expected_number(column.name)} there."
     swapped = ", and others may have day and month swapped" if dates.may_swap(spec.date_format) else ""
     return f"{start}{swapped}: the model reads dates as {dates.in_words(spec.date_format)}. YYYY-MM-DD always works."
 

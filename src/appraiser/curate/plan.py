@@ -83,6 +83,11 @@ class Plan(Struct, frozen=True, dict=True):
     def text_reader(self) -> TextReader:
         return TextReader(self.cues, self.inputs)
 
+    def choices(self, name: str) -> list[str]:
+        """A category column's training values, as far as the plan has them."""
+        cues = self.cues.get(name, Cues())
+        return sorted({*cues.values, *cues.named_values, *self.columns[name].truths}, key=str.casefold)
+
     def format_exact(self, value: Any) -> str:
         """As `format_value`, with a listing's price written in full, as the training prices were."""
         if value is None or self.target_spec.decimals is None:
@@ -188,6 +193,12 @@ class Plan(Struct, frozen=True, dict=True):
     def with_rows(self, where: str | None, group: str | None) -> Plan:
         """The same plan for other rows or other groups, where those are given."""
         return msgspec.structs.replace(self, where=where or self.where, group=group or self.group)
+
+    def with_cues(self, cues: dict[str, Cues]) -> Plan:
+        """A unit that training titles put after a column's figures, as in "375 ml", becomes the column's own."""
+        units = {name: cue.unit for name, cue in cues.items() if cue.span and "unit" in cue.in_titles}
+        learned = {name: msgspec.structs.replace(self.columns[name], unit=unit) for name, unit in units.items()}
+        return msgspec.structs.replace(self, cues=cues, columns=self.columns | learned)
 
     def with_marks_of(self, table: pl.DataFrame) -> Plan:
         """The same plan for other files, which may write their prices with another decimal mark."""

@@ -3,7 +3,7 @@
 import polars as pl
 from msgspec import Struct, field
 
-from appraiser.tables import booleans, cells, dates, timestamps
+from appraiser.tables import booleans, cells, dates, timestamps, unit_names
 from appraiser.tables.reading import FILE_COLUMN
 
 
@@ -31,6 +31,13 @@ class ColumnSpec(Struct, frozen=True):
     @property
     def is_input(self) -> bool:
         return self.role in ("text", "category", "number", "date") and not self.is_dropped
+
+    def unit_of(self, name: str) -> str:
+        """A number column's unit: that of its training cells, or else the one in its `name`."""
+        return self.unit or unit_names.in_name(name)
+
+    def expected_number(self, name: str) -> str:
+        return f"a number of {unit}" if (unit := self.unit_of(name)) else "a plain number"
 
     def parse(self, column: pl.Series) -> pl.Series:
         """A number column's values, or a date column's years."""

@@ -12,7 +12,6 @@ from typing import Any
 
 import numpy as np
 import polars as pl
-from msgspec.structs import replace
 
 from appraiser.curate import Dataset, Plan
 from appraiser.curate.cues import learn_cues
@@ -65,7 +64,7 @@ class Model:
         if history and dataset.times is not None:
             sales = Sales(np.nan_to_num(dataset.times), targets, history.brought_to_newest(dataset).targets.to_numpy())
             targets, weights = sales.values_now, history.weights(dataset)
-        plan = replace(dataset.plan, cues=learn_cues(dataset.plan, dataset.features))
+        plan = dataset.plan.with_cues(learn_cues(dataset.plan, dataset.features))
         rows = dataset.features, targets, plan.task, plan.inputs, dataset.groups
         engine = fit_engine(*rows, seed, pool=pool, weights=weights, sales=sales, encoder=encoder)
         return cls(plan, engine, history=history)

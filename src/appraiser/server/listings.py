@@ -1,4 +1,4 @@
-"""A request's listings as a table. Numbers and dates in text are read a column at a time, as a file's are."""
+"""A request's listings, and their answers. Numbers and dates in text are read a column at a time, as a file's are."""
 
 from typing import Any
 
@@ -8,12 +8,28 @@ from pydantic import BaseModel
 
 from appraiser.curate import Plan, misreadings
 from appraiser.curate.specs import ColumnSpec
+from appraiser.model import Model
 from appraiser.tables import as_table
 
 _LONGEST_AMOUNT = 100
 
 
-def table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
+def answers(
+    model: Model, body: BaseModel | list[BaseModel], reading: dict[str, Any], explain: bool, options: dict[str, Any]
+) -> list[dict[str, Any]]:
+    listings = model.read(_table_of(model.plan, body), source=None, **reading)
+    found = model.appraise(listings, **options).to_dicts()
+    for row, listing in enumerate(body if isinstance(body, list) else [body]):
+        understood = listings.understood.get(row, {})
+        missing = [name for name in _lacking(model.plan, listing) if name not in understood]
+        found[row] |= {key: value for key, value in [("understood", understood), ("missing", missing)] if value}
+    if explain:
+        for answer, explanation in zip(found, model.explain(listings), strict=True):
+            answer.update(reasons=explanation.reasons, comparables=explanation.comparables)
+    return found
+
+
+def _table_of(plan: Plan, body: BaseModel | list[BaseModel]) -> pl.DataFrame:
     """A cell that gives no number or date, or perhaps a wrong one, is refused with its place in the request."""
     rows = [listing.model_dump(by_alias=True) for listing in (body if isinstance(body, list) else [body])]
     problems = []
@@ -48,7 +64,7 @@ def typed_rows(plan: Plan, sent: Any) -> list[int]:
     return [row for row, listing in enumerate(listings) if is_free and "text" in listing]
 
 
-def lacking(plan: Plan, listing: BaseModel) -> list[str]:
+def _lacking(plan: Plan, listing: BaseModel) -> list[str]:
     """The inputs that a listing does not name. A null is no oversight."""
     given = listing.model_dump(by_alias=True, exclude_unset=True)
     return [name for name in plan.inputs if name not in given]
@@ -64,5 +80,5 @@ def _parse_texts(rows: list[dict[str, Any]], name: str, spec: ColumnSpec) -> dic
     for row, number in zip(rows, values, strict=True):
         if isinstance(row[name], str):
             row[name] = number
-    problem = "Input should be a number" + (f" of {spec.unit}" if spec.unit else "")
+    problem = f"Input should be {spec.expected_number(name)}"
     return dict.fromkeys(unread, problem) | misreadings.other_marks(texts, spec)

@@ -1,6 +1,5 @@
 """What a model accepts and answers, as types made from its columns. They validate requests and write the OpenAPI."""
 
-from collections.abc import Collection
 from typing import Annotated, Any
 
 from pydantic import (
@@ -20,14 +19,16 @@ from pydantic import (
 from appraiser.curate import Plan
 from appraiser.curate.target import names_currency
 from appraiser.engine.explanation import Comparable, Reason
+from appraiser.model import Model
 from appraiser.model.corrected import ShopComparable
 from appraiser.tables.limits import CELL_BYTES
 
 MOST_LISTINGS = 1000
 
 
-def listing_type(plan: Plan, matched_by: Collection[str]) -> type[BaseModel]:
+def listing_type(model: Model) -> type[BaseModel]:
     """Every field is optional. An unknown one is refused, since a misspelled name would silently spoil the estimate."""
+    plan, matched_by = model.plan, model.market.matched_by if model.market else ()
     fields: dict[str, Any] = {}
     for position, (column, spec) in enumerate(plan.columns.items()):
         also = ["text"] if column == plan.title and "text" not in plan.columns else []

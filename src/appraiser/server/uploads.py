@@ -30,7 +30,7 @@ def appraised(model: Model, upload: UploadFile, reading: dict[str, Any], options
     """Only the extension and date in the sender's file name are used, so it reaches no path and no header."""
     suffix = Path(upload.filename or "").suffix.lower()
     if suffix not in SUFFIXES:
-        raise AppraiserError(f"The file's name must end in one of {', '.join(SUFFIXES)}.")
+        raise AppraiserError(f"The file's name must end in one of {', '.join(SUFFIXES)}. Save it in such a format.")
     with TemporaryDirectory(prefix="appraiser-") as folder:
         received, result = Path(folder, f"upload{suffix}"), Path(folder, f"appraised{suffix}")
         with received.open("wb") as stream:
@@ -62,5 +62,7 @@ def _read(path: Path) -> list[pl.DataFrame]:
         parts.append(part)
         if sum(map(len, parts)) > MOST_ROWS or sum(each.estimated_size() for each in parts) > MOST_UNPACKED_BYTES:
             limit = f"{MOST_ROWS:,} rows and {MOST_UNPACKED_BYTES // 10**6} MB unpacked"
-            raise HTTPException(413, f"The limit for an upload is {limit}. Use appraiser predict for larger files.")
+            raise HTTPException(
+                413, f"The file holds more than an upload may: {limit}. Split it, or use appraiser predict."
+            )
     return parts

@@ -4,8 +4,7 @@ from collections import Counter
 
 import polars as pl
 
-from appraiser.tables import money, units
-from appraiser.tables.columns import ordered_words
+from appraiser.tables import money, unit_names, units
 from appraiser.tables.text import as_text
 from appraiser.tables.uncalculated import UNCALCULATED
 
@@ -51,7 +50,7 @@ _AMOUNTS = {mark: money.amounts(pl.col("cell"), mark) for mark in ".,"}
 
 
 def quantities(column: pl.Series, mark: str, unit: str) -> pl.Series:
-    """As `numbers`, with figures in a unit of the kind of `unit`, or of the one that ends the column's name.
+    """As `numbers`, with figures in a unit of the kind of `unit`, or of the one that the column's name gives.
 
     >>> quantities(pl.Series("weight_kg", ["6,8 kg", "500 g", "2", "3 cm"]), ".", "").to_list()
     [6.8, 0.5, 2.0, None]
@@ -59,11 +58,11 @@ def quantities(column: pl.Series, mark: str, unit: str) -> pl.Series:
     values = numbers(column, mark)
     if column.dtype != pl.String or values.null_count() == column.null_count():
         return values
-    last_word = "".join(ordered_words(column.name)[-1:])
-    if not (unit or units.is_known(last_word)):
-        return values
     bare, found = units.split(column)
-    worth = found.str.to_lowercase().replace_strict(units.worth_in(unit or last_word), default=None)
+    sizes = {spelling: unit_names.worth(spelling, unit, column.name) for spelling in found.drop_nulls().unique()}
+    if not any(sizes.values()):
+        return values
+    worth = found.replace_strict(sizes, default=None, return_dtype=pl.Float64)
     return values.fill_null((numbers(bare, mark) * worth).round_sig_figs(12))
 
 

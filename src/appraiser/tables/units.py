@@ -27,7 +27,7 @@ _SQUARE_METRES = {**dict.fromkeys(("m²", "m2", "sqm", "sq m"), 1.0), **dict.fro
 _FAMILIES = POUNDS, INCHES, _KILOMETRES, LITRES, _GIGABYTES, _SQUARE_METRES
 NAMES = frozenset().union(*_FAMILIES)
 
-_WITH_UNIT = r"""^\s*(?<figure>[-−+]?[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)\s*(?<unit>(?i:sq )?[\p{L}%°"][\p{L}/]{0,11}[²³2]?)\.?\s*$"""  # noqa: E501
+_WITH_UNIT = r"""^\s*(?<figure>[-−+]?[.,]?[0-9](?:[0-9.,'’\s]*[0-9])?)\s*(?<unit>''|(?i:sq\.? ?|square |fl\.? ?|fluid )?[\p{L}%°"″”][\p{L}/]{0,11}[²³23]?)\.?\s*$"""  # noqa: E501
 
 
 def split(cells: pl.Series) -> tuple[pl.Series, pl.Series]:

@@ -28,6 +28,14 @@ from appraiser.runtime.threads import map_threads
 
 Kind = TypeVar("Kind", bound=Learner)
 
+#: A row is partial if it lacks this much more weight than all but a few training rows did.
+_COMPLETE_SHARE, _MISSING_MARGIN = 0.995, 0.02
+
+
+def most_missing(cells: Cells, column_weights: np.ndarray) -> float:
+    shares = cells.missing_share(column_weights)
+    return float(np.quantile(shares, _COMPLETE_SHARE) if len(shares) else 0) + _MISSING_MARGIN
+
 
 @dataclass(frozen=True)
 class Engine:
@@ -43,6 +51,8 @@ class Engine:
     learners: list[Learner]
     #: For complete rows and, if there are several columns, for partial ones.
     stackers: list[Stacker]
+    #: `most_missing` among rows that have a title. Those without lack so much that a bare title would pass as complete.
+    most_missing_beside_title: Annotated[float | None, Key("columns/most_missing_beside_title")] = None
 
     @property
     def task(self) -> Task:
@@ -101,7 +111,8 @@ class Engine:
 
     def is_partial(self, cells: Cells) -> np.ndarray:
         """Whether each row lacks much more than training rows did."""
-        return (cells.missing_share(self.column_weights) > self.most_missing) & (len(self.stackers) > 1)
+        bar = np.where(cells.is_filled[:, 0], self.most_missing_beside_title or self.most_missing, self.most_missing)
+        return (cells.missing_share(self.column_weights) > bar) & (len(self.stackers) > 1)
 
     def predict(self, cells: Cells, is_partial: np.ndarray | None = None, jobs: int | None = None) -> Prediction:
         """No step looks at more than one row, so a row's prediction never depends on the rest of the batch."""

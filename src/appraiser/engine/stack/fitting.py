@@ -14,7 +14,7 @@ from appraiser.engine.native.lapack import one_blas_thread
 from appraiser.engine.pretrained.embeddings import Embeddings
 from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.classification import ClassificationStacker
-from appraiser.engine.stack.engine import Engine
+from appraiser.engine.stack.engine import Engine, most_missing
 from appraiser.engine.stack.folds import HeldOutRows, Holdout
 from appraiser.engine.stack.listings import Listings, Sales, titles_of
 from appraiser.engine.stack.memory import check_memory
@@ -73,7 +73,8 @@ def fit_engine(
         corpus=corpus,
         listings=Listings.of(titles, values[rows.order], rows.twins, rows.cells, columns, vocabulary, sales),
         column_weights=column_weights,
-        most_missing=float(np.quantile(rows.cells.missing_share(column_weights), 0.995)) + 0.02,
+        most_missing=most_missing(rows.cells, column_weights),
+        most_missing_beside_title=most_missing(rows.cells.take(rows.cells.is_filled[:, 0]), column_weights),
         title_hashes=np.unique(rows.title_hashes),
         learners=learners,
         stackers=stackers,
