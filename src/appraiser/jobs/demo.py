@@ -29,10 +29,16 @@ def demo(folder: Path) -> FitResult:
     """Leave a model, its report, a sample file and a competitor's file in `folder`."""
     if (folder / FILE_NAME).exists() and not (folder / SAMPLE).exists():
         raise AppraiserError(f"{folder} holds a model that the demo would replace. Choose another folder with -o.")
-    folder, sample = make_folder(folder, (), ()), catalogue(1500, seed=1)
-    write(_in_dollars(_with_slips(sample)), folder / SAMPLE)
-    write(competitor(sample, seed=2), folder / COMPETITOR)
+    folder = make_folder(folder, (), ())
+    write_samples(folder / SAMPLE, folder / COMPETITOR)
     return fit(_in_dollars(catalogue(3000)), output=folder, synthetic=True)
+
+
+def write_samples(mine: Path, market: Path) -> None:
+    """A synthetic shop's listings, and those of a competitor."""
+    sample = catalogue(1500, seed=1)
+    write(_in_dollars(_with_slips(sample)), mine)
+    write(competitor(sample, seed=2), market)
 
 
 def _in_dollars(listings: pl.DataFrame) -> pl.DataFrame:

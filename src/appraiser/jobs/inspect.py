@@ -27,3 +27,18 @@ def inspect(sources: Sequence[tables.Source], choices: Choices) -> Inspection:
 
 def _screen_shard(plan: Plan, shard: tables.Shard) -> pl.DataFrame:
     return screen(read_shard(shard, plan), plan)
+
+
+def first_rows(sources: Sequence[tables.Source], count: int) -> pl.DataFrame:
+    """At most `count` rows, as they were read."""
+    parts: list[pl.DataFrame] = []
+    for part in tables.batches(*sources):
+        parts.append(part)
+        if sum(map(len, parts)) >= count:
+            break
+    return tables.concat(parts).head(count)
+
+
+def reasons_to_leave_out(table: pl.DataFrame, plan: Plan) -> pl.Series:
+    """Row for row, null where the row is used."""
+    return screen(plan.align(table), plan)["reason"]

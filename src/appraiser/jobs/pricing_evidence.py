@@ -1,6 +1,6 @@
 """What a repricing goes by: a comparison with the market, and an audit or a model for the products that it lacks."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from datetime import date
 from os import PathLike
@@ -16,13 +16,16 @@ from appraiser.jobs import compare
 from appraiser.jobs.audit import audit_files, judge
 from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
+from appraiser.market.comparison import full_title
 from appraiser.market.files import ShopFile
 from appraiser.market.pricing.products import products_of
 from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers, product_has_offers
 from appraiser.model import FILE_NAME, Model, load
+from appraiser.runtime.checkpoints import kept_table
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import log
 from appraiser.tables import as_table, currencies, dates
+from appraiser.tables.separators import chosen_separator
 from appraiser.tables.sources import files_behind
 from appraiser.tables.uncalculated import UNCALCULATED
 
@@ -37,6 +40,8 @@ class Sources:
     marks: Any = None
     seed: int = 0
     scheduler: str | None = None
+    #: A folder that keeps the evidence from files, so that a run with other rules need not gather it again.
+    cache: Path | None = None
 
     @property
     def files(self) -> list[Path]:
@@ -46,31 +51,45 @@ class Sources:
 
 def gather_evidence(
     data: Any, table: pl.DataFrame, prices: pl.DataFrame, choices: Choices, sources: Sources, fills: bool
-) -> tuple[Shop, pl.DataFrame]:
-    """My shop, and each row's `product` and the columns that `propose` takes.
+) -> pl.DataFrame:
+    """Each row's `name`, `id`, `brand`, `category` and `product`, and the columns that `propose` takes.
 
     `prices` is the table's price list, and `fills` says whether an empty price may need an estimate.
     """
     model = sources.model if isinstance(sources.model, Model | None) else load(sources.model)
+    given = data
+
+    def kept(name: str, gather: Callable[[], pl.DataFrame], files: Any, *settings: object) -> pl.DataFrame:
+        if sources.cache is None:
+            return gather()
+        settings += choices, sources.seed, chosen_separator.get(), date.today()  # a sale may have ended
+        return kept_table(sources.cache / name, files_behind(given, *files), settings, gather)
+
+    def offers() -> pl.DataFrame:
+        mine, offered = _offers(data, table, choices, sources)
+        labels = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
+        return labels.hstack(offered).with_columns(product=products_of(mine))
+
     if uncalculated := [each for each in table.select(pl.selectors.string()) if UNCALCULATED in each]:
         data = table = table.with_columns(each.replace(UNCALCULATED, None) for each in uncalculated)
-    mine, offers = _offers(data, table, choices, sources)
-    rows = offers.with_columns(product=products_of(mine))
+    rows = kept("offers", offers, [sources.market, sources.marks], sources.rename, sources.rates)
     price, is_listing = pl.lit(prices["price"]), pl.lit(prices["is_listing"])
     needs_verdict = (price > 0) & ~product_has_offers()
     needs_estimate = price.is_null() & ~has_offers() & fills
-    verdicts = None
+    verdicts = _no_verdicts(table)
     if model:
         verdicts = _judged_by(model, table, choices, _repricing_date(model, data, table))
     elif len(rows.filter(is_listing, needs_verdict | needs_estimate)):
-        verdicts = _audited(table, choices, sources)
-    if verdicts is None:
-        verdicts = pl.DataFrame(schema=MODEL_SCHEMA).clear(len(table))
-    return mine, rows.hstack(verdicts.select(list(MODEL_SCHEMA)))
+        verdicts = kept("audit", lambda: _audited(table, choices, sources), [], sources.market is None)
+    return rows.hstack(verdicts.select(list(MODEL_SCHEMA)))
 
 
-def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.DataFrame | None:
-    """None if the file is too small or too uniform to learn from, and there is a market to go by."""
+def _no_verdicts(table: pl.DataFrame) -> pl.DataFrame:
+    return pl.DataFrame(schema=MODEL_SCHEMA).clear(len(table))
+
+
+def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.DataFrame:
+    """Empty verdicts if the file is too small or too uniform to learn from, and there is a market to go by."""
     try:
         return audit_files(table, None, choices, None, sources.seed, sources.scheduler, is_for_now=True).added
     except AppraiserError as error:
@@ -78,7 +97,7 @@ def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.Data
             remedy = "Give competitors' prices with --market, or a --model."
             raise AppraiserError(f"The prices cannot be audited: {error} {remedy}") from error
         log.info(f"Only products that the market has can move, since the prices cannot be audited: {error}")
-        return None
+        return _no_verdicts(table)
 
 
 def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) -> tuple[Shop, pl.DataFrame]:

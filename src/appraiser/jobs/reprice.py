@@ -12,7 +12,6 @@ from appraiser.curate import Choices, Plan, names
 from appraiser.curate.planning import decide
 from appraiser.jobs.compare import refuse_lost_marks
 from appraiser.jobs.pricing_evidence import Sources, gather_evidence
-from appraiser.market.comparison import full_title
 from appraiser.market.pricing.change_log import LogStyle
 from appraiser.market.pricing.changes import Repricing, change_prices
 from appraiser.market.pricing.price_file import write_prices
@@ -128,9 +127,8 @@ def reprice_files(request: Request) -> Result:
     if rules.where and not prices["is_listing"].any():
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
     fills = rules.general.fill or any(own.get("fill") for named in rules.exceptions.values() for own in named.values())
-    mine, evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
-    labels = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
-    repricing = change_prices(pl.concat([labels, prices, evidence], how="horizontal"), rules, plan.currency)
+    evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
+    repricing = change_prices(pl.concat([prices, evidence], how="horizontal"), rules, plan.currency)
     log_style = LogStyle.of(files, table)
     if output := request.output:
         # The file to import comes last, so that it never lies beside the log of another run.

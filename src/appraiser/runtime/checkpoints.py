@@ -39,6 +39,26 @@ class Checkpoints:
         return self.folder / f"{index:06}.arrow"
 
 
+def fingerprint(inputs: Iterable[Path], settings: object) -> str:
+    """It changes with the files, with the `repr` of the settings, and with the program's version."""
+    files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
+    return hashlib.sha256(repr((version("appraiser"), files, settings)).encode()).hexdigest()[:16]
+
+
+def kept_table(
+    folder: Path, inputs: Iterable[Path], settings: object, compute: Callable[[], pl.DataFrame]
+) -> pl.DataFrame:
+    """What `compute` gives. `folder` keeps it, until it is asked for with other inputs or settings."""
+    file = folder / f"{fingerprint(inputs, settings)}.arrow"
+    if file.exists():
+        return pl.read_ipc(file.read_bytes())
+    table = compute()
+    shutil.rmtree(folder, ignore_errors=True)
+    with atomic(file) as scratch:
+        table.write_ipc(scratch, compression="lz4")
+    return table
+
+
 @contextmanager
 def checkpoints(output: Path, inputs: Iterable[Path], settings: object) -> Iterator[Checkpoints]:
     """A hidden folder beside `output`, removed when the block finishes.
@@ -46,10 +66,8 @@ def checkpoints(output: Path, inputs: Iterable[Path], settings: object) -> Itera
     What an earlier run left there is kept only if the inputs and the `repr` of the settings are the same. A second
     job with this output waits its turn.
     """
-    files = [(str(path.resolve()), path.stat().st_size, path.stat().st_mtime_ns) for path in inputs]
-    job = hashlib.sha256(repr((version("appraiser"), files, settings)).encode()).hexdigest()[:16]
     home = output.resolve().with_name(f".{output.resolve().name}.shards")
-    folder = home / job
+    folder = home / fingerprint(inputs, settings)
     with needing_room(output), locked(home.with_name(f"{home.name}.lock"), output):
         if home.exists() and not folder.exists():
             shutil.rmtree(home)

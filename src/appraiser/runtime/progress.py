@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, TypeVar
 
 if TYPE_CHECKING:
@@ -20,6 +21,15 @@ log = logging.getLogger("appraiser")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _bars: Progress | None = None
 _wants_bars = False
+_watcher: Callable[[list[Bar]], None] | None = None
+_watched: list[Bar] = []
+
+
+@dataclass(eq=False)
+class Bar:
+    description: str
+    total: float | None
+    done: float = 0
 
 
 def printable(text: str) -> str:
@@ -46,6 +56,27 @@ def show_on_terminal() -> None:
     log.propagate = False
 
 
+def watch_bars(watcher: Callable[[list[Bar]], None]) -> None:
+    """From here on, hand the open bars to `watcher` whenever one changes, outermost first."""
+    global _watcher
+    _watcher = watcher
+
+
+@contextmanager
+def _watched_bar(bar: Bar, watcher: Callable[[list[Bar]], None]) -> Iterator[Callable[..., None]]:
+    def advance(steps: float = 1) -> None:
+        bar.done += steps
+        watcher(list(_watched))
+
+    _watched.append(bar)
+    try:
+        advance(0)
+        yield advance
+    finally:
+        _watched.remove(bar)
+        advance(0)
+
+
 @contextmanager
 def _live_bars() -> Iterator[Progress]:
     """The one live display, which nested bars share."""
@@ -67,6 +98,10 @@ def _live_bars() -> Iterator[Progress]:
 @contextmanager
 def progress(description: str, total: float | None = None) -> Iterator[Callable[..., None]]:
     """Show a bar while the block runs. Yields `advance(steps=1)`."""
+    if _watcher:
+        with _watched_bar(Bar(description, total), _watcher) as advance:
+            yield advance
+        return
     if not _wants_bars:
         yield lambda steps=1: None
         return

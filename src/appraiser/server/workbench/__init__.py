@@ -1,0 +1,1 @@
+"""The whole job in a browser: screens and a work folder around `appraiser.jobs`."""

@@ -1,0 +1,131 @@
+"""The routes that change something. Each ends by sending the browser to a screen."""
+
+import shutil
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Depends, Form, HTTPException, Request, UploadFile
+from fastapi.responses import RedirectResponse, Response
+
+from appraiser.jobs import demo, marking
+from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic
+from appraiser.server.workbench.controls import edited
+from appraiser.server.workbench.outcomes import Results
+from appraiser.server.workbench.problems import MOST_UPLOAD_BYTES
+from appraiser.server.workbench.steps import COMPARE, READ, STEPS
+from appraiser.server.workbench.visits import Visit, Visiting
+from appraiser.server.workbench.work import MARKS, Kind, Work, stem_and_suffix
+
+router = APIRouter()
+
+
+async def _fields(request: Request) -> dict[str, str]:
+    return {name: value for name, value in (await request.form()).items() if isinstance(value, str)}
+
+
+@router.post("/work", max_body_size=MOST_UPLOAD_BYTES)
+def create(visit: Visiting, files: list[UploadFile]) -> Response:
+    first, *others = _labels(files)
+    with visit.runner.lock:
+        work = visit.runner.workspace.create(first + f" and {len(others)} more" * bool(others))
+        _store(work, "listings", files)
+        return _changed(visit, work)
+
+
+@router.post("/demo")
+def create_demo(visit: Visiting) -> Response:
+    with visit.runner.lock:
+        work = visit.runner.workspace.create("Demo: a synthetic shop")
+        demo.write_samples(work.place_for("listings", demo.SAMPLE), work.place_for("competitors", demo.COMPETITOR))
+        visit.runner.start(work, READ)
+        return visit.show(work)
+
+
+@router.post("/work/{id}/delete")
+def delete(visit: Visiting) -> Response:
+    with visit.work() as work:
+        for step in STEPS.values():
+            visit.runner.cancel(work, step)
+        work.delete()
+    return RedirectResponse(f"{visit.root}/?deleted={'partly' if work.folder.exists() else 'wholly'}", 303)
+
+
+@router.post("/work/{id}/{step}/files", max_body_size=MOST_UPLOAD_BYTES)
+def add_files(visit: Visiting, files: list[UploadFile]) -> Response:
+    _labels(files)
+    with visit.work() as work:
+        kind = visit.step.needs[-1]
+        if kind == "new-listings":  # each file is priced on its own
+            work.remove(work.files(kind))
+        _store(work, kind, files)
+        return _changed(visit, work)
+
+
+@router.post("/work/{id}/{step}/files/remove")
+def remove_file(visit: Visiting, name: Annotated[str, Form()]) -> Response:
+    with visit.work() as work:
+        work.remove({name}.intersection(work.files(visit.step.needs[-1])))
+        return _changed(visit, work)
+
+
+@router.post("/work/{id}/{step}/options/{option}")
+def set_option(visit: Visiting, option: str, form: Annotated[dict[str, str], Depends(_fields)]) -> Response:
+    if not (owner := visit.step.owners.get(option)):
+        raise HTTPException(404)
+    with visit.work() as work:
+        was_refused = visit.runner.state(work, visit.step) == "refused"
+        work.record.options[owner] = edited(work.record.options.get(owner, {}), option, form)
+        work.save()
+        return _changed(visit, work, runs=was_refused or visit.step.is_live)
+
+
+@router.post("/work/{id}/{step}/start")
+def start(visit: Visiting) -> Response:
+    with visit.work() as work:
+        visit.runner.start(work, visit.step)
+        return visit.show(work)
+
+
+@router.post("/work/{id}/{step}/cancel")
+def cancel(visit: Visiting) -> Response:
+    with visit.work() as work:
+        visit.runner.cancel(work, visit.step)
+        return visit.show(work)
+
+
+@router.post("/work/{id}/{step}/marks")
+def mark_pair(
+    visit: Visiting,
+    pair: Annotated[int, Form(ge=0)],
+    version: Annotated[str, Form()],
+    mark: Annotated[Literal["right", "wrong", "none"], Form()],
+) -> Response:
+    with visit.work() as work:
+        results = Results(work, COMPARE)
+        pairs, outcome = results.pairs_to_review(), results.outcome()
+        if pairs is None or outcome is None or outcome.signature != version or pair >= len(pairs):
+            raise AppraiserError("The matches have changed since this page was drawn. Reload it.")
+        if not work.path(MARKS).exists():
+            work.claim([MARKS])
+        marking.mark(pairs[pair], None if mark == "none" else mark == "right", work.path(MARKS))
+        visit.runner.cancel_outdated(work)
+        return visit.show(work, f"?pair={pair + (mark != 'none')}")
+
+
+def _labels(files: list[UploadFile]) -> list[str]:
+    """Every name is checked before any file is stored."""
+    return ["".join(stem_and_suffix(file.filename or "")) for file in files]
+
+
+def _store(work: Work, kind: Kind, files: list[UploadFile]) -> None:
+    for file in files:
+        with atomic(work.place_for(kind, file.filename or "")) as scratch, scratch.open("wb") as stream:
+            shutil.copyfileobj(file.file, stream)
+
+
+def _changed(visit: Visit, work: Work, runs: bool = True) -> Response:
+    visit.runner.cancel_outdated(work)
+    visit.runner.start(work, READ)
+    if runs:
+        visit.runner.start(work, visit.step)
+    return visit.show(work)

@@ -1,0 +1,114 @@
+"""The commands' options as a shop owner meets them: a name in plain words, and a kind of control."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from appraiser.server.workbench.work import Options
+
+
+@dataclass(frozen=True)
+class Control:
+    label: str
+    kind: Literal["column", "columns", "choice", "text", "switch", "pairs", "condition"]
+    help: str = ""
+    #: What holds while the option is not set.
+    default: str = "Decide for me"
+    #: Values and their names. For pairs, what each side is called, and the list of columns that it is from.
+    choices: Mapping[str, str] = field(default_factory=dict)
+
+
+CONTROLS = {
+    "target": Control("Column to predict", "column"),
+    "task": Control("It holds", "choice", choices={"price": "Prices", "number": "Other numbers", "label": "Labels"}),
+    "date": Control("Date of each price", "column", choices={"none": "The prices have no date"}),
+    "keep": Control("Use anyway", "columns"),
+    "drop": Control("Leave out", "columns"),
+    "group": Control("Same product", "column", "Rows with one value in this column are one product."),
+    "where": Control("Only some rows", "condition"),
+    "decimal": Control("Decimal mark", "choice", choices={".": "A point: 1,299.50", ",": "A comma: 1.299,50"}),
+    "sep": Control(
+        "Sign between columns", "choice", choices={",": "Comma", ";": "Semicolon", "tab": "Tab", "|": "Bar"}
+    ),
+    "split": Control(
+        "Rows to test on",
+        "choice",
+        choices={"group": "Whole products", "random": "Any rows", "time": "The newest rows"},
+    ),
+    "map": Control(
+        "Matching columns",
+        "pairs",
+        "Two columns that hold the same thing under different names.",
+        choices={"This column": "ours", "is the same as": "theirs"},
+    ),
+    "rates": Control(
+        "Exchange rates", "pairs", choices={"Their currency, such as EUR": "", "One of it is worth, in yours": ""}
+    ),
+    "set": Control("Same value in every row", "pairs", choices={"Column": "theirs", "Value": ""}),
+    "as-of": Control("Price for the date", "text", "Such as 2025-12-31, or today.", "Each row's own"),
+    "max-change": Control("Largest change", "text", "No price moves further.", "10%"),
+    "min-margin": Control("Lowest margin", "text", "Needs your costs in the file.", "0%"),
+    "position": Control("Aim", "text", "-2% is just under the market. Or write lowest.", "0%"),
+    "round": Control("Price endings", "text", ".99, or 5 for multiples of 5, or none.", "As they are"),
+    "only": Control("Direction", "choice", "", "Up and down", {"raise": "Only up", "lower": "Only down"}),
+    "floor": Control("Never below", "column", default="No column"),
+    "ceiling": Control("Never above", "column", default="No column"),
+    "cost": Control("Your cost", "column"),
+    "fill": Control("Give a price to listings that have none", "switch"),
+    "whole": Control("Write the whole file, with every column", "switch"),
+}
+
+#: The tests that the control for a condition offers, in SQL.
+TESTS = {
+    "is": "{column} = '{text}'",
+    "is not": "{column} <> '{text}'",
+    "contains": "{column} ILIKE '%{text}%'",
+    "is above": "{column} > {figure}",
+    "is below": "{column} < {figure}",
+}
+
+
+def edited(options: Options, name: str, form: Mapping[str, str]) -> Options:
+    """The options after a control's form was sent.
+
+    >>> edited({"drop": ["sku"]}, "drop", {"add": "url"})
+    {'drop': ['sku', 'url']}
+    >>> edited({}, "where", {"column": "Type", "test": "is", "text": "Men's"})
+    {'where': ['"Type" = \\'Men\\'\\'s\\'']}
+    """
+    values = options.get(name, [])
+    if "remove" in form:
+        values = [value for value in values if value != form["remove"]]
+    elif "add" in form:
+        values = [*values, form["add"]]
+    elif "left" in form:
+        left = form["left"].strip()
+        values = [*(value for value in values if not value.startswith(f"{left}=")), f"{left}={form.get('right', '')}"]
+    elif form.get("test") in TESTS:
+        test = _condition(form.get("column", ""), form["test"], form.get("text", ""))
+        values = [" AND ".join([*(f"({value})" if " or " in value.lower() else value for value in values), test])]
+    else:
+        values = [form.get("value", "")]
+    values = [value for value in dict.fromkeys(values) if value.strip()]
+    return {option: given for option, given in (options | {name: values}).items() if given}
+
+
+def _condition(column: str, test: str, text: str) -> str:
+    text = text.strip().replace("'", "''")
+    figure = text if re.fullmatch(r"-?\d+(\.\d+)?", text) else f"'{text}'"
+    return TESTS[test].format(column='"{}"'.format(column.replace('"', '""')), text=text, figure=figure)
+
+
+def in_page_words(message: str) -> str:
+    """A message for the command line, with each option called what its control is.
+
+    >>> in_page_words("Choose with --target COL.")
+    'Choose with “Column to predict”.'
+    """
+
+    def control(found: re.Match[str]) -> str:
+        return f"“{CONTROLS[found[1]].label}”" if found[1] in CONTROLS else found[0]
+
+    message = re.sub(r" \(\w+= in Python\)", "", message)
+    return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: (?:[A-Z_=]*COL\b|DATE))?", control, message)

@@ -1,0 +1,130 @@
+"""The steps of a piece of work. Each is one command, whose files and options come from the work's record."""
+
+import shlex
+from dataclasses import dataclass, field
+from pathlib import PurePosixPath
+
+from appraiser.market.marks import holds_marks
+from appraiser.runtime.checkpoints import fingerprint
+from appraiser.server.workbench.controls import CONTROLS
+from appraiser.server.workbench.work import MARKS, Kind, Options, Work
+from appraiser.tables.writing import SUFFIXES
+
+MODEL = "model"
+
+
+@dataclass(frozen=True)
+class Order:
+    """What a job is given. The paths start at the work's folder."""
+
+    command: str
+    files: list[str]
+    options: Options
+    output: str | None = None
+    market: list[str] = field(default_factory=list)
+    marks: str | None = None
+
+    def one(self, option: str) -> str | None:
+        return next(iter(self.every(option)), None)
+
+    def every(self, option: str) -> list[str]:
+        return self.options.get(option, [])
+
+    @property
+    def mine(self) -> str:
+        """The files as one argument."""
+        return self.files[0] if len(self.files) == 1 else "listings"
+
+    @property
+    def arguments(self) -> list[str]:
+        words = {
+            "predict": [MODEL, *self.files],
+            "compare": [self.mine, *self.market],
+            "reprice": [self.mine, *(word for file in self.market for word in ("--market", file))],
+        }.get(self.command, self.files)
+        words = [self.command, *words, *(["--marks", self.marks] if self.marks else [])]
+        for option, values in self.options.items():
+            for value in values:
+                words += [f"--{option}"] if CONTROLS[option].kind == "switch" else [f"--{option}", value]
+        return [*words, "-o", self.output] if self.output else words
+
+
+@dataclass(frozen=True)
+class Step:
+    name: str
+    title: str
+    command: str
+    #: The options that are set on its screen.
+    own: tuple[str, ...] = ()
+    #: By earlier step, the options that it takes over from there.
+    inherited: dict[str, tuple[str, ...]] = field(default_factory=dict)
+    #: Without an extension, unless it is a folder: that follows the input's.
+    output: str | None = None
+    #: The uploads without which it cannot run.
+    needs: tuple[Kind, ...] = ("listings",)
+    #: Whether it runs again at each change of an option.
+    is_live: bool = False
+
+    @property
+    def owners(self) -> dict[str, str]:
+        """For each option that can be set here, the step under which it is stored."""
+        owners = {option: step for step, options in self.inherited.items() for option in options}
+        return owners | dict.fromkeys(self.own, self.name)
+
+    def can_run(self, work: Work) -> bool:
+        return all(map(work.files, self.needs))
+
+    def order(self, work: Work) -> Order:
+        options: Options = {}
+        for step, names in (*self.inherited.items(), (self.name, self.own)):
+            stored = work.record.options.get(step, {})
+            options |= {name: stored[name] for name in names if name in stored}
+        files = work.files(self.needs[0])
+        market = work.files("competitors") if self.command in ("compare", "reprice") else []
+        if self.command == "reprice" and not market:
+            options = {name: values for name, values in options.items() if name not in _MARKET}
+        output = self.output if self.output in (None, MODEL) else f"{self.output}{_suffix(files)}"
+        marks = MARKS if market and holds_marks(work.folder / MARKS) else None
+        return Order(self.command, files, options, output, market, marks)
+
+    def signature(self, work: Work, *, with_marks: bool = True) -> str:
+        """It changes whenever the result would."""
+        order = self.order(work)
+        files = [*order.files, *order.market, *([order.marks] if order.marks and with_marks else [])]
+        model = FIT.signature(work) if self is PRICE else None
+        return fingerprint([work.folder / name for name in files], (order.options, model))
+
+    def command_line(self, work: Work) -> str:
+        return f"cd {shlex.quote(str(work.folder))}\n{shlex.join(['appraiser', *self.order(work).arguments])}"
+
+
+def _suffix(files: list[str]) -> str:
+    """The first file's, if that format can be written."""
+    suffix = PurePosixPath("".join(files[:1]).removesuffix(".gz")).suffix
+    return suffix if suffix in SUFFIXES else ".xlsx" if suffix in (".xls", ".ods") else ".csv"
+
+
+_READING = "target", "task", "date", "keep", "drop", "group", "where", "decimal", "sep"
+_ANY_SHOP = "target", "drop", "where", "decimal", "sep"
+_MARKET = "map", "rates"
+RULES = "max-change", "min-margin", "position", "round", "only", "floor", "ceiling", "cost", "fill"
+
+READ = Step("read", "Your file", "inspect", _READING, is_live=True)
+FIT = Step("fit", "Learn", "fit", ("split",), {"read": _READING}, MODEL)
+PRICE = Step(
+    "price", "New listings", "predict", ("map", "set", "as-of", "sep"), output="estimated", needs=("new-listings",)
+)
+AUDIT = Step("audit", "Check prices", "audit", (), {"read": _READING}, "audited")
+COMPARE = Step(
+    "compare", "Competitors", "compare", _MARKET, {"read": _ANY_SHOP}, "compared", ("listings", "competitors")
+)
+REPRICE = Step(
+    "reprice",
+    "Reprice",
+    "reprice",
+    (*RULES, "where", "whole"),
+    {"read": (*_ANY_SHOP, "group"), "compare": _MARKET},
+    "new-prices",
+    is_live=True,
+)
+STEPS = {step.name: step for step in (READ, FIT, PRICE, AUDIT, COMPARE, REPRICE)}

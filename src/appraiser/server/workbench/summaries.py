@@ -1,0 +1,116 @@
+"""The jobs' results as the screens show them: plain values, and tables under headings that a shop owner knows."""
+
+from dataclasses import asdict
+from typing import Any
+
+import polars as pl
+
+from appraiser.curate import Plan
+from appraiser.curate.summary import Inspection
+from appraiser.jobs.audit import Audit
+from appraiser.market.comparison import Comparison, full_title
+from appraiser.market.pricing.changes import Repricing
+from appraiser.server.workbench.controls import in_page_words
+from appraiser.tables import append_columns, cells
+from appraiser.tables.formatting import clip
+from appraiser.views import gaps
+from appraiser.views.findings import Findings
+from appraiser.views.price_changes import DEMAND, PriceChanges
+from appraiser.views.verdict import verdict
+
+#: The column of a table that has its rows' numbers in a spreadsheet, where the header is row 1.
+ROW_NUMBER = "__row__"
+_ROW = (pl.int_range(pl.len()) + 2).alias(ROW_NUMBER)
+
+
+def of_inspection(found: Inspection, rows: pl.DataFrame) -> dict[str, Any]:
+    plan = found.plan
+    columns = [
+        {"name": name, "role": spec.role, "why": spec.reason, "is_used": spec.is_input, "example": _example(rows, name)}
+        for name, spec in plan.columns.items()
+    ]
+    shares = () if plan.task.has_classes else (0, 0.5, 1)
+    spread = [plan.format_value(found.distribution.quantile(share)) for share in shares]
+    return found.to_json() | {"columns": columns, "spread": spread}
+
+
+def _example(rows: pl.DataFrame, name: str) -> str:
+    filled = cells.text(rows[name].drop_nulls().head(100)).drop_nulls() if name in rows else pl.Series()
+    return clip(filled[0], 60) if len(filled) else ""
+
+
+def with_reasons(rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
+    words = {reason: in_page_words(reason) for reason in reasons.drop_nulls().unique()}
+    return _with_first(rows, reasons.replace(words).to_frame("Left out because"))
+
+
+def of_fit(findings: Findings) -> dict[str, Any]:
+    found = verdict(findings)
+    return asdict(found) | {"details": list(found.details.values())}
+
+
+def answers_first(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
+    first = [name for name in (plan.title, *plan.task.outputs) if name and name in rows]
+    figures = [cells.numbers(rows[name]) for name in ("estimate", "low", "high") if name in rows]
+    rows = rows if plan.task.has_classes else rows.with_columns(figures)
+    return rows.select(*(rows[name] for name in dict.fromkeys([*first, *rows.columns])))
+
+
+def audited_rows(audit: Audit) -> pl.DataFrame:
+    plan, added = audit.plan, audit.added
+    aligned = plan.align(audit.given)
+    names = [aligned[plan.title].alias("Listing")] if plan.title else []
+    headings = {"estimate": "Estimate", "low": "From", "high": "To", "probability": "Probability", "caution": "Caution"}
+    answers = [added[name].alias(heading) for name, heading in headings.items() if name in added]
+    judged = added.select(
+        _ROW, *names, added["verdict"].alias("Verdict"), plan.targets(aligned).alias("Yours"), *answers
+    )
+    return _with_first(audit.given, judged)
+
+
+def _with_first(rows: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
+    """The user's columns keep their names."""
+    joined = append_columns(rows, first)
+    return joined[:, rows.width :].hstack(rows)
+
+
+def of_comparison(comparison: Comparison) -> dict[str, Any]:
+    same = gaps.Gaps.of(comparison, "same")
+    return {
+        "counts": gaps.counts(comparison),
+        "gap": gaps.format_gap(same.median) if len(same) else None,
+        "currency": comparison.mine.currency,
+    }
+
+
+def compared_rows(comparison: Comparison) -> pl.DataFrame:
+    mine = comparison.mine.listings.select(_ROW, full_title().alias("Product"), pl.col("price").alias("Your price"))
+    headings = {
+        "Market price": pl.col("market_price"),
+        "Gap in %": (100 * pl.col("gap")).round(1),
+        "Match": pl.col("match"),
+        "Their listing": pl.col("match_title"),
+        "Sure in %": (100 * pl.col("match_probability")).round(),
+        "Offers": pl.col("offers"),
+    }
+    return mine.hstack(comparison.added.select(**headings)).drop_nulls("Match")
+
+
+def of_repricing(repricing: Repricing) -> dict[str, Any]:
+    changes = PriceChanges(repricing)
+    effects = [
+        (name, write(effect.before), write(effect.after))
+        for name, effect, write in (
+            ("Average margin", changes.margin, "{:.1%}".format),
+            ("Stock value", changes.stock_value, changes.total),
+            ("Gross profit on the stock", changes.stock_profit, changes.total),
+        )
+        if effect
+    ]
+    return {"counts": changes.counts, "changed": changes.changed, "effects": effects, "demand": DEMAND}
+
+
+def changed_rows(repricing: Repricing) -> pl.DataFrame:
+    headings = {"product": "Product", "action": "Action", "old": "Old price", "new": "New price"}
+    headings |= {"percent": "Change in %", "evidence": "Why", "rule": "Limited by", "row": ROW_NUMBER, "id": "Id"}
+    return repricing.log.select(*headings).rename(headings)
