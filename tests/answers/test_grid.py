@@ -62,6 +62,12 @@ def test_the_caller_gives_formats_row_numbers_and_a_first_view():
     assert grid_page(STOCK.clear(), GridQuery(sort="price", search="a"))["rows"] == []
 
 
+def test_figures_with_a_unit_are_numbers():
+    weights = pl.DataFrame({"weight": ["10 kg", "900 g", "2 kg", "50 g"]})
+    rows = grid_page(weights, GridQuery.where({"weight": ">100 g"}, sort="weight"))["rows"]
+    assert [row["cells"] for row in rows] == [["900 g"], ["2 kg"], ["10 kg"]]
+
+
 def test_a_comparison_needs_a_number():
     with pytest.raises(AppraiserError, match="put a number after the sign"):
         numbers(GridQuery.where({"price": ">cheap"}))

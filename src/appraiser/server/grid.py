@@ -24,7 +24,7 @@ import polars as pl
 from pydantic import BaseModel, Field
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.tables import cells, money
+from appraiser.tables import cells, money, units
 from appraiser.tables.formatting import clip
 from appraiser.tables.text import as_text
 
@@ -121,7 +121,8 @@ def _passes(column: pl.Series, text: str, format_cell: Format | None) -> pl.Seri
 
 def _bound(figure: str, column: pl.Series) -> float:
     """The number in a comparison. Shares are stored as fractions, unless the cells have a percent sign themselves."""
-    bound = cells.numbers(pl.Series([figure.removesuffix("%")]), _decimal_mark(column)).item()
+    mark, unit = _notation(column)
+    bound = cells.quantities(pl.Series([figure]), mark, unit or "%").item()
     if bound is None:
         raise AppraiserError(f"To filter {clip(column.name, 40)!r} by size, put a number after the sign, as in >100.")
     return bound / 100 if figure.endswith("%") and column.dtype.is_numeric() else bound
@@ -140,13 +141,18 @@ def _probe(column: pl.Series) -> pl.Series:
     return filled.gather_every(len(filled) // _PROBE_CELLS + 1)
 
 
-def _decimal_mark(column: pl.Series) -> str:
-    return money.decimal_mark(_probe(column)).mark
+def _notation(column: pl.Series) -> tuple[str, str]:
+    """The decimal mark of a column's figures, and the commonest unit after them."""
+    if column.dtype != pl.String:
+        return ".", ""
+    probe = _probe(column)
+    found = cells.counts(units.split(probe)[1]).most_common(1)
+    return money.decimal_mark(cells.figures(probe)).mark, found[0][0] if found else ""
 
 
 def _values(column: pl.Series) -> pl.Series:
     if column.dtype == pl.String:
-        return cells.numbers(column.str.strip_suffix("%"), _decimal_mark(column)).fill_nan(None)
+        return cells.quantities(column, *_notation(column)).fill_nan(None)
     return column if column.dtype.is_integer() else column.cast(pl.Float64).fill_nan(None)
 
 
