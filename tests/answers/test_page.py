@@ -70,7 +70,7 @@ def test_categories_have_lists_and_numbers_their_units(page, address, listings):
 def test_each_failure_names_its_own_cause(page, address, tmp_path):
     def upload(name, message, size=0, is_removed=False):
         with (tmp_path / name).open("wb") as file:
-            file.write(b"title\nLamp\n")
+            file.write(b'[{"title": ')
             file.truncate(size or None)
         page.set_input_files("[type=file]", tmp_path / name)
         if is_removed:
@@ -87,7 +87,7 @@ def test_each_failure_names_its_own_cause(page, address, tmp_path):
 
     upload("large.csv", "over the limit of 50 MB", size=60_000_000)
     upload("notes.pdf", "must end in one of")
-    upload("broken.xlsx", "The file")
+    upload("broken.json", "Correct the file")
     upload("gone.csv", "Choose it again", is_removed=True)
     page.route("**/predict/file", lambda route: route.fulfill(status=500, body="Internal Server Error"))
     upload("fine.csv", "The server failed")

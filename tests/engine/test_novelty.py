@@ -34,6 +34,21 @@ def test_shared_boilerplate_does_not_hide_another_trade(kind):
         assert model.appraise(ads(PHONES, 200, 2).select(columns))["unfamiliar"].mean() < 0.05
 
 
+def test_training_rows_without_a_text_do_not_make_a_bare_text_unfamiliar():
+    def reviews(count, seed):
+        random = np.random.default_rng(seed)
+        words = ["".join(word) for word in np.random.default_rng(0).choice(list("abcdefgh"), (600, 5))]
+        is_liked = random.random(count) < 0.5
+        texts = [" ".join([*random.choice(words, 30), "love it" if liked else "sent back"]) for liked in is_liked]
+        shelves = {name: random.choice([f"{name} a", f"{name} b"], count) for name in ("floor", "aisle", "shelf")}
+        return pl.DataFrame({"review": texts, **shelves}), is_liked
+
+    table, is_liked = reviews(600, 1)
+    model = AppraiserClassifier().fit(table.with_columns(table["review"].scatter(range(0, 600, 100), None)), is_liked)
+    assert model.appraise(reviews(200, 2)[0].select("review"))["unfamiliar"].mean() < 0.08
+    assert model.appraise(ads(FURNITURE, 50, 1).select(review="title"))["unfamiliar"].all()
+
+
 def cars(count, seed):
     random = np.random.default_rng(seed)
     year, miles = random.integers(2000, 2025, count), random.lognormal(10.7, 0.6, count).round()

@@ -162,7 +162,9 @@ class PricePredictor extends HTMLElement {
       throw new Error("The file has been changed or moved since you chose it. Choose it again.");
     });
 
-    const response = await this.#request("predict/file", { method: "POST", body }, tooLarge);
+    const response = await this.#request("predict/file", { method: "POST", body }, tooLarge).catch((error) => {
+      throw error.status === 422 ? new Error(`${error.message.replace(/\.?$/, ".")} Correct the file and choose it again.`) : error;
+    });
     const link = document.createElement("a");
     link.href = URL.createObjectURL(await response.blob());
     link.download = file.name.replace(/\.[^.]*$/, "-appraised$&");
