@@ -27,6 +27,7 @@ _REASONS = {
     Event.RECORDED: "it varies among the rows of one product",
 }
 _LEAST_FILLED = 0.5
+_PROBE_CELLS = 200
 #: Years under a bare "date" that span more than this are those of coins, paintings or books.
 _LONGEST_HISTORY = 30
 _FEWEST_RECURRING_ROWS = 10
@@ -66,6 +67,25 @@ def with_date(plan: Plan, sample: pl.DataFrame, wanted: str | None, keep: Collec
             columns[other.name] = replace(columns[other.name], reason=reason, is_dropped=True)
     columns[chosen.name] = ColumnSpec("observed", f"when the price was seen: {why}", date_format=chosen.formats[0])
     return replace(plan, columns=columns, date=chosen.name)
+
+
+def price_times(table: pl.DataFrame, columns: Collection[str], events: Collection[Event]) -> pl.Series:
+    """In years, by the one of `columns` that best dates a price with one of `events`. Null if none has such dates."""
+    named = [(table[name], event) for name in columns if (event := event_of(name)) in events and name != FILE_COLUMN]
+    likely = [(column, event) for column, event in named if _read(column.drop_nulls().head(_PROBE_CELLS), event, True)]
+    read = (_read(column, event, vouches_for_numbers(column.name)) for column, event in likely)
+    found = [each for each in read if each and each.formats != [timestamps.YEAR]]
+    return max(found, key=_preference).times if found else pl.Series(dtype=pl.Float64).clear(len(table))
+
+
+def file_times(files: pl.Series) -> pl.Series:
+    """In years, the dates in files' names. Null unless they tell one export from another."""
+    found = _read(files.alias(FILE_COLUMN), Event.OBSERVED, is_vouched_for=True)
+    if found and (is_dated := found.times.is_not_null()).any():
+        dated = found._replace(times=found.times.filter(is_dated))
+        if _is_history(dated, files.filter(is_dated)):
+            return found.times
+    return pl.Series(dtype=pl.Float64).clear(len(files))
 
 
 def _preference(candidate: _Candidate) -> tuple[bool, float, int]:

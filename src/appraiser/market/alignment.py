@@ -13,6 +13,7 @@ from appraiser.market.files import ShopFile, read_files
 from appraiser.market.headings import headed_as
 from appraiser.market.overrides import given_roles
 from appraiser.market.prices import exchange, read_prices
+from appraiser.market.repeats import are_outdated
 from appraiser.market.shared_columns import settle_codes, settle_labels, settle_series_names
 from appraiser.market.traits import settle_traits
 from appraiser.runtime.errors import AppraiserError
@@ -34,7 +35,7 @@ class Shop:
     | `product` | A number that variants share |
     | `id`, `has_id` | The shop's id for the listing, else its file and row; whether it is the former |
     | `source` | The seller that the row names, else its file |
-    | `is_listing` | False for a further image, a parent of variants, or a row that `--where` excludes |
+    | `is_listing` | False for a further image, a parent of variants, an older price, or what `--where` excludes |
     """
 
     table: pl.DataFrame
@@ -72,10 +73,12 @@ def read_shops(
             )
         log.info(f"Columns of {file.label}: {_in_words(file.roles)}.")
 
-    listings = [
-        _priced(file, is_wanted, choices.decimal)
-        for file, is_wanted in zip(files, _wanted(files, choices.where), strict=True)
-    ]
+    wanted = _wanted(files, choices.where)
+    for at, is_outdated in enumerate(are_outdated(others), 1):
+        if count := is_outdated.sum():
+            log.info(f"{files[at].label}: {count:,} of the rows are left out, since their offers have a newer price.")
+            wanted[at] = ~is_outdated & wanted[at]
+    listings = [_priced(file, is_wanted, choices.decimal) for file, is_wanted in zip(files, wanted, strict=True)]
     named = {file.label: each["currency"] for file, each in zip(files, listings, strict=True)}
     currency, worth = exchange(named, rates or {})
     factor = pl.col("currency").replace_strict(worth, default=1.0, return_dtype=pl.Float64) if worth else 1.0

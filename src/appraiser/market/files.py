@@ -27,6 +27,7 @@ class ShopFile:
     label: str
     table: pl.DataFrame
     roles: Roles
+    path: str | None = None
 
     @cached_property
     def filled(self) -> pl.DataFrame:
@@ -96,4 +97,5 @@ def read_files(data: Any, name: str) -> list[ShopFile]:
     tables |= {f"{name} {at}" if len(given) > 1 else name: as_table(each) for at, each in enumerate(frames, 1)}
     if empty := next((label for label, table in tables.items() if table.is_empty()), None):
         raise AppraiserError(f"There are no rows in {empty}.")
-    return [ShopFile(label, table, {}) for label, table in tables.items()]
+    places = {label: str(file) for label, (file, _) in zip(labels, stored, strict=True)}
+    return [ShopFile(label, table, {}, places.get(label)) for label, table in tables.items()]

@@ -40,6 +40,7 @@ _PARTS = {
     "d": "(?P<day>0[1-9]|[12][0-9]|3[01])",
     "_": "[-_., ]+",
 }
+_CLOCK = "[T_ -][0-2][0-9](?:[-_.:h]?[0-5][0-9]){1,2}Z?"
 #: How the names of files write a date, the most exact first, and the same date as a cell would have it.
 _IN_NAMES = {
     "{Y}{_}{M}{_}{D}": "{year}-{month}-{day}",
@@ -101,6 +102,18 @@ def in_names(files: pl.Series) -> pl.Series:
     """
     found = {name: _in_path(name) for name in files.drop_nulls().unique()}
     return files.replace_strict(found, default=None, return_dtype=pl.String)
+
+
+def without_dates(path: str) -> str:
+    """What the paths of one shop's exports have in common.
+
+    >>> without_dates("shop2/rival_2024-03-04T0930.csv"), without_dates("shop2/Rival March 2024.xlsx")
+    ('shop2 rival', 'shop2 rival')
+    """
+    path = re.sub(r"(?:\.[a-zA-Z]{2,7}){1,2}$", "", path)
+    for pattern in _IN_NAMES:
+        path = re.sub(f"(?<![0-9]){pattern.format(**_PARTS)}(?:{_CLOCK})?(?![0-9])", " ", path, flags=re.IGNORECASE)
+    return " ".join(re.findall(r"[^\W_]+", path.lower()))
 
 
 def _in_path(path: str) -> str | None:
