@@ -22,6 +22,7 @@ def audit(
     """Find the prices that look wrong, and estimate those that are missing."""
     from appraiser.jobs.audit import audit_files
     from appraiser.model.market_training import MarketFiles
+    from appraiser.tables.places import locate
     from appraiser.views.rows import print_audit
 
     market = MarketFiles.given(**market_options.arguments())
@@ -29,7 +30,7 @@ def audit(
         files, market, table_options.choices(), output, seed, scheduler, encoder=encoder_choice(encoder)
     )
     if output or sys.stdout.isatty():
-        print_audit(result.table, result.plan, result.flagged)
+        print_audit(result.table, result.plan, result.flagged, locate(files, len(result.given)))
     else:
         result.write(files, None)
     if output:

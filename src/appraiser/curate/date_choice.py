@@ -63,9 +63,10 @@ def with_date(plan: Plan, sample: pl.DataFrame, wanted: str | None, keep: Collec
     # A new listing has none of these, and the model would take them for the passing of time.
     for other in found:
         if columns[other.name].is_input:
-            reason = f"another date of the price, beside {chosen.name!r}"
+            reason = f"another date of the {plan.task.noun}, beside {chosen.name!r}"
             columns[other.name] = replace(columns[other.name], reason=reason, is_dropped=True)
-    columns[chosen.name] = ColumnSpec("observed", f"when the price was seen: {why}", date_format=chosen.formats[0])
+    reason = f"when the {plan.task.noun} was seen: {why}"
+    columns[chosen.name] = ColumnSpec("observed", reason, date_format=chosen.formats[0])
     return replace(plan, columns=columns, date=chosen.name)
 
 

@@ -40,6 +40,6 @@ def without_strays(times: np.ndarray, column: str) -> np.ndarray:
         count, example = is_stray.sum(), dates.as_date(times[is_stray][0])
         first, last = (dates.as_date(end(times[~is_stray])) for end in (np.nanmin, np.nanmax))
         which = f"{example} counts" if count == 1 else f"{count:,} dates such as {example} count"
-        note = f"In {column!r}, {which} as empty: the other prices are from {first} to {last}."
+        note = f"In {column!r}, {which} as empty: the other dates are from {first} to {last}."
         log.warning(note, extra={"topic": f"stray dates of {column}"})
     return np.where(is_stray, np.nan, times)

@@ -28,7 +28,7 @@ from appraiser.evaluation.predictors import (
 )
 from appraiser.evaluation.products import LEVEL
 from appraiser.evaluation.rows import RowScorer
-from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, TestSet, sample_rows
+from appraiser.evaluation.test_set import INTERRUPTED, SLOW_PREDICTOR_ROWS, UNREACHED, UNSAMPLED, TestSet, sample_rows
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.progress import log, progress
@@ -130,7 +130,7 @@ class Evaluator:
             replace(made[name], answers=_answers(replies[name], len(self.test_set))) for name in given if name in made
         ]
         scored = reached_by_all(whole, rows)
-        board = self._rank(self.test_set.take(scored), [on_rows(each, scored) for each in whole])
+        board = self._rank(self.test_set.take(scored), [on_rows(each, scored) for each in whole], len(rows))
         left_out = set(rows).difference(scored)
         replies = {
             each.name: {row: reply for row, reply in replies[each.name].items() if row not in left_out}
@@ -166,6 +166,8 @@ class Evaluator:
             for row in range(min(len(replies), SLOW_PREDICTOR_ROWS)):
                 if row not in predictions.unreached:
                     show(row, *replies[row])
+            if len(replies) > SLOW_PREDICTOR_ROWS:
+                log.info(f"These are the first {SLOW_PREDICTOR_ROWS} of {len(replies):,} rows. All are scored.")
         return predictions, replies
 
     def _one_by_one(self, name: str, function: Any, show: ShowRow | None) -> tuple[Predictions, dict[int, Reply]]:
@@ -198,13 +200,16 @@ class Evaluator:
             raise AppraiserError(f"{name!r} has {len(guesses):,} guesses for {rows:,} rows. Give one a row, in order.")
         return [guesses[position] for position in self.test_set.positions]
 
-    def _rank(self, rows: TestSet, predictions: list[Predictions]) -> Leaderboard:
+    def _rank(self, rows: TestSet, predictions: list[Predictions], done: int) -> Leaderboard:
+        """`done` counts the rows that every predictor was asked about."""
         name, value = "constant", self.constant
         if value is None:
             name, value = rows.task.constant_name, rows.task.constant(rows.truth.tolist())
         *_, name = with_distinct_names([*((each.name, each) for each in predictions), (name, value)])
         constant = Predictions(name, [value] * len(rows))
-        return rows.rank([*predictions, constant], constant=name, hit=self.green, seed=self.seed)
+        asked, usable = len(self.test_set), rows.rows_given - sum(rows.unusable.values())
+        left_out = {**rows.unusable, UNSAMPLED: usable - asked, INTERRUPTED: asked - done, UNREACHED: done - len(rows)}
+        return rows.rank([*predictions, constant], constant=name, hit=self.green, left_out=left_out, seed=self.seed)
 
 
 def _answers(replies: Mapping[int, Reply], count: int) -> list[Any]:

@@ -1,7 +1,7 @@
 """Any number of predictors, scored on the same rows and ranked."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
@@ -75,7 +75,8 @@ class Leaderboard:
 
     `constant` names those that gains are measured from. Rows that share a value in `groups` are resampled together,
     and count as one row if `by_product`. In bias, coverage and drift, each of `products` (or else of `groups`) counts
-    once. Drift is looked for within the values of `categories` too.
+    once. Drift is looked for within the values of `categories` too. `left_out` counts the test rows that are
+    not scored, by the reason.
     """
 
     def __init__(
@@ -93,6 +94,7 @@ class Leaderboard:
         currency: str | None = None,
         hit: Margin = GREEN,
         by_product: bool = False,
+        left_out: Mapping[str, int] | None = None,
         seed: int = 0,
     ) -> None:
         if not len(truth):
@@ -105,6 +107,7 @@ class Leaderboard:
         self.groups = np.arange(len(truth)) if groups is None else np.asarray(groups)
         self.products = self.groups if products is None else products
         self.by_product, self._categories = by_product, categories
+        self.left_out = {reason: int(rows) for reason, rows in (left_out or {}).items() if rows}
         self._resampler = Resampler(self.groups, seed, product_weights(self.groups) if by_product else None)
         # The constant comes first among equals: a model that only matches it has not earned the higher place.
         self.entries = sorted(map(self._score, predictions), key=lambda entry: (entry.loss, entry.name != constant))
@@ -142,7 +145,9 @@ class Leaderboard:
         return {
             "target": self.target,
             "task": self.task.name,
+            "currency": self.currency,
             "rows": len(self.truth),
+            "left_out": self.left_out,
             "unit": "product" if self.by_product else "row",
             "constant": self.constant.name,
             "models": [self._entry_json(entry) for entry in self.entries],

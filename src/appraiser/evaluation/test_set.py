@@ -1,7 +1,7 @@
 """The rows that predictors are scored on."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
@@ -18,6 +18,8 @@ from appraiser.runtime.progress import log
 
 #: How many rows are scored by default when each guess may cost a second or a cent.
 SLOW_PREDICTOR_ROWS = 250
+#: Why a usable test row was not scored.
+UNSAMPLED, UNREACHED, INTERRUPTED = "beyond the sample size", "never reached the language model", "interrupted"
 
 
 @dataclass(frozen=True)
@@ -37,6 +39,8 @@ class TestSet:
     rows_given: int
     currency: str | None = None
     categories: pl.DataFrame | None = None
+    #: How many of the rows given could not be used, by the reason.
+    unusable: Mapping[str, int] = field(default_factory=dict)
 
     @classmethod
     def of_dataset(cls, dataset: Dataset) -> Self:
@@ -49,7 +53,8 @@ class TestSet:
         truth = dataset.targets.to_numpy()
         names = [name for name, role in plan.inputs.items() if role == "category"]
         rows = truth, titles, dataset.groups, by_product(dataset).groups, dataset.rows, dataset.rows_read
-        return cls(plan.target, plan.task, *rows, plan.currency, dataset.features.select(names) if names else None)
+        categories = dataset.features.select(names) if names else None
+        return cls(plan.target, plan.task, *rows, plan.currency, categories, dataset.dropped_rows)
 
     @classmethod
     def of_items(cls, items: Sequence[Item]) -> Self:
@@ -70,7 +75,8 @@ class TestSet:
         groups = np.array(
             [first_with.setdefault(item.text, row) if item.text else row for row, item in enumerate(items)]
         )
-        return cls(task.name, task, truth, titles, groups, groups, np.arange(len(items)), len(items)).take(known)
+        rows = truth, titles, groups, groups, np.arange(len(items)), len(items)
+        return cls(task.name, task, *rows, unusable={f"no {task.name}": len(items) - len(known)}).take(known)
 
     def __len__(self) -> int:
         return len(self.truth)

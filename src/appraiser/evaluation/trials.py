@@ -92,7 +92,12 @@ def pooled_rows(dataset: Dataset, parts: Sequence[Dataset]) -> Dataset:
 
 
 def rank(
-    predictions: list[Predictions], train: Dataset, test: Dataset, is_cross_validated: bool, seed: int
+    predictions: list[Predictions],
+    train: Dataset,
+    test: Dataset,
+    is_cross_validated: bool,
+    seed: int,
+    left_out: dict[str, int],
 ) -> Leaderboard:
     """Under cross-validation `train` is the whole table, and the constant is taken from it.
 
@@ -103,7 +108,9 @@ def rank(
     if is_cross_validated or is_skewed_by_variants:
         answers = [best_constant(train, by_product=is_skewed_by_variants)] * len(test)
         predictions = [replace(each, answers=answers) if each.name == name else each for each in predictions]
-    return TestSet.of_dataset(test).rank(predictions, constant=name, by_product=by_product, seed=seed)
+    return TestSet.of_dataset(test).rank(
+        predictions, constant=name, by_product=by_product, left_out=left_out, seed=seed
+    )
 
 
 def score_variants(dataset: Dataset, folds: Sequence[Fold], trial: Trial) -> ProductScores | None:

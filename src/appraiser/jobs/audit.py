@@ -151,6 +151,7 @@ def _out_of_fold(
     aligned = dataset.plan.align(table)
     # Rows with no price form one more fold, whose model learns from every priced row.
     wanted = matching(aligned, dataset.plan.where) & dataset.plan.is_listing(aligned)
+    aligned = _without_stray_dates(aligned, dataset)
     unpriced = np.setdiff1d(wanted.arg_true().to_numpy(), dataset.rows)
     positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
     pieces = [(folds != fold, rows, aligned[rows]) for fold, rows in enumerate(positions)]
@@ -164,6 +165,15 @@ def _out_of_fold(
     appraised = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
     return every_row.join(appraised, on="row", how="left", maintain_order="left").drop("row")
+
+
+def _without_stray_dates(aligned: pl.DataFrame, dataset: Dataset) -> pl.DataFrame:
+    """A date that counts as empty in training does so when its row is judged too."""
+    column = dataset.plan.date
+    if dataset.times is None or column is None or column not in aligned:
+        return aligned
+    is_undated = np.isin(np.arange(len(aligned)), dataset.rows[np.isnan(dataset.times)])
+    return aligned.with_columns(pl.when(pl.Series(~is_undated)).then(aligned[column]).alias(column))
 
 
 def _appraise_fold(

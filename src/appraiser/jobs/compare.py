@@ -1,7 +1,7 @@
 """Finding my products in competitors' files, and what they charge for them."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -17,9 +17,11 @@ from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import make_folder, needing_room, write_text
 from appraiser.tables import as_table, write
 from appraiser.tables.edits import Edit
+from appraiser.tables.places import locate as locate_rows
 from appraiser.tables.rewriting import check_target, write_back
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
+from appraiser.views.origin import Origin, file_names
 
 
 @dataclass(frozen=True)
@@ -98,6 +100,7 @@ def compare_files(request: Request) -> Comparison:
     marks = None if located is None else located.drop("line").unique(maintain_order=True)
     with executor(request.scheduler) as pool:
         comparison = compare_shops(mine, market, marks, pool, request.seed, request.estimates)
+    comparison = replace(comparison, places=locate_rows(request.mine, len(table))["place"])
     if request.output:
         write_rows(request, comparison)
     if request.pairs:
@@ -106,8 +109,9 @@ def compare_files(request: Request) -> Comparison:
     if request.report:
         from appraiser.views.comparison import render_comparison  # plotly is slow to import
 
+        origin = Origin(file_names(request.mine), market_files=file_names(_competitors(request)))
         with needing_room(request.report):
-            write_text(request.report, render_comparison(comparison))
+            write_text(request.report, render_comparison(comparison, origin))
     return comparison
 
 

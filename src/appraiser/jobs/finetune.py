@@ -24,6 +24,7 @@ from appraiser.runtime.locks import locked_folder
 from appraiser.runtime.outputs import make_folder, write_text
 from appraiser.runtime.progress import log
 from appraiser.views import charts
+from appraiser.views.origin import Origin
 from appraiser.views.pages import charts_page
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def _loss_page(tuning: Tuning, history: History) -> str:
         for title, start in starts
     ]
     note = f"The weights of step {history.best_step:,} were kept, since they had the lowest validation loss."
-    return charts_page(f"Fine-tuning {Path(tuning.base).name}", figures, note)
+    return charts_page(f"Fine-tuning {Path(tuning.base).name}", figures, Origin(), note)
 
 
 def _losses(history: History, start: int) -> dict[str, tuple[Any, Any]]:

@@ -7,6 +7,7 @@ from typing import Any
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import summarise
+from appraiser.engine.learners.embedding import encoder_among
 from appraiser.engine.pretrained.encoder import Encoder, EncoderChoice
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.folds import (
@@ -22,7 +23,14 @@ from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET
 from appraiser.evaluation.learning_curve import learning_curve
 from appraiser.evaluation.recurrence import score_known_and_new
-from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
+from appraiser.evaluation.test_set import (
+    SLOW_PREDICTOR_ROWS,
+    UNREACHED,
+    UNSAMPLED,
+    note_dropped_rows,
+    read_test_table,
+    sample_rows,
+)
 from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
 from appraiser.jobs.encoder_advice import advise_on_encoder
 from appraiser.jobs.fit_result import OUTPUTS, FitResult
@@ -35,9 +43,11 @@ from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import make_folder
 from appraiser.runtime.progress import log, progress, tracked
 from appraiser.tables import as_table
+from appraiser.tables.places import locate
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
+from appraiser.views.origin import Origin, file_names, whereabouts_of, without_folder
 
 
 def fit(
@@ -85,12 +95,13 @@ def fit(
         table = as_table(data)
     choices = Choices(target, task, keep, drop, group, where, decimal, date)
     dataset = curate.prepare(table, choices)
-    _announce(dataset)
+    _announce(dataset, choices)
     # Each fold would ask a language model about validation rows of its own, and each question may cost money.
     with separated_by(sep):
         folds, split = _folds(dataset, test, split, seed, may_take_turns=not llm)
-    held_out = pooled_rows(dataset, [fold.test for fold in folds])
-    held_out = sample_rows(held_out, size or (SLOW_PREDICTOR_ROWS if llm else None), seed)
+        usable = pooled_rows(dataset, [fold.test for fold in folds])
+        places = locate(data if test is None else test, usable.rows_read)
+    held_out = sample_rows(usable, size or (SLOW_PREDICTOR_ROWS if llm else None), seed)
     train = dataset if split == "folds" else folds[0].train
     folds = testing_only(folds, held_out)
     overlap = curate.overlap(train, held_out) if split in ("file", "random") else None
@@ -121,8 +132,11 @@ def fit(
                 model = Model.train(dataset, seed, workers, pretrained)
                 model = model.with_market(quoted, dataset, seed, workers) if quoted else model
 
+    asked = len(held_out)
     trial, held_out = paired(pooled(trials), held_out)
-    board = rank(trial.predictions, train, held_out, is_cross_validated=split == "folds", seed=seed)
+    unusable = usable.dropped_rows if split == "file" else {}
+    left_out = unusable | {UNSAMPLED: len(usable) - asked, UNREACHED: asked - len(held_out)}
+    board = rank(trial.predictions, train, held_out, is_cross_validated=split == "folds", seed=seed, left_out=left_out)
     if curve:  # of my own rows, since a market does not grow with them
         curve.append(
             (sum(len(fold.train) for fold in folds) // len(folds), board[WITHOUT_MARKET if quoted else ENGINE].loss)
@@ -137,6 +151,8 @@ def fit(
         dataset.rows_read,
         dataset.dropped_rows,
         split,
+        Origin(file_names(data), dataset.plan.target, file_names(test), file_names(market), _encoder_name(model)),
+        whereabouts_of(places, held_out.rows, held_out.table, held_out.plan),
         overlap,
         new_variants=score_variants(dataset, folds, trial),
         known_products=known,
@@ -152,6 +168,11 @@ def fit(
     return result
 
 
+def _encoder_name(model: Model) -> str | None:
+    encoder = encoder_among(model.engine.learners)
+    return without_folder(encoder.name) if encoder else None
+
+
 def _check_options(ladder: str, time_limit: float | None, size: int | None) -> None:
     if ladder not in LADDERS:
         raise AppraiserError(f"There is no ladder {ladder!r}. Choose quick, full or none.")
@@ -160,13 +181,13 @@ def _check_options(ladder: str, time_limit: float | None, size: int | None) -> N
     check_count("size", size)
 
 
-def _announce(dataset: Dataset) -> None:
+def _announce(dataset: Dataset, choices: Choices) -> None:
     plan = dataset.plan
     log.info(
         f"Learning {plan.target!r} as a {plan.task.name}, from {len(dataset):,} rows of {len(plan.inputs):,} columns."
     )
     if plan.date:
-        log.info(f"{plan.date!r} says {plan.reasons[plan.date]}. --date changes that.")
+        log.info(f"{plan.date!r} says {plan.reasons[plan.date]}." + " --date changes that." * (not choices.date))
     note_dropped_rows(dataset)
     for name, role in plan.roles.items():
         if role == "leak":

@@ -21,10 +21,12 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.outputs import make_folder, replacing
 from appraiser.tables import as_table, cells
+from appraiser.tables.places import locate
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 from appraiser.tables.uncalculated import as_if_calculated, refuse_uncalculated
 from appraiser.tables.writing import check_output
+from appraiser.views.origin import Origin, file_names
 from appraiser.views.repricing import render_repricing
 
 
@@ -128,7 +130,8 @@ def reprice_files(request: Request) -> Result:
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
     fills = rules.general.fill or any(own.get("fill") for named in rules.exceptions.values() for own in named.values())
     evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
-    repricing = change_prices(pl.concat([prices, evidence], how="horizontal"), rules, plan.currency)
+    places = locate(request.data, len(table))
+    repricing = change_prices(pl.concat([places, prices, evidence], how="horizontal"), rules, plan.currency)
     log_style = LogStyle.of(files, table)
     if output := request.output:
         # The file to import comes last, so that it never lies beside the log of another run.
@@ -136,7 +139,8 @@ def reprice_files(request: Request) -> Result:
             staged = Outputs.beside(stage / output.name)
             write_prices(files, table, plan, repricing.rows, staged.prices, request.whole)
             log_style.write(repricing.log, staged.log)
-            staged.report.write_text(render_repricing(repricing), encoding="utf-8")
+            origin = Origin(file_names(request.data), plan.target, market_files=file_names(request.sources.market))
+            staged.report.write_text(render_repricing(repricing, origin), encoding="utf-8")
     return Result(repricing, log_style)
 
 

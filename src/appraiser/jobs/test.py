@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -23,9 +24,11 @@ from appraiser.runtime.progress import log
 from appraiser.tables import as_table, cells, read
 from appraiser.tables.layouts import inherit
 from appraiser.tables.money import decimal_mark
+from appraiser.tables.places import locate
 from appraiser.tables.sources import files_behind
 from appraiser.views.drift import remarks_on_test
 from appraiser.views.leaderboard import print_leaderboard, print_remarks, print_scores
+from appraiser.views.origin import Origin, file_names, whereabouts_of
 from appraiser.views.results import OUTPUTS, Results
 from appraiser.views.scored_rows import line_printer
 
@@ -45,10 +48,14 @@ class Tester(Evaluator):
 
     __test__ = False  # or pytest collects it from every test that imports it
 
-    def __init__(self, items: Any, *, quiet: bool = False, **options: Any) -> None:
+    def __init__(self, items: Any, *, quiet: bool = False, source: Any = None, **options: Any) -> None:
+        """`source` names the files that `items` were read from, where they come as a `Dataset`."""
         items = list(items) if isinstance(items, Iterator) else items
         super().__init__(items, **options)
-        self.quiet, self._inputs = quiet, files_behind(items)
+        self.quiet, self._inputs = quiet, files_behind(source or items)
+        self._places: list[str] = []
+        if self._inputs and (rows := self.dataset):
+            self._places = whereabouts_of(locate(self._inputs, rows.rows_read), rows.rows, rows.table, rows.plan)
 
     @classmethod
     def test(cls, fn: Any, items: Any, *, size: int | None = None, **options: Any) -> Results:
@@ -66,13 +73,15 @@ class Tester(Evaluator):
 
     def run(self, fn: Any) -> Results:
         """Score predictors as `test` does."""
-        evaluation = self.evaluate(with_distinct_names(by_name(fn)), None if self.quiet else line_printer)
+        watcher = None if self.quiet else partial(line_printer, places=self._places)
+        evaluation = self.evaluate(with_distinct_names(by_name(fn)), watcher)
         if not self.quiet:
             if len(evaluation.replies) == 1:
                 print_scores(evaluation.leaderboard, evaluation.name)
             print_leaderboard(evaluation.leaderboard)
             print_remarks(remarks_on_test(evaluation.leaderboard))
-        return Results(**vars(evaluation), inputs=self._inputs)
+        origin = Origin(file_names(self._inputs), self.test_set.target)
+        return Results(**vars(evaluation), inputs=self._inputs, origin=origin, places=self._places)
 
 
 def score_file(
@@ -109,7 +118,7 @@ def score_file(
     dataset = sample_rows(dataset, size, options.get("seed", 0))
     for folder, model in engines.items():
         _warn_if_seen(model, folder, dataset)
-    tester = Tester(dataset, **options)
+    tester = Tester(dataset, source=files, **options)
     made = llm_predictions(llm, dataset, model=next(iter(engines.values()), None)) if llm else []
     made += [finetuned_predictions(folder, dataset) for folder in tuned]
     named += [(predictions.name, predictions) for predictions in made]

@@ -26,6 +26,8 @@ class Comparison:
     pairs: pl.DataFrame
     #: Row for row with my table. A row that is no listing has nulls.
     added: pl.DataFrame
+    #: Where each of my rows is in its file, in words, once that has been looked up.
+    places: pl.Series | None = None
 
     @property
     def table(self) -> pl.DataFrame:

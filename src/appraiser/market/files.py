@@ -3,7 +3,6 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import polars as pl
@@ -12,7 +11,8 @@ from appraiser.market.columns import Roles
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import as_table, cells, concat, layouts, shards
 from appraiser.tables.columns import folded
-from appraiser.tables.files import files_in
+from appraiser.tables.files import File, files_in
+from appraiser.tables.places import places_in, short_names
 from appraiser.tables.reading import SHARD_BYTES
 from appraiser.tables.sources import files_behind
 
@@ -27,7 +27,12 @@ class ShopFile:
     label: str
     table: pl.DataFrame
     roles: Roles
-    path: str | None = None
+    #: Where the table was read from, unless it was given as a frame.
+    file: File | None = None
+
+    @property
+    def path(self) -> str | None:
+        return str(self.file) if self.file else None
 
     @cached_property
     def filled(self) -> pl.DataFrame:
@@ -64,7 +69,7 @@ class ShopFile:
         rows = texts.hstack(codes).with_columns(self.text("product"), row=pl.int_range(pl.len()))
         listings = rows.with_columns(
             options=self._options(),
-            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), row + 2)),  # the header is row 1
+            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), places_in(self.file, len(rows))["row"])),
             has_id=pl.col("id").is_not_null(),
             source=pl.col("source").fill_null(self.label),
             product=pl.when(product.is_null()).then(row).otherwise(row.min().over(product)),
@@ -87,8 +92,7 @@ def read_files(data: Any, name: str) -> list[ShopFile]:
     paths = files_behind(given)
     paths = list({path.resolve(): path for path in paths}.values())
     stored = [(file, path) for path in paths for file in files_in(path)]
-    short = [Path(str(file)).name for file, _ in stored]
-    labels = short if len(set(short)) == len(short) else [str(file) for file, _ in stored]
+    labels = short_names([str(file) for file, _ in stored])
     tables = {
         label: concat(shard.read() for shard in shards(path, size=16 * SHARD_BYTES) if str(shard.file) == str(file))
         for label, (file, path) in zip(labels, stored, strict=True)
@@ -97,5 +101,5 @@ def read_files(data: Any, name: str) -> list[ShopFile]:
     tables |= {f"{name} {at}" if len(given) > 1 else name: as_table(each) for at, each in enumerate(frames, 1)}
     if empty := next((label for label, table in tables.items() if table.is_empty()), None):
         raise AppraiserError(f"There are no rows in {empty}.")
-    places = {label: str(file) for label, (file, _) in zip(labels, stored, strict=True)}
-    return [ShopFile(label, table, {}, places.get(label)) for label, table in tables.items()]
+    files = {label: file for label, (file, _) in zip(labels, stored, strict=True)}
+    return [ShopFile(label, table, {}, files.get(label)) for label, table in tables.items()]

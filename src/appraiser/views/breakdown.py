@@ -15,14 +15,17 @@ _LONGEST_LIST = 12
 
 
 def misses(findings: Findings) -> pl.DataFrame:
-    """The appraisal, with each row's `title`, `truth`, `group`, and how far off it is.
+    """The appraisal, with each row's `title`, `place`, `truth`, `group`, and how far off it is.
 
     `miss` is what a reader is told: a share of a price, an amount of another number, or 1 for a wrong label.
     `severity` ranks the rows: on it half the price is as bad as double, and a confident wrong label is worst.
     """
     board = findings.leaderboard
     rows = findings.appraisal.with_columns(
-        title=pl.Series(board.titles, dtype=pl.String), truth=findings.test.targets, group=board.products
+        title=pl.Series(board.titles, dtype=pl.String),
+        place=pl.Series(findings.places, dtype=pl.String),
+        truth=findings.test.targets,
+        group=board.products,
     )
     estimates, confidence = rows["estimate"].to_numpy(), rows.get_column("probability", default=1)
     return rows.with_columns(

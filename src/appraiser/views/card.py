@@ -8,15 +8,20 @@ from pathlib import Path
 from typing import Any
 
 import plotly.graph_objects as go
+import polars as pl
 
 from appraiser.curate.summary import Distribution
+from appraiser.curate.target import decimals_of
 from appraiser.datasets.curated import Curated
-from appraiser.tables.formatting import clip
 from appraiser.views import charts
+from appraiser.views.amounts import Amounts
 from appraiser.views.inspection import distribution_rows, row_counts
+from appraiser.views.origin import Origin, listed, without_folder
 from appraiser.views.pages import render
+from appraiser.views.text import isolated, part_of, sentence, shown
 
 _SIGNATURE = "Made with `appraiser curate`."
+_MOST_COLUMNS, _MOST_BARS = 100, 12
 
 
 def is_card(path: Path) -> bool:
@@ -25,7 +30,8 @@ def is_card(path: Path) -> bool:
 
 
 def page(curated: Curated) -> str:
-    return render("card.html", charts=_charts(curated), **_facts(curated))
+    origin = Origin(curated.sources, curated.plan.target)
+    return render("card.html", origin=origin, charts=_charts(curated), **_facts(curated))
 
 
 def markdown(curated: Curated) -> str:
@@ -44,22 +50,23 @@ def markdown(curated: Curated) -> str:
         "\n".join(f"- {_escaped(step)}" for step in facts["steps"]),
         "## Columns of the source",
         _table(("Column", "Role", "Why"), facts["columns"]),
+        facts["other_columns"],
         "## Distribution",
-        _table((curated.plan.task.noun.title(), "Items", ""), bars),
+        _table((curated.plan.task.noun.title(), "Items", ""), [(isolated(name), *rest) for name, *rest in bars]),
         "## Files",
         f"Each split has a Parquet file (`title`, `category`, `details`, `text`, `{curated.plan.task.noun}`), a "
         "`.jsonl` file (`prompt`, `completion`) and a `.chat.jsonl` file (`messages`). A training prompt:",
         "\n".join(f"    {line}" for line in curated.example.splitlines()),
     ]
-    return "\n\n".join(sections) + "\n"
+    return "\n\n".join(filter(None, sections)) + "\n"
 
 
 def _facts(curated: Curated) -> dict[str, Any]:
     plan, items = curated.plan, curated.items
-    sources = ", ".join(curated.sources[:5]) + (" and others" if len(curated.sources) > 5 else "")
-    lead = f"From {clip(sources, 300)}, with {clip(plan.target)} as the target."
+    lead = f"From {listed(curated.sources)}, with {shown(plan.target)} as the target."
     if not plan.task.has_classes:
-        low, median, high = (plan.format_value(items["target"].quantile(share, "linear")) for share in (0, 0.5, 1))
+        amounts = Amounts(plan.task, plan.currency, decimals_of(items["target"]))
+        low, median, high = (amounts.real(items["target"].quantile(share, "linear")) for share in (0, 0.5, 1))
         lead += f" It runs from {low} to {high}, and its median is {median}."
     specs = [(name, spec) for name, spec in plan.columns.items() if spec.role != "empty"]
     return {
@@ -68,14 +75,21 @@ def _facts(curated: Curated) -> dict[str, Any]:
         "splits": curated.splits,
         "counts": row_counts(curated.tally),
         "steps": _steps(curated),
-        "columns": [(clip(name, 60), spec.role, clip(spec.reason, 200)) for name, spec in specs[:100]],
+        "columns": [(shown(name, 60), spec.role, sentence(spec.reason)) for name, spec in specs[:_MOST_COLUMNS]],
+        "other_columns": _other_columns(len(plan.columns), len(specs)),
         "example": curated.example,
     }
 
 
+def _other_columns(count: int, filled: int) -> str:
+    others = {"more": filled - _MOST_COLUMNS, "without values or with one value": count - filled}
+    told = " and ".join(f"{columns:,} {kind}" for kind, columns in others.items() if columns > 0)
+    return told and f"Of the {count:,} columns, not listed are {told}. dataset.json has them all."
+
+
 def _steps(curated: Curated) -> list[str]:
     recipe, plan = curated.recipe, curated.plan
-    unit = f"tokens of {clip(recipe.tokenizer)}" if recipe.tokenizer else "words"
+    unit = f"tokens of {shown(without_folder(recipe.tokenizer))}" if recipe.tokenizer else "words"
     limits = [
         _limit("price", recipe.min_price, recipe.max_price),
         _limit("characters", recipe.min_chars if recipe.min_chars > 1 else None, recipe.max_chars),
@@ -114,15 +128,21 @@ def _charts(curated: Curated) -> list[go.Figure]:
     length = "Characters before cutting"
     drawn = [charts.histogram(lengths, x=length, y="Items", title="Text length", log=True)]
     if curated.plan.task.has_classes:
-        drawn.insert(0, charts.bars(Distribution().including(targets).commonest(15), x="Items", title="Labels"))
+        drawn.insert(0, _commonest(targets, "labels"))
     else:
         drawn.insert(0, charts.histogram(targets, x=name, y="Items", title=name, log=log))
         against = charts.scatter(lengths, targets, x=length, y=name, title=f"{name} against length", log_y=log)
         drawn.append(against.update_xaxes(drawn[1].layout.xaxis))
     if categories.count():
-        commonest = Distribution().including(categories.drop_nulls().cast(str)).commonest(9)
-        drawn.append(charts.bars(commonest, x="Items", title="Commonest categories"))
+        drawn.append(_commonest(categories.drop_nulls().cast(str), "categories"))
     return drawn
+
+
+def _commonest(values: pl.Series, things: str) -> go.Figure:
+    counts = Distribution().including(values).commonest(_MOST_BARS)
+    part, rest = part_of(len(counts), values.n_unique(), things), len(values) - sum(counts.values())
+    chart = charts.bars(counts, x="Items", title=things.title())
+    return charts.with_note(chart, part and f"The commonest {part}. The others have {rest:,} items.")
 
 
 def _table(header: tuple[str, ...], rows: list[Any]) -> str:

@@ -1,7 +1,6 @@
 """Charts in one style. Every helper takes users' text as it is and keeps it text."""
 
 import html
-import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -9,21 +8,25 @@ import numpy as np
 import plotly.graph_objects as go
 from numpy.typing import ArrayLike
 
-from appraiser.tables.formatting import clip
+from appraiser.views.text import isolated, part_of, sentence, shown, wrapped
 
-INK, MUTED, RULE = "#1c2826", "#5d6b68", "#e4e6e1"
-# Teal, amber and rust differ in lightness too, so they stay apart without colour vision.
-GRADES = GOOD, FAIR, POOR = "#0f766e", "#e0a526", "#b4432b"
-COLOURS = (*GRADES, "#4f6d9a", MUTED)
+# For a figure on its own. On a page, charts.css replaces these three.
+INK, MUTED, RULE = "#1c2826", "#566461", "#e4e6e1"
+# Marks show on a light and on a dark card. The grades differ in lightness too, for readers without colour vision.
+GRADES = GOOD, FAIR, POOR = "#14958a", "#dba11c", "#c4472c"
+GREY = "#7f8c89"
+COLOURS = (*GRADES, "#5f82bd", GREY)
 
 #: A chart draws a fixed sample of this many rows, so that a page's size does not grow with the table.
 MOST_POINTS = 1000
+_TITLE_HEIGHT = 92
 
 _AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
+_AXIS["hoverformat"] = ",.4~f"  # plotly would shorten 12,345 to 12.3k
 _STYLE = go.layout.Template(
     layout={
         "font": {"family": "-apple-system, Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": MUTED},
-        "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper", "y": 0.98, "yanchor": "top"},
+        "title": {"font": {"size": 15, "color": INK}, "x": 0, "xref": "paper", "y": 0.96, "yanchor": "top"},
         "colorway": COLOURS,
         "paper_bgcolor": "white",
         "plot_bgcolor": "white",
@@ -44,7 +47,32 @@ def literal(text: object, width: int = 70) -> str:
     >>> literal("<b>$5")
     '&lt;b&gt;&#36;5'
     """
-    return html.escape(clip(text, width), quote=False).replace("$", "&#36;")
+    return _escaped(shown(text, width))
+
+
+def phrase(text: str, width: int = 120) -> str:
+    """As `literal`, for words of ours with users' text among them."""
+    return _escaped(sentence(text, width))
+
+
+def tick(name: object) -> str:
+    """A name that leaves room for the plot on a phone."""
+    return "<br>".join(_escaped(isolated(line)) for line in wrapped(name, 17))
+
+
+def hover(text: object) -> str:
+    """Text in lines short enough for a phone."""
+    return "<br>".join(_escaped(isolated(line)) for line in wrapped(text, 34))
+
+
+def tint(opacity: float) -> str:
+    """`GOOD`, with the card showing through."""
+    return "rgba({}, {}, {}, {})".format(*bytes.fromhex(GOOD[1:]), opacity)
+
+
+def with_note(chart: go.Figure, note: str) -> go.Figure:
+    """Say what a chart leaves out under its title, so that the figure says it wherever it is shown."""
+    return chart.update_layout(title_subtitle_text=note, margin_t=_TITLE_HEIGHT) if note else chart
 
 
 def figure(traces: Sequence[Any], *, x: str = "", y: str = "", title: str = "", height: int = 340) -> go.Figure:
@@ -54,10 +82,10 @@ def figure(traces: Sequence[Any], *, x: str = "", y: str = "", title: str = "", 
         layout={
             "template": _STYLE,
             "height": height,
-            "margin": {"l": 8, "r": 8, "t": 92 if title else 12, "b": 8},
-            "title": {"text": literal(title, 120)},
-            "xaxis": {"title": {"text": literal(x)}},
-            "yaxis": {"title": {"text": literal(y)}},
+            "margin": {"l": 8, "r": 8, "t": _TITLE_HEIGHT if title else 12, "b": 8},
+            "title": {"text": phrase(title)},
+            "xaxis": {"title": {"text": phrase(x, 44)}},
+            "yaxis": {"title": {"text": phrase(y, 44)}},
         },
     )
 
@@ -77,12 +105,15 @@ def guess_against_truth(
     target: str = "price",
     grades: ArrayLike | None = None,
     legend: Sequence[str] = ("Within 20%", "Within 40%", "Further off"),
+    places: Sequence[str] = (),
+    decimals: int = 2,
 ) -> go.Figure:
-    """One dot a row, with its title on hover. Guesses by name give a menu of models, which share the titles.
+    """One dot a row, with its title and place on hover. Guesses by name give a menu of models, which share the titles.
 
     `grades` colours each row good (0), fair (1) or poor (2). The default grades by relative error.
     """
-    rows = sample(np.size(truth))
+    count = np.size(truth)
+    rows = sample(count)
     truth = np.asarray(truth, dtype=float)[rows]
     named = guesses if isinstance(guesses, Mapping) else {"": guesses}
     heights = {name: np.asarray(values, dtype=float)[rows] for name, values in named.items()}
@@ -95,10 +126,10 @@ def guess_against_truth(
     dots = go.Scatter(
         x=truth,
         y=first,
-        text=[_hover(titles[row]) for row in rows.tolist()],
+        text=[hover(titles[row]) + (f"<br>{_place(places[row])}" if places else "") for row in rows.tolist()],
         mode="markers",
         marker={"color": graded(first), "colorscale": GRADES, "cmin": 0, "cmax": 2, "size": 6, "opacity": 0.7},
-        hovertemplate="%{text}<br><b>true %{x:,.2f}, guess %{y:,.2f}</b><extra></extra>",
+        hovertemplate=f"%{{text}}<br><b>true %{{x:,.{decimals}f}}<br>guess %{{y:,.{decimals}f}}</b><extra></extra>",
         showlegend=False,
     )
     keys = [
@@ -107,6 +138,7 @@ def guess_against_truth(
     ]
     chart = figure([dots, diagonal(truth), *keys], x=f"True {target}", y="Guess", title=title, height=460)
     chart.update_layout(legend={"itemclick": False, "itemdoubleclick": False})
+    with_note(chart, _sampled(count))
     if len(heights) > 1:
         buttons = [
             {"label": literal(name, 32), "args": [{"y": [guessed.tolist()], "marker.color": [graded(guessed)]}, [0]]}
@@ -120,7 +152,7 @@ def guess_against_truth(
 def diagonal(values: ArrayLike) -> go.Scatter:
     """The line on which a perfect model's dots would lie."""
     ends = [np.min(values), np.max(values)]
-    line = {"color": MUTED, "width": 1, "dash": "dot"}
+    line = {"color": GREY, "width": 1, "dash": "dot"}
     return go.Scatter(x=ends, y=ends, mode="lines", line=line, hoverinfo="skip", showlegend=False)
 
 
@@ -131,6 +163,7 @@ def histogram(values: ArrayLike, *, x: str, y: str = "Rows", title: str = "", lo
     counts, edges = np.histogram(np.log(values) if log else values, bins=40)
     edges = np.exp(edges) if log else edges
     steps = go.Scatter(x=edges, y=[*counts, 0], mode="lines", line={"shape": "hv", "width": 1}, fill="tozeroy")
+    steps.hovertemplate = "From %{x:,.2~f}: <b>%{y:,}</b><extra></extra>"
     chart = figure([steps], x=x, y=y, title=title)
     return chart.update_xaxes(_log_axis(edges)) if log else chart
 
@@ -139,8 +172,8 @@ def bars(values: Mapping[Any, float], *, x: str, title: str = "") -> go.Figure:
     """One horizontal bar a name, from the top down."""
     positions = list(range(len(values)))
     trace = go.Bar(x=list(values.values()), y=positions, orientation="h", hovertemplate="%{x:,}<extra></extra>")
-    chart = figure([trace], x=x, title=title, height=140 + 24 * len(values))
-    names = [literal(name, 28) for name in values]
+    chart = figure([trace], x=x, title=title, height=140 + 34 * len(values))
+    names = list(map(tick, values))
     return chart.update_yaxes(tickvals=positions, ticktext=names, autorange="reversed", showgrid=False)
 
 
@@ -148,7 +181,7 @@ def scatter(across: ArrayLike, up: ArrayLike, *, x: str, y: str, title: str = ""
     across, up = np.asarray(across, dtype=float), np.asarray(up, dtype=float)
     rows = sample(len(across))
     dots = go.Scatter(x=across[rows], y=up[rows], mode="markers", marker={"size": 5, "opacity": 0.5})
-    chart = figure([dots], x=x, y=y, title=title)
+    chart = with_note(figure([dots], x=x, y=y, title=title), _sampled(len(across)))
     return chart.update_yaxes(_log_axis(up)) if log_y else chart
 
 
@@ -161,9 +194,17 @@ def lines(series: Mapping[str, tuple[ArrayLike, ArrayLike]], *, x: str, y: str, 
     return figure(traces, x=x, y=y, title=title)
 
 
-def _hover(title: str) -> str:
-    """A title in lines short enough for a phone."""
-    return "<br>".join(map(literal, textwrap.wrap(str(title)[:200], 36, max_lines=2, placeholder="…")))
+def _escaped(text: str) -> str:
+    return html.escape(text, quote=False).replace("$", "&#36;")
+
+
+def _place(whereabouts: str) -> str:
+    return _escaped(whereabouts).replace(" · ", "<br>")
+
+
+def _sampled(count: int) -> str:
+    part = part_of(MOST_POINTS, count, "rows")
+    return part and f"A random {part} are drawn."
 
 
 def _log_axis(values: np.ndarray) -> dict[str, Any]:

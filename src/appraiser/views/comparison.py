@@ -1,6 +1,5 @@
 """A comparison with a market, as a few lines for a terminal and as an offline report of bounded size."""
 
-from functools import partial
 from typing import Any
 
 import plotly.graph_objects as go
@@ -10,17 +9,22 @@ from appraiser.market.matching import DOUBTFUL
 from appraiser.tables.formatting import format_money
 from appraiser.views import charts, gaps
 from appraiser.views.gaps import Gaps, format_gap
+from appraiser.views.origin import Origin, whereabouts
 from appraiser.views.pages import render
+from appraiser.views.text import isolated
 
 _MOST_GROUPS, _MOST_PRODUCTS, _MOST_DOUBTFUL = 14, 10, 30
 
 
-def render_comparison(comparison: Comparison) -> str:
+def render_comparison(comparison: Comparison, origin: Origin) -> str:
     same, similar = (Gaps.of(comparison, match) for match in ("same", "similar"))
     doubtful = gaps.doubtful(comparison)
     return render(
         "comparison.html",
         title="Appraiser: my prices against the market",
+        origin=origin,
+        whereabouts=whereabouts,
+        most_products=_MOST_PRODUCTS,
         rows=comparison.added["match"].count(),
         offers=comparison.market.listings["is_listing"].sum(),
         counts=gaps.counts(comparison),
@@ -29,7 +33,7 @@ def render_comparison(comparison: Comparison) -> str:
         doubtful=doubtful.head(_MOST_DOUBTFUL).to_dicts(),
         all_doubtful=len(doubtful),
         bounds=DOUBTFUL,
-        money=partial(format_money, currency=comparison.mine.currency),
+        money=lambda amount: isolated(format_money(amount, comparison.mine.currency, 2)),
         format_gap=format_gap,
     )
 
@@ -47,8 +51,8 @@ def _section(found: Gaps) -> dict[str, Any] | None:
             for column, every in groups.items()
             if (drawn := gaps.extremes(every, _MOST_GROUPS))
         ],
-        "dearest": found.dearest(_MOST_PRODUCTS),
-        "cheapest": found.cheapest(_MOST_PRODUCTS),
+        "dearest": found.dearest,
+        "cheapest": found.cheapest,
     }
 
 
@@ -58,11 +62,11 @@ def _gap_chart(groups: gaps.Rows) -> go.Figure:
     chart = charts.bars(dict(enumerate(values)), x="Median gap")
     chart.update_traces(
         marker_color=[charts.POOR if gap > 0 else charts.GOOD for gap in values],
-        hovertext=[f"{charts.literal(group['name'], 40)}<br>{group['products']:,} products" for group in groups],
+        hovertext=[f"{charts.hover(group['name'])}<br>{group['products']:,} products" for group in groups],
         hovertemplate="%{hovertext}: <b>%{x:+.1%}</b><extra></extra>",
     )
     for position, gap in enumerate(values):
         chart.add_annotation(text=format_gap(gap), y=position, x=1, xref="paper", xanchor="left", showarrow=False)
-    names = [f"{charts.literal(group['name'], 16)} ({group['products']:,})" for group in groups]
-    chart.update_layout(height=70 + 26 * len(groups), margin_r=56).update_yaxes(ticktext=names, ticklabelstandoff=6)
-    return chart.update_xaxes(tickformat="~%", tickangle=0, nticks=4, zeroline=True, zerolinecolor=charts.MUTED)
+    names = [f"{charts.tick(group['name'])} ({group['products']:,})" for group in groups]
+    chart.update_layout(height=70 + 34 * len(groups), margin_r=56).update_yaxes(ticktext=names, ticklabelstandoff=6)
+    return chart.update_xaxes(tickformat="~%", tickangle=0, nticks=4, zeroline=True, zerolinecolor=charts.GREY)

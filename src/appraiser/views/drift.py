@@ -1,11 +1,15 @@
 """A model's bias, the coverage of its ranges, and any move of the market, in words."""
 
+from pathlib import Path
 from typing import NamedTuple
 
 from appraiser.evaluation.drift import Drift, Segment
 from appraiser.evaluation.leaderboard import Entry, Leaderboard
 from appraiser.evaluation.products import LEVEL
-from appraiser.tables.formatting import clip, format_number, format_share
+from appraiser.tables.formatting import format_share
+from appraiser.tables.places import short_names
+from appraiser.views.amounts import Amounts
+from appraiser.views.text import sentence, shown
 
 #: Ranges that hold less than this, and less than their level beyond noise, mislead.
 _LEAST_COVERAGE = 0.76
@@ -21,21 +25,36 @@ def remarks_on_test(board: Leaderboard) -> Remarks:
     """On each model of ours, by name if it is not the only predictor."""
     remarks = Remarks([], [])
     for entry in board.scored:
-        name = f"{clip(entry.name, 48)}: " * (len(board.entries) > 2)
+        name = f"{shown(predictor_name(board, entry.name), 48)}: " * (len(board.entries) > 2)
         if note := bias_and_coverage(board, entry):
             remarks.notes.append(name + note)
         moved = moved_market(board, entry)
         remarks.warnings.extend(name + warning for warning in (moved, _narrow_ranges(entry)) if warning)
+    if left_out := rows_left_out(board):
+        remarks.notes.append(left_out)
     return remarks
 
 
+def predictor_name(board: Leaderboard, name: str) -> str:
+    """A saved model is named by its folder, whose whole path is of no use to a reader."""
+    folders = [entry.name for entry in board.entries if Path(entry.name).is_absolute()]
+    return dict(zip(folders, short_names(folders), strict=True)).get(name, name)
+
+
+def rows_left_out(board: Leaderboard) -> str | None:
+    if not (count := sum(board.left_out.values())):
+        return None
+    reasons = ", ".join(f"{rows:,} ({sentence(reason)})" for reason, rows in board.left_out.items())
+    return f"Left out of the scores are {count:,} of the {count + len(board.truth):,} test rows: {reasons}."
+
+
 def subject(board: Leaderboard) -> str:
-    return "Prices" if board.task.is_positive else f"Values of “{clip(board.target, 40)}”"
+    return "Prices" if board.task.is_positive else f"Values of “{shown(board.target, 40)}”"
 
 
 def amount(board: Leaderboard, value: float) -> str:
     """The size of an error or a shift: a share of a price, or an amount of another number."""
-    return (format_share if board.task.is_positive else format_number)(abs(value))
+    return (format_share if board.task.is_positive else Amounts.of(board).estimated)(abs(value))
 
 
 def signed(board: Leaderboard, value: float) -> str:
@@ -86,10 +105,10 @@ def moved_market(board: Leaderboard, entry: Entry, is_newest: bool = False) -> s
 
 
 def _where(segment: Segment) -> str:
-    names = [f"“{clip(value, 40)}”" for value in segment.values[:_MOST_VALUES_NAMED]]
+    names = [f"“{shown(value, 40)}”" for value in segment.values[:_MOST_VALUES_NAMED]]
     if others := len(segment.values) - len(names):
         names.append(f"one of {others} more")
-    return f"where {clip(segment.column, 40)} is {' or '.join(names)}"
+    return f"where {shown(segment.column, 40)} is {' or '.join(names)}"
 
 
 def _move(board: Leaderboard, drift: Drift) -> str:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from appraiser.engine.explanation import Summary
     from appraiser.evaluation.leaderboard import Leaderboard
     from appraiser.market.history import PriceHistory
+    from appraiser.views.origin import Origin
 
 
 @dataclass(frozen=True)
@@ -32,6 +33,9 @@ class Findings:
     #: each row had its turn and `train` is the whole table, or "rolling" when each recent period had its turn and
     #: `train` is what came before the first.
     split: str
+    origin: Origin
+    #: Where each row of `test` is in its file, in words.
+    places: list[str]
     #: Test rows that duplicate a training row.
     overlap: int | None = None
     #: How the engine did on further variants of products that it had learned, where variants are common.

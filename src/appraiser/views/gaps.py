@@ -23,7 +23,7 @@ class Gaps:
 
     @classmethod
     def of(cls, comparison: Comparison, match: str) -> Self:
-        rows = _listings(comparison.mine.listings).hstack(comparison.added)
+        rows = _listings(comparison).hstack(comparison.added)
         rows = _with_variants_joined(rows.filter(pl.col("match") == match, pl.col("gap").is_finite()))
         return cls(rows.with_columns(is_doubtful=(pl.col("match_probability") < DOUBTFUL[1]) & (match == "same")))
 
@@ -49,11 +49,13 @@ class Gaps:
         )
         return groups.sort("gap", "name", descending=[True, False])
 
-    def dearest(self, most: int) -> Rows:
-        return _one_a_product(self.rows.filter(pl.col("gap") > 0), -pl.col("gap")).head(most).to_dicts()
+    @property
+    def dearest(self) -> pl.DataFrame:
+        return _one_a_product(self.rows.filter(pl.col("gap") > 0), -pl.col("gap"))
 
-    def cheapest(self, most: int) -> Rows:
-        return _one_a_product(self.rows.filter(pl.col("gap") < 0), pl.col("gap")).head(most).to_dicts()
+    @property
+    def cheapest(self) -> pl.DataFrame:
+        return _one_a_product(self.rows.filter(pl.col("gap") < 0), pl.col("gap"))
 
 
 def extremes(groups: pl.DataFrame, most: int) -> Rows:
@@ -72,8 +74,8 @@ def doubtful(comparison: Comparison) -> pl.DataFrame:
     """Each product's most doubtful unmarked match, least certain first. The offer's columns start with `offer_`."""
     best = comparison.pairs.unique("mine", keep="first", maintain_order=True)
     pairs = best.filter(pl.col("probability").is_between(*DOUBTFUL), pl.col("mark").is_null())
-    offers = comparison.market.listings[pairs["market"]].select("id", "price", name=full_title())
-    sides = _listings(comparison.mine.listings)[pairs["mine"]], offers.select(pl.all().name.prefix("offer_"))
+    offers = comparison.market.listings[pairs["market"]].select("id", "has_id", "source", "price", name=full_title())
+    sides = _listings(comparison)[pairs["mine"]], offers.select(pl.all().name.prefix("offer_"))
     return _one_a_product(
         _with_variants_joined(pl.concat([pairs, *sides], how="horizontal")), (pl.col("probability") - 0.5).abs()
     )
@@ -87,8 +89,10 @@ def format_gap(gap: float) -> str:
     return "0%" if abs(gap) < 0.0005 else f"{gap:+.1%}" if abs(gap) < 0.0995 else f"{gap:+,.0%}"
 
 
-def _listings(listings: pl.DataFrame) -> pl.DataFrame:
-    return listings.select("id", "product", "title", "brand", "category", "price", name=full_title())
+def _listings(comparison: Comparison) -> pl.DataFrame:
+    columns = "product", "title", "brand", "category", "price"
+    place = pl.lit(comparison.places, pl.String)
+    return comparison.mine.listings.select(*columns, id=pl.when("has_id").then("id"), name=full_title(), place=place)
 
 
 def _with_variants_joined(rows: pl.DataFrame) -> pl.DataFrame:

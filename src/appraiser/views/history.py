@@ -12,6 +12,7 @@ import plotly.graph_objects as go
 from appraiser.evaluation.calibration import as_effect
 from appraiser.views import charts
 from appraiser.views.drift import amount, subject
+from appraiser.views.text import part_of
 
 if TYPE_CHECKING:
     from appraiser.curate.tasks import Task
@@ -20,7 +21,6 @@ if TYPE_CHECKING:
 
 _YEAR = timedelta(days=365)
 _LONGEST_NAME = 32
-_BAND = "rgba(15, 118, 110, 0.15)"
 _DASHES = ("dash", "dot", "dashdot", "longdash")
 
 
@@ -38,9 +38,18 @@ def movement(board: Leaderboard, history: PriceHistory) -> str:
 
 
 def _change_since(board: Leaderboard, curve: Curve, start: date) -> str:
-    then = np.interp(start.toordinal(), [day.toordinal() for day in curve.dates], curve.levels)
-    change = float(board.task.effect(np.asarray(curve.levels[-1]), np.asarray(then)))
+    change = _change(board.task, curve, start)
     return f"{'rose' if change >= 0 else 'fell'} {amount(board, change)}"
+
+
+def _change(task: Task, curve: Curve, start: date) -> float:
+    then = np.interp(start.toordinal(), [day.toordinal() for day in curve.dates], curve.levels)
+    return float(task.effect(np.asarray(curve.levels[-1]), np.asarray(then)))
+
+
+def segments_drawn(history: PriceHistory) -> str:
+    """How many segments the chart has, if that is not all."""
+    return part_of(len(history.curves()) - 1, history.count_segments(), "segments")
 
 
 def backtests(task: Task, history: PriceHistory) -> list[dict[str, Any]]:
@@ -59,11 +68,13 @@ def backtests(task: Task, history: PriceHistory) -> list[dict[str, Any]]:
 
 
 def history_as_json(task: Task, history: PriceHistory) -> dict[str, Any]:
-    outlook = history.outlook()
+    outlook, whole = history.outlook(), history.curves(1)[0]
     return {
         "oldest": str(history.oldest),
         "newest": str(history.newest),
         "moves": history.moves,
+        "change": _change(task, whole, history.oldest),
+        "change_in_last_year": _change(task, whole, history.newest - _YEAR),
         "half_life": history.half_life,
         "index": [
             {"name": curve.name, "rows": curve.rows, "dates": _texts(curve.dates), "levels": curve.levels}
@@ -85,16 +96,16 @@ def index_chart(task: Task, history: PriceHistory) -> go.Figure:
     ahead, unit = _texts(outlook.dates), 100 if task.is_positive else 1
 
     def line(name: str, dates: list[str], levels: Sequence[float], **style: Any) -> go.Scatter:
-        hover = "%{x|%Y-%m-%d}: <b>%{y:,.4~r}</b><br>%{fullData.name}<extra></extra>"
+        hover = "%{x|%Y-%m-%d}: <b>%{y:,.2~f}</b><br>%{fullData.name}<extra></extra>"
         heights = [unit * level for level in levels]
         return go.Scatter(
-            x=dates, y=heights, name=charts.literal(_shortened(name)), mode="lines", hovertemplate=hover, **style
+            x=dates, y=heights, name=charts.phrase(_shortened(name)), mode="lines", hovertemplate=hover, **style
         )
 
     band = {"line": {"width": 0}, "showlegend": False}
     traces = [
         line("Outlook: low", ahead, outlook.lows, **band),
-        line("Outlook: high", ahead, outlook.highs, fill="tonexty", fillcolor=_BAND, **band),
+        line("Outlook: high", ahead, outlook.highs, fill="tonexty", fillcolor=charts.tint(0.2), **band),
         line("Outlook", ahead, outlook.levels, line={"color": charts.GOOD, "width": 1}, showlegend=False),
         line("All", _texts(whole.dates), whole.levels, line={"color": charts.GOOD, "width": 3}, zorder=1),
     ]
@@ -107,7 +118,7 @@ def index_chart(task: Task, history: PriceHistory) -> go.Figure:
 
 def backtest_chart(task: Task, history: PriceHistory) -> go.Figure:
     """Each backtest's bias, drawn over the dates that it was asked about."""
-    form = "+.1%" if task.is_positive else "+,.3~r"
+    form = "+.1%" if task.is_positive else "+,.4~f"
     spans = [
         go.Scatter(
             x=[test["origin"], test["end"]],
@@ -120,7 +131,7 @@ def backtest_chart(task: Task, history: PriceHistory) -> go.Figure:
         for test in backtests(task, history)
     ]
     chart = charts.figure(spans, y="Bias: estimate against truth", height=280)
-    zero = {"zeroline": True, "zerolinecolor": charts.MUTED, "rangemode": "tozero"}
+    zero = {"zeroline": True, "zerolinecolor": charts.GREY, "rangemode": "tozero"}
     return chart.update_yaxes(zero, tickformat="+.1~%" if task.is_positive else None)
 
 

@@ -12,6 +12,7 @@ from appraiser.curate.dataset import Tally
 from appraiser.curate.summary import Distribution, Inspection
 from appraiser.datasets.curated import Curated
 from appraiser.tables.formatting import clip
+from appraiser.views.text import IsolatedCells, sentence
 
 _STYLES = {"target": "bold green", "observed": "green", "leak": "red", "id": "dim", "url": "dim", "empty": "dim"}
 _MOST_COLUMNS = 80
@@ -21,10 +22,10 @@ _BAR_WIDTH = 30
 def print_inspection(found: Inspection) -> None:
     plan, console = found.plan, Console()
     kind = plan.task.name + (f" in {plan.currency}" if plan.currency else "")
-    console.print(Text(clip(f"Target: {plan.target} ({kind}), {plan.reasons[plan.target]}", 200), "bold"))
+    console.print(Text(sentence(f"Target: {plan.target} ({kind}), {plan.reasons[plan.target]}", 200), "bold"))
     if plan.date:
-        console.print(Text(clip(f"Date: {plan.date}, {plan.reasons[plan.date]}", 200), "bold"))
-    console.print(_columns(plan))
+        console.print(Text(sentence(f"Date: {plan.date}, {plan.reasons[plan.date]}", 200), "bold"))
+    console.print(IsolatedCells(_columns(plan)))
     console.print(_counts([*row_counts(found.tally), ("used", found.tally.rows_used)]))
     console.print()
     if not plan.task.has_classes:
@@ -36,7 +37,7 @@ def print_inspection(found: Inspection) -> None:
     bars = Table.grid(Column(justify="right"), Column(justify="right"), Column(style="cyan"), padding=(0, 2))
     for row in distribution_rows(found.distribution, plan):
         bars.add_row(*map(Text, row))
-    console.print(bars)
+    console.print(IsolatedCells(bars))
     if not plan.inputs:
         console.print(Text("\nNo column is left to predict from, so `fit` will refuse this file.", "red"))
 
@@ -54,7 +55,9 @@ def distribution_rows(distribution: Distribution, plan: Plan) -> list[tuple[str,
     if plan.task.has_classes:
         counts = [(plan.format_value(label), count) for label, count in distribution.commonest(12).items()]
         if (others := len(distribution.counts) - len(counts)) > 0:
-            counts.append((f"{others:,} others", int(distribution.counts["count"].sum()) - sum(dict(counts).values())))
+            counts.append(
+                (f"{others:,} others", int(distribution.counts["count"].sum()) - sum(count for _, count in counts))
+            )
     else:
         bins = distribution.histogram(log=plan.task.is_positive)
         counts = [(f"{plan.format_value(low)} to {plan.format_value(high)}", count) for low, high, count in bins]

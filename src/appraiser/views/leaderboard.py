@@ -17,11 +17,13 @@ from appraiser.views.drift import Remarks
 from appraiser.views.findings import Findings
 from appraiser.views.history import history_as_json
 from appraiser.views.scores import METRIC_NAMES, figure, format_score, gain_with_reach
+from appraiser.views.text import IsolatedCells, part_of, sentence, shown
 from appraiser.views.verdict import verdict
 
 _HEADLINE = {"gain", "within_20", "mae", "rmsle", "hit_rate", "accuracy", "f1", "mcc"}
 #: A confusion matrix of more labels than this does not fit on a screen.
 _MOST_LABELS = 8
+_MOST_MISTAKES = 10
 
 
 def console() -> Console:
@@ -44,7 +46,9 @@ def print_findings(findings: Findings) -> None:
 def print_leaderboard(board: Leaderboard) -> None:
     """One row a predictor, best first, and below them whatever a reader must know to trust the rows."""
     out = console()
-    out.print(Text(f"{clip(board.target, 40)}, scored on {len(board.truth):,} rows", "bold"), _ranking(board))
+    out.print(
+        Text(f"{shown(board.target, 40)}, scored on {len(board.truth):,} rows", "bold"), IsolatedCells(_ranking(board))
+    )
     for note in _notes(board):
         out.print(note, soft_wrap=True)
 
@@ -67,7 +71,10 @@ def findings_as_json(findings: Findings) -> str:
     market = {} if findings.uses_market is None else {"uses_market": findings.uses_market}
     board = findings.leaderboard
     history = {"history": history_as_json(board.task, findings.history)} if findings.history else {}
-    found = board.to_json() | {"split": findings.split} | by_product | market | history
+    rows = {"rows_read": findings.rows_read, "dropped_rows": findings.dropped_rows, "overlap": findings.overlap}
+    found = (
+        board.to_json() | findings.origin.to_json() | rows | {"split": findings.split} | by_product | market | history
+    )
     return json.dumps(found, indent=2, allow_nan=False)
 
 
@@ -83,7 +90,7 @@ def findings_as_text(findings: Findings) -> str:
 
 def as_plain_text(board: Leaderboard) -> str:
     out = Console(file=(text := io.StringIO()), width=200, color_system=None, force_jupyter=False)
-    out.print(_ranking(board))
+    out.print(IsolatedCells(_ranking(board)))
     return text.getvalue()
 
 
@@ -121,9 +128,9 @@ def print_scores(board: Leaderboard, name: str) -> None:
             for each in (entry, board.constant)
         )
         table.add_row(METRIC_NAMES[metric], ours, Text(interval, "dim"), constant)
-    console().print(table)
+    console().print(IsolatedCells(table))
     if board.task.has_classes:
-        console().print(_confusion(board, name))
+        console().print(IsolatedCells(_confusion(board, name)))
 
 
 def _confusion(board: Leaderboard, name: str) -> Table:
@@ -137,8 +144,9 @@ def _confusion(board: Leaderboard, name: str) -> Table:
         return table
     table = _table("Commonest mistakes: truth", "Guess", "Rows")
     mistakes = [(counts[i, j], names[i], names[j]) for i, j in zip(*counts.nonzero(), strict=True) if i != j]
-    for count, truth, guess in sorted(mistakes, reverse=True)[:10]:
+    for count, truth, guess in sorted(mistakes, reverse=True)[:_MOST_MISTAKES]:
         table.add_row(Text(truth), Text(guess), f"{count:,}")
+    table.caption = part_of(_MOST_MISTAKES, len(mistakes), "kinds of mistake")
     return table
 
 
@@ -170,15 +178,15 @@ def _notes(board: Leaderboard) -> Iterator[Text]:
     if "hit_rate" in _shown(board):
         yield Text(f"Hits: an error under {format_number(board.hit.amount)} or under {board.hit.share:.0%}.", "dim")
     for entry in board.entries:
-        name = clip(entry.name, 48)
+        name = shown(entry.name, 48)
         if entry.problem:
-            yield Text(f"{name}: {clip(entry.problem, 300)}", "yellow")
+            yield Text(f"{name}: {sentence(entry.problem, 300)}", "yellow")
         if entry.failures:
             yield Text(f"{name} {_failures(board, entry)}", "yellow")
         if unreached := entry.extras.get("unreached_rows"):
             yield Text(f"{unreached:,} rows never reached {name}, and are left out of all these scores.", "yellow")
         if rule := entry.extras.get("rule"):
-            yield Text(f"{name}: {clip(rule, 300)}")
+            yield Text(f"{name}: {sentence(rule, 300)}")
         if (cost := entry.extras.get("cost_per_1000")) is not None:
             yield Text(f"{name} costs {figure(cost)} per 1,000 items.")
         if "requests" in entry.extras and entry.predict_seconds:

@@ -9,18 +9,24 @@ import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from appraiser.tables.formatting import clip, format_number
+from appraiser.tables.formatting import format_number
+from appraiser.views.text import isolated, sentence, shown
 
 if TYPE_CHECKING:
     import plotly.graph_objects as go
 
     from appraiser.curate import Plan
     from appraiser.engine.explanation import Reason
+    from appraiser.views.confusion import Weakest
+    from appraiser.views.origin import Origin
 
 
 def _embed(chart: go.Figure) -> Markup:
-    config = {"displayModeBar": False, "responsive": True}
-    return Markup(chart.to_html(full_html=False, include_plotlyjs=False, config=config))
+    """The title and the note become the page's own text, which wraps on a phone. A figure holds them escaped."""
+    title, note = chart.layout.title.text, chart.layout.title.subtitle.text
+    bare = type(chart)(chart).update_layout(title=None, margin_t=12)
+    plot = bare.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False, "responsive": True})
+    return Markup(f"<h3>{title}</h3>" * bool(title) + plot + f'<p class="note">{note}</p>' * bool(note))
 
 
 def _plotly_js() -> Markup:
@@ -46,8 +52,9 @@ _templates = Environment(
 _templates.filters.update(
     chart=_embed,
     bar_lengths=_bar_lengths,
-    clip=clip,
-    amount=lambda value, plan: plan.format_value(value),
+    clip=shown,
+    sentence=sentence,
+    amount=lambda value, plan: isolated(plan.format_value(value)),
     effect=lambda effect, plan: plan.task.format_effect(effect),
     number=format_number,
     count="{:,}".format,
@@ -61,6 +68,14 @@ def render(template: str, **values: Any) -> str:
     return _templates.get_template(template).render(values)
 
 
-def charts_page(title: str, charts: Sequence[go.Figure], note: str = "", warnings: Sequence[str] = ()) -> str:
-    """A page of charts, under a few words."""
-    return render("charts.html", title=title, charts=charts, note=note, warnings=warnings)
+def charts_page(
+    title: str,
+    charts: Sequence[go.Figure],
+    origin: Origin,
+    note: str = "",
+    warnings: Sequence[str] = (),
+    weakest: Sequence[Weakest] = (),
+) -> str:
+    """A page of charts, under a few words. For labels, each chart is followed by its predictor's `weakest`."""
+    said = {"title": sentence(title), "origin": origin, "note": note, "warnings": warnings}
+    return render("charts.html", charts=charts, weakest=weakest, **said)

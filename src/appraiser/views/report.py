@@ -1,6 +1,6 @@
 """The report of a fit: one offline file, or a summary for a notebook.
 
-Every list in it is cut short and every chart is sampled, so its size does not depend on the table's.
+Long lists are cut short and charts are sampled, each saying so, so that its size is bounded.
 """
 
 from typing import Any
@@ -9,15 +9,16 @@ import numpy as np
 import plotly.graph_objects as go
 import polars as pl
 
-from appraiser.evaluation.leaderboard import ENGINE, Leaderboard
+from appraiser.evaluation.leaderboard import ENGINE
 from appraiser.views import breakdown, charts
+from appraiser.views.amounts import Amounts
+from appraiser.views.confusion import confusion_chart, weakest_labels
 from appraiser.views.findings import Findings
-from appraiser.views.history import backtest_chart, backtests, index_chart
+from appraiser.views.history import backtest_chart, backtests, index_chart, segments_drawn
 from appraiser.views.pages import render
 from appraiser.views.scores import gain_with_reach, more_data
+from appraiser.views.text import shown
 from appraiser.views.verdict import verdict
-
-_MOST_LABELS_DRAWN = 30
 
 
 def render_report(findings: Findings) -> str:
@@ -25,8 +26,9 @@ def render_report(findings: Findings) -> str:
     by_task = _label_sections if findings.leaderboard.task.has_classes else _number_sections
     return render(
         "report.html",
-        title=f"Appraiser report: {findings.leaderboard.target}",
+        title=f"Appraiser report: {shown(findings.leaderboard.target)}",
         worst=breakdown.worst(rows),
+        missed=rows.filter(pl.col("severity") > 0)["group"].n_unique(),
         **_summary(findings),
         **by_task(findings, rows),
         **_history_section(findings),
@@ -40,9 +42,12 @@ def render_notebook(findings: Findings) -> str:
 
 
 def _summary(findings: Findings) -> dict[str, Any]:
+    board = findings.leaderboard
     return {
         "findings": findings,
-        "board": findings.leaderboard,
+        "board": board,
+        "amounts": Amounts.of(board),
+        "weakest": weakest_labels(board, ENGINE) if board.task.has_classes else None,
         "plan": findings.test.plan,
         "verdict": verdict(findings),
         "engine": ENGINE,
@@ -56,11 +61,17 @@ def _number_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
     category = breakdown.category_column(findings)
     return {
         "scatter": charts.guess_against_truth(
-            board.truth, guesses, board.titles, log=board.task.is_positive, target=board.target
+            board.truth,
+            guesses,
+            board.titles,
+            log=board.task.is_positive,
+            target=board.target,
+            places=findings.places,
+            decimals=Amounts.of(board).places(np.median(np.abs(board.truth))),
         ),
-        "dots": min(len(rows), charts.MOST_POINTS),
         "bands": breakdown.by_band(rows),
         "category": category,
+        "all_categories": findings.test.features[category].n_unique() if category else 0,
         "categories": breakdown.by_category(rows, findings.test.features[category]) if category else [],
     }
 
@@ -68,7 +79,6 @@ def _number_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
 def _label_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
     return {
         "confusion": confusion_chart(findings.leaderboard, ENGINE),
-        "labels_drawn": _MOST_LABELS_DRAWN,
         "calibration": _calibration_chart(breakdown.calibration(rows)),
         "balance": breakdown.class_balance(findings, rows),
     }
@@ -80,6 +90,7 @@ def _history_section(findings: Findings) -> dict[str, Any]:
     task = findings.leaderboard.task
     return {
         "index": index_chart(task, history) if history.moves else None,
+        "segments": segments_drawn(history),
         "backtest": backtest_chart(task, history),
         "backtests": backtests(task, history),
     }
@@ -99,36 +110,6 @@ def _training_sections(findings: Findings) -> dict[str, Any]:
         chart = charts.lines({error: (rows, errors)}, x="Training rows", y=error).update_yaxes(rangemode="tozero")
         sections |= {"learning": chart, "advice": more_data(curve)}
     return sections
-
-
-def confusion_chart(board: Leaderboard, name: str) -> go.Figure:
-    """One predictor's confusion matrix. Of many labels, it draws those with the most mistakes."""
-    labels, counts = board.confusion(name)
-    labels = ["(failed)" if label is None else label for label in labels]
-    mistakes = counts.sum(axis=0) + counts.sum(axis=1) - 2 * counts.diagonal()
-    drawn = np.sort(np.argsort(-mistakes, kind="stable")[:_MOST_LABELS_DRAWN])
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1)
-    names = [charts.literal(labels[label], 40) for label in drawn]
-    cells = go.Heatmap(
-        # The root lets a rare mistake show beside the diagonal.
-        z=np.sqrt(shares[np.ix_(drawn, drawn)]),
-        text=counts[np.ix_(drawn, drawn)].tolist(),
-        texttemplate="%{text:,}" if len(drawn) <= 10 else "",
-        customdata=[[f"{truth}<br>taken for {guess}" for guess in names] for truth in names],
-        hovertemplate="%{customdata}<br><b>%{text:,} rows</b><extra></extra>",
-        colorscale=["#f7f6f1", charts.GOOD],
-        zmin=0,
-        showscale=False,
-        xgap=1,
-        ygap=1,
-    )
-    ticks = {
-        "tickvals": list(range(len(drawn))),
-        "ticktext": [charts.literal(labels[label], 18) for label in drawn],
-        "showgrid": False,
-    }
-    chart = charts.figure([cells], x="Guess", y="True label", height=max(340, 160 + 18 * len(drawn)))
-    return chart.update_xaxes(ticks).update_yaxes(ticks, autorange="reversed")
 
 
 def _calibration_chart(tenths: pl.DataFrame) -> go.Figure:

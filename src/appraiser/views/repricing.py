@@ -8,16 +8,17 @@ import polars as pl
 from appraiser.market.pricing.changes import Repricing
 from appraiser.tables.formatting import clip
 from appraiser.views.gaps import format_gap
+from appraiser.views.origin import Origin, whereabouts
 from appraiser.views.price_changes import DEMAND, PriceChanges
 
 _MOST_LINES = 10
 
 
-def render_repricing(repricing: Repricing) -> str:
+def render_repricing(repricing: Repricing, origin: Origin) -> str:
     from appraiser.views.pages import render  # a run without -o needs no templates
 
-    changes = PriceChanges(repricing)
-    return render("repricing.html", title="Appraiser: new prices", changes=changes, demand=DEMAND, gap=format_gap)
+    values = {"changes": PriceChanges(repricing), "origin": origin, "demand": DEMAND}
+    return render("repricing.html", title="Appraiser: new prices", gap=format_gap, whereabouts=whereabouts, **values)
 
 
 def summary(repricing: Repricing) -> str:
@@ -47,7 +48,7 @@ def _tally(changes: PriceChanges) -> str:
 def _suspects(changes: PriceChanges) -> list[str]:
     lines = []
     for row in changes.to_check.head(_MOST_LINES).to_dicts():
-        figures = f"  row {row['row']:<6} {changes.money(row['price']):>10}"
+        figures = f"  {clip(row['place']):<10} {changes.money(row['price']):>10}"
         lines += [_line(figures, row["name"]), _line(" " * len(figures), row["evidence"])]
     return [*lines, *_rest(changes.to_check)]
 
@@ -57,7 +58,7 @@ def _moves(changes: PriceChanges, rows: pl.DataFrame) -> list[str]:
     for row in rows.head(_MOST_LINES).to_dicts():
         old, new = changes.money(row["price"]), changes.money(row["new"])
         move = "" if row["percent"] is None else format_gap(row["percent"] / 100)
-        lines.append(_line(f"  row {row['row']:<6} {old:>10} → {new:>10} {move:>6}", row["name"]))
+        lines.append(_line(f"  {clip(row['place']):<10} {old:>10} → {new:>10} {move:>6}", row["name"]))
     return [*lines, *_rest(rows)]
 
 

@@ -14,6 +14,8 @@ from rich.text import Text
 
 from appraiser.model.corrected import ShopComparable
 from appraiser.tables.formatting import clip
+from appraiser.views.origin import row_ids
+from appraiser.views.text import IsolatedCells, sentence
 
 if TYPE_CHECKING:
     import numpy as np
@@ -22,20 +24,23 @@ if TYPE_CHECKING:
     from appraiser.engine.explanation import Comparable, Explanation
 
 _VERDICT_STYLES = {"overpriced": "red", "underpriced": "yellow", "doubtful": "red"}
+_MOST_ROWS_NAMED = 8
 
 
 def print_rows(
-    table: pl.DataFrame, plan: Plan, *, limit: int = 40, numbers: Sequence[int] | None = None, asked: Sequence[str] = ()
+    table: pl.DataFrame, plan: Plan, *, limit: int = 40, places: Sequence[str] | None = None, asked: Sequence[str] = ()
 ) -> None:
     """Show the first rows of a priced or audited table: what each is, its own value if it has one, and the estimate.
 
-    `numbers` gives each row's number in the user's file, and `asked` names further estimates, such as quantiles.
+    `places` says where each row is in the user's file, and `asked` names further estimates, such as quantiles.
     """
     shown = plan.align(table).head(limit)
     rows = shown.to_dicts()
     columns: list[tuple[Column, list[Text]]] = []
-    if numbers is not None:
-        columns.append(_figures("Row", map(str, numbers[:limit])))
+    if places is not None:
+        columns.append(_words("Row", places[:limit]))
+        if (ids := row_ids(shown, plan)).count():
+            columns.append(_words("Id", ids.fill_null(""), style="dim"))
     columns.append(_words("Listing", (_name(row, plan) for row in rows)))
     # A target that is named like an added column has been moved out of its way.
     moved = f"input_{plan.target}"
@@ -55,7 +60,7 @@ def print_rows(
     _print_table(columns)
     for heading, is_unfamiliar in ("Unfamiliar", True), ("Caution", False):
         notes = [row["caution"] if row["unfamiliar"] == is_unfamiliar else None for row in rows]
-        _print_notes(heading, notes, "magenta", numbers)
+        _print_notes(heading, notes, "magenta", places)
     if table.height > limit:
         Console().print(Text(f"… and {table.height - limit:,} more rows. Use -o to write them all to a file.", "dim"))
 
@@ -66,23 +71,26 @@ def print_understood(understood: Sequence[dict[str, Any]], plan: Plan) -> None:
     _print_notes("Understood", notes, "cyan")
 
 
-def _print_notes(heading: str, notes: Sequence[str | None], style: str, numbers: Sequence[int] | None = None) -> None:
-    """Each distinct note once, with the rows that it is about: by their `numbers`, or else their places."""
-    about: dict[str, list[int]] = {}
-    for note, number in zip(notes, numbers or count(1), strict=False):
+def _print_notes(heading: str, notes: Sequence[str | None], style: str, places: Sequence[str] | None = None) -> None:
+    """Each distinct note once, with the rows that it is about: by their `places`, or else counted from 1."""
+    about: dict[str, list[str]] = {}
+    for note, number in zip(notes, places or map(str, count(1)), strict=False):
         if note:
             about.setdefault(note, []).append(number)
     for note, rows in about.items():
-        which = f" (row{'s' * (len(rows) > 1)} {clip(', '.join(map(str, rows)), 30)})" if len(notes) > 1 else ""
-        Console().print(Text.assemble((f"{heading}{which}: ", style), clip(note, 400)))
+        others = len(rows) - _MOST_ROWS_NAMED
+        named = ", ".join(rows[:_MOST_ROWS_NAMED]) + f" and {others} more" * (others > 0)
+        which = f" (row{'s' * (len(rows) > 1)} {sentence(named)})" if len(notes) > 1 else ""
+        Console().print(Text.assemble((f"{heading}{which}: ", style), sentence(note, 400)))
 
 
-def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, limit: int = 20) -> None:
+def print_audit(table: pl.DataFrame, plan: Plan, flagged: np.ndarray, places: pl.DataFrame, limit: int = 20) -> None:
     """Show the flagged rows of an audited table, worst first, and a count of each verdict."""
     worst = flagged[:limit]
     if len(worst):
-        # Numbered as a spreadsheet numbers them, where the header is row 1.
-        print_rows(plan.align(table)[worst], plan, numbers=(worst + 2).tolist())
+        print_rows(
+            plan.align(table)[worst], plan, places=places["place"].gather(worst).str.strip_prefix("row ").to_list()
+        )
     counts = table["verdict"].drop_nulls().value_counts().sort("count", "verdict", descending=True)
     tally = ", ".join(f"{count:,} {verdict}" for verdict, count in counts.iter_rows())
     is_cut = len(worst) < table["verdict"].is_in(list(_VERDICT_STYLES)).sum()
@@ -154,4 +162,4 @@ def _print_table(columns: Sequence[tuple[Column, list[Text]]]) -> None:
     table = Table(*(column for column, _ in columns), box=box.SIMPLE_HEAD, pad_edge=False, collapse_padding=True)
     for cells in zip(*(cells for _, cells in columns), strict=True):
         table.add_row(*cells)
-    Console().print(table)
+    Console().print(IsolatedCells(table))

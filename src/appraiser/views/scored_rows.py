@@ -9,20 +9,23 @@ import plotly.graph_objects as go
 from rich.console import Console
 from rich.text import Text
 
-from appraiser.evaluation.leaderboard import Entry, Leaderboard
+from appraiser.evaluation.leaderboard import Leaderboard
 from appraiser.evaluation.metrics import Margin
 from appraiser.evaluation.rows import COLOURS, RowScorer, ScoredRow
 from appraiser.tables.formatting import clip, format_number
 from appraiser.views import charts
-from appraiser.views.report import confusion_chart
+from appraiser.views.amounts import Amounts
+from appraiser.views.confusion import confusion_chart
+from appraiser.views.drift import predictor_name
 from appraiser.views.scores import figure
+from appraiser.views.text import isolated, shown
 
 
-def line_printer(name: str, scorer: RowScorer) -> Callable[..., None]:
+def line_printer(name: str, scorer: RowScorer, places: Sequence[str] = ()) -> Callable[..., None]:
     """Print the predictor's name, and return a function that scores and prints one row's answer."""
     # A notebook shows terminal colours, whereas rich would give each line an output box of its own.
     out = Console(force_jupyter=False, force_terminal=Console().is_jupyter or None, highlight=False)
-    spell: Callable[[Any], str] = partial(clip, width=24)
+    spell: Callable[[Any], str] = partial(shown, width=24)
     if not scorer.task.has_classes:
         spell = partial(figure, typical=np.median(np.abs(scorer.truth)))
     width = max(len(spell(truth)) for truth in set(scorer.truth))
@@ -40,14 +43,18 @@ def line_printer(name: str, scorer: RowScorer) -> Callable[..., None]:
         if scored.sle is not None:
             cells.append(f"SLE {scored.sle:5.2f}")
         figures = "  ".join(cells)
-        title = clip(scored.title, min(max(out.width - len(figures) - 2, 20), 50))
-        out.print(Text(f"{figures}  {title}", scored.colour), soft_wrap=True)
+        place = f"  ({places[row]})" if places else ""
+        title = clip(scored.title, min(max(out.width - len(figures) - len(place) - 2, 20), 50))
+        out.print(Text(f"{figures}  {isolated(title)}{place}", scored.colour), soft_wrap=True)
 
     return print_line
 
 
-def scored_rows_chart(rows: Sequence[ScoredRow], scorer: RowScorer, entry: Entry, target: str) -> go.Figure:
+def scored_rows_chart(
+    rows: Sequence[ScoredRow], scorer: RowScorer, board: Leaderboard, name: str, places: Sequence[str]
+) -> go.Figure:
     """Guess against truth, in the colours of the lines."""
+    entry, amounts = board[name], Amounts.of(board)
     guesses = np.array([scored.guess for scored in rows], dtype=float)
     failures = f", {entry.failures:,} failed" if entry.failures else ""
     return charts.guess_against_truth(
@@ -55,16 +62,18 @@ def scored_rows_chart(rows: Sequence[ScoredRow], scorer: RowScorer, entry: Entry
         guesses,
         [scored.title for scored in rows],
         log=scorer.task.is_positive and not (guesses == 0).any(),  # a log axis would hide those dots
-        title=f"{clip(entry.name, 30)}: mean error {figure(entry.loss)}{failures}",
-        target=target,
+        title=f"{clip(predictor_name(board, name), 60)}: mean error {figure(entry.loss)}{failures}",
+        target=board.target,
+        places=places,
+        decimals=amounts.places(np.median(np.abs(board.truth))),
         grades=[COLOURS.index(scored.colour) for scored in rows],
         legend=(_margin(scorer.green), _margin(scorer.yellow), "Further off"),
     )
 
 
 def labels_chart(board: Leaderboard, name: str) -> go.Figure:
-    title = f"{clip(name, 30)}: accuracy {board[name].scores['accuracy']:.1%}"
-    return confusion_chart(board, name).update_layout(title_text=charts.literal(title), margin_t=48)
+    title = f"{clip(predictor_name(board, name), 60)}: accuracy {board[name].scores['accuracy']:.1%}"
+    return confusion_chart(board, name, title)
 
 
 def _margin(margin: Margin) -> str:

@@ -21,10 +21,12 @@ def summary(comparison: Comparison) -> str:
     ]
     if medians:
         lines.append(f"Median gap to the market: {', '.join(medians)}.")
-    for heading, products in (("Dearest", same.dearest(_MOST_PRODUCTS)), ("Cheapest", same.cheapest(_MOST_PRODUCTS))):
-        for place, row in enumerate(products):
-            own, market = (format_money(row[side], comparison.mine.currency) for side in ("price", "market_price"))
-            figures = f"{format_gap(row['gap']):>7} {own:>8} against {market:>8}"
+    for heading, products in (("Dearest", same.dearest), ("Cheapest", same.cheapest)):
+        for place, row in enumerate(products.head(_MOST_PRODUCTS).to_dicts()):
+            own, market = (format_money(row[side], comparison.mine.currency, 2) for side in ("price", "market_price"))
+            figures = f"{format_gap(row['gap']):>7} {own:>9} against {market:>9}  {clip(row['place'], 40):<8}"
             doubt = " (doubtful match)" if row["is_doubtful"] else ""
             lines.append(f"{'' if place else heading:8} {figures}  {clip(row['name'], 42)}{doubt}")
+        if len(products) > _MOST_PRODUCTS:
+            lines.append(f"{'':8} … and {len(products) - _MOST_PRODUCTS:,} more")
     return "\n".join(lines)

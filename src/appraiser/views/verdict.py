@@ -6,11 +6,13 @@ from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET, Leaderboard
 from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
 from appraiser.evaluation.products import LEVEL, ProductScores
 from appraiser.model.correction import NO_HELP
-from appraiser.tables.formatting import clip, format_share
-from appraiser.views.drift import bias_and_coverage, moved_market
+from appraiser.tables.formatting import format_share
+from appraiser.views.amounts import Amounts
+from appraiser.views.drift import bias_and_coverage, moved_market, rows_left_out
 from appraiser.views.findings import Findings
 from appraiser.views.history import movement
 from appraiser.views.scores import gain_with_reach
+from appraiser.views.text import shown
 
 _FEW_PRODUCTS = 100
 
@@ -65,7 +67,7 @@ def _bad_news(findings: Findings) -> list[str]:
         is_ahead = engine.scores.get("gain", 0) >= 0.005
         news.append(f"The model does not beat {_constant(board)}{' by more than noise' * is_ahead}.")
     elif board.verdict(best.name, ENGINE) == "better":
-        news.append(f"A baseline, {clip(best.name)}, beats the model.")
+        news.append(f"A baseline, {shown(best.name)}, beats the model.")
     if scores.misses_level:
         news.append(f"The {LEVEL:.0%} ranges are {_range_fault(scores)}.")
     return news
@@ -77,8 +79,8 @@ def _range_fault(scores: ProductScores) -> str:
 
 
 def _typical(findings: Findings, scores: ProductScores) -> str:
-    plan = findings.test.plan
-    return (format_share if plan.task.is_positive else plan.format_value)(scores.typical_error)
+    board = findings.leaderboard
+    return (format_share if board.task.is_positive else Amounts.of(board).estimated)(scores.typical_error)
 
 
 def _products(count: int) -> str:
@@ -96,16 +98,16 @@ def _tested(findings: Findings) -> str:
 
 
 def _describe_numbers(findings: Findings) -> tuple[str, str, list[tuple[str, str]]]:
-    board, plan, scores = findings.leaderboard, findings.test.plan, findings.scores
+    board, money, scores = findings.leaderboard, Amounts.of(findings.leaderboard).estimated, findings.scores
     engine, typical = board[ENGINE], _typical(findings, scores)
     estimate = "For a new product, a typical estimate" if findings.new_variants else "A typical estimate"
     if board.task.is_positive:
         headline = f"{estimate} is within {typical} of the real price."
     else:
-        headline = f"{estimate} of “{clip(board.target, 40)}” is off by {typical}."
+        headline = f"{estimate} of “{shown(board.target, 40)}” is off by {typical}."
     comparison = (
         f"On {_tested(findings)}, the model's mean error was "
-        f"{plan.format_value(engine.loss)}, against {plan.format_value(board.constant.loss)} for {_constant(board)}."
+        f"{money(engine.loss)}, against {money(board.constant.loss)} for {_constant(board)}."
     )
     tiles = [(typical, "typical error: half of the products are closer"), *_gain_tile(board)]
     if board.task.is_positive:
@@ -148,7 +150,7 @@ def _describe_labels(findings: Findings) -> tuple[str, str, list[tuple[str, str]
         *_gain_tile(board),
         (f"{scores['f1']:.2f}", "F1, out of 1: rare labels count as much as common ones"),
     ]
-    return f"The model gets “{clip(board.target, 40)}” right {scores['accuracy']:.1%} of the time.", comparison, tiles
+    return f"The model gets “{shown(board.target, 40)}” right {scores['accuracy']:.1%} of the time.", comparison, tiles
 
 
 def _constant(board: Leaderboard) -> str:
@@ -174,7 +176,7 @@ def _noise(findings: Findings) -> str:
     rival = next(entry for entry in board.scored if entry.name != ENGINE)
     if rival is board.constant:
         return "That lead is more than noise."
-    name = clip(rival.name)
+    name = shown(rival.name)
     return {
         "better": f"That lead is more than noise, and so is its lead over the best baseline, {name}.",
         "tied": f"That lead is more than noise. The best baseline, {name}, is tied with the model.",
@@ -185,7 +187,7 @@ def _noise(findings: Findings) -> str:
 def _market(findings: Findings) -> str | None:
     if not findings.uses_market:
         return None if findings.uses_market is None else NO_HELP
-    board, money = findings.leaderboard, findings.test.plan.format_value
+    board, money = findings.leaderboard, Amounts.of(findings.leaderboard).estimated
     noise = ", which could be noise" * (board.verdict(ENGINE, WITHOUT_MARKET) == "tied")
     return (
         f"The model starts from the market's prices. Its mean error is {money(board[ENGINE].loss)}, "
@@ -198,8 +200,8 @@ def _warnings(findings: Findings) -> list[str]:
     is_newest = findings.split in ("time", "rolling")
     if (is_newest or findings.split == "file") and (moved := moved_market(board, board[ENGINE], is_newest)):
         warnings.append(moved)
-    if unreached := max(entry.extras.get("unreached_rows", 0) for entry in board.entries):
-        warnings.append(f"Test rows that never reached the language model are left out: at least {unreached:,}.")
+    if left_out := rows_left_out(board):
+        warnings.append(left_out)
     if findings.overlap:
         warnings.append(f"{findings.overlap:,} test rows duplicate a training row, which flatters these scores.")
     rows, products = findings.scores.rows, findings.scores.products

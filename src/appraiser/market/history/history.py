@@ -147,6 +147,11 @@ class PriceHistory:
                     )
         return curves
 
+    def count_segments(self) -> int:
+        """Of which `curves` gives the largest."""
+        movement = next((movement for movement in self.index.movements if movement.columns), None)
+        return len(np.unique(movement.levels(self.basket))) if movement else 0
+
     def _curve(self, name: str, basket: pl.DataFrame, times: np.ndarray) -> Curve:
         levels = self.task.from_scale(self.index.of_basket(basket, times)).tolist()
         return Curve(name, list(map(dates.as_date, times)), levels, round(self.rows * len(basket) / len(self.basket)))

@@ -17,8 +17,8 @@ _AMOUNTS = "price", "wanted", "cost", "floor", "ceiling", "compare_at", "sale_fl
 @dataclass(frozen=True)
 class Repricing:
     #: Row for row with my table: the columns of the price list, `product`, `name`, `id`, `brand`, `category`, `row`,
-    #: `wanted`, `new` and `percent` (null where the price stays), `evidence`, `rule`, `action` (null where nothing was
-    #: proposed), `is_slip`, and `is_plain` (that the price list found no reason to hold the cell).
+    #: `place`, `wanted`, `new` and `percent` (null where the price stays), `evidence`, `rule`, `action` (null where
+    #: nothing was proposed), `is_slip`, and `is_plain` (that the price list found no reason to hold the cell).
     rows: pl.DataFrame
     currency: str | None
 
@@ -40,7 +40,7 @@ class Repricing:
 
 
 def change_prices(rows: pl.DataFrame, rules: RuleBook, currency: str | None) -> Repricing:
-    """`rows` has `name`, `id`, `brand`, `category`, the price list, and the evidence that `propose` takes."""
+    """`rows` has `name`, `id`, `brand`, `category`, `row`, `place`, the price list, and what `propose` takes."""
     by_row = rules.by_row(rows)
     rows = rows.with_columns(position=pl.Series([each.position for each in by_row], dtype=pl.Float64))
     proposed = propose(rows.with_columns(pl.when("is_listing").then(pl.col("match", "verdict", "match_probability"))))
@@ -77,6 +77,5 @@ def change_prices(rows: pl.DataFrame, rules: RuleBook, currency: str | None) -> 
     rows = rows.with_columns(
         action=pl.when("is_listing").then(action),
         percent=(100 * (new / price - 1)).round(2),
-        row=pl.int_range(pl.len()) + 2,  # as in a spreadsheet, where the header is row 1
     )
     return Repricing(rows, currency)
