@@ -112,7 +112,7 @@ def test_a_doubtful_match_is_shown_beside_its_offer_until_it_is_marked(tmp_path)
     appraiser.compare(listings, offers, report=report, pairs=tmp_path / "pairs.parquet")
     pairs = pl.read_parquet(tmp_path / "pairs.parquet").unique("mine_id", keep="first", maintain_order=True)
     pair = pairs.sort((pl.col("probability") - 0.5).abs()).head(1)
-    side_by_side = f"{re.escape(pair['mine_id'][0])} · \\S+ {re.escape(pair['market_title'][0])}"
+    side_by_side = f"row {pair['mine_id'][0].partition(':')[2]} · \\S+ {re.escape(pair['market_title'][0])}"
     assert re.search(side_by_side, words_of(report).partition("Doubtful matches")[2])
     appraiser.compare(listings, offers, report=report, marks=pair.with_columns(mark=pl.lit("wrong")))
     assert not re.search(side_by_side, words_of(report))

@@ -55,7 +55,7 @@ def test_a_hover_shows_the_title_as_text_for_the_chosen_model(page, fitted, fold
 def test_a_label_report_shows_confusion_calibration_and_balance(page, fitted_labels, tmp_path):
     show(page, replace(fitted_labels.findings, learning_curve=[(100, 0.1), (200, 0.1), (400, 0.1)]), tmp_path)
     assert f"right {fitted_labels.leaderboard[ENGINE].scores['accuracy']:.1%} of the time" in page.inner_text("h1")
-    assert "<i>Home" in page.locator("#confusion .ytick").all_text_contents()
+    assert "<i>Home A" in page.locator("#confusion .ytick").all_text_contents()
     assert page.locator("#calibration .point").count() > 0
     assert page.locator("#balance tr").count() == 1 + 6
     assert "would help little" in page.inner_text("#learning")
@@ -94,4 +94,5 @@ def test_size_is_bounded_with_many_rows_many_models_and_long_titles(fitted):
     attempts = [Predictions(name, truth * random.lognormal(size=len(rows))) for name in names]
     board = Leaderboard("price", test.plan.task, truth, attempts, constant="median", titles=["🛒<" * 500] * len(rows))
     findings = replace(fitted.findings, leaderboard=board, test=test, appraisal=fitted.findings.appraisal[rows])
+    findings = replace(findings, places=["row 2 · sku " + "<" * 80] * len(rows))
     assert len(render_report(findings).encode()) < 8_000_000

@@ -220,7 +220,7 @@ def test_typos_and_placeholders_count_as_no_date(shop, caplog, wild):
     dataset = prepare(shop.with_columns(sold=DAY.clone().scatter(list(range(len(wild))), wild)))
     assert np.flatnonzero(np.isnan(dataset.times)).tolist() == list(range(len(wild)))
     assert str(wild[0]) in caplog.text
-    assert "as empty: the other prices are from 2018-01-01 to 2023-05-01" in caplog.text
+    assert "as empty: the other dates are from 2018-01-01 to 2023-05-01" in caplog.text
 
 
 def test_recent_sales_after_a_long_pause_keep_their_dates(shop):

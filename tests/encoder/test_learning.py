@@ -1,7 +1,9 @@
 """What an encoder adds to a fit, and that all else works with it."""
 
+import json
 import logging
 import pickle
+from pathlib import Path
 
 import numpy as np
 import polars as pl
@@ -28,6 +30,14 @@ def test_prices_of_unseen_words_are_learned_from_complete_rows_and_bare_titles(m
     alone, new = appraiser.fit(listings(80).drop("label"), ladder="none").model, listings(200, seed=1)
     for asked in (new[INPUTS], new["title"].to_list()):
         assert log_error(model.predict(asked)["estimate"], new) < 0.6 * log_error(alone.predict(asked)["estimate"], new)
+
+
+def test_the_report_names_the_encoder_without_its_path(encoder, listings, tmp_path):
+    appraiser.fit(listings(300).drop("label"), encoder=encoder, ladder="none", output=tmp_path)
+    report = (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert f"<dt>Encoder</dt> <dd>{Path(encoder).name}</dd>" in report
+    assert json.loads((tmp_path / "leaderboard.json").read_text())["encoder"] == Path(encoder).name
+    assert str(encoder) not in report
 
 
 def test_labels_are_learned(encoder, listings):

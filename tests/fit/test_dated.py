@@ -95,3 +95,15 @@ def test_a_file_that_is_newer_than_the_model_is_repriced_as_of_its_own_date(expo
         appraiser.reprice(exports[0], model=model)
     judged = [message[-11:-1] for message in caplog.messages if "judges the prices as of" in message]
     assert judged == ["2024-04-01", "2024-03-25"]
+
+
+def test_an_audit_judges_a_row_with_a_mistyped_year_as_undated(sales):
+    rows = sales.tail(200).with_columns(pl.col("sold").cast(pl.String))
+    audited = appraiser.audit(rows.with_columns(rows["sold"].clone().scatter(100, "2204-01-01")))
+    assert audited["as_of"][100] == rows["sold"].max()
+
+
+def test_a_chosen_date_is_announced_once_and_in_the_task_s_words(sales, caplog):
+    with caplog.at_level("INFO", "appraiser"):
+        appraiser.fit(sales.tail(200), task="number", date="sold", ladder="none", split="time")
+    assert "'sold' says when the value was seen: chosen with --date." in caplog.messages

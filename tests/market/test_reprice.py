@@ -124,7 +124,7 @@ def test_a_file_with_marks_is_never_written_over(folder):
 
 
 def test_a_failure_leaves_the_earlier_outputs_together(folder, monkeypatch):
-    def fill_the_disk(_):
+    def fill_the_disk(*_):
         raise OSError("No space left on device")
 
     appraiser.reprice(MINE, market=MARKET, output="new.csv")

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 import polars as pl
 
 from appraiser.curate import Item
+from appraiser.engine.learners.embedding import encoder_among
 from appraiser.evaluation.leaderboard import Predictions
 from appraiser.model import Model
 from appraiser.runtime.errors import AppraiserError
@@ -49,6 +50,12 @@ def by_name(fn: Any) -> list[tuple[str, Any]]:
         return [(str(name), predictor) for name, predictor in fn.items()]
     is_several = isinstance(fn, list | tuple) and any(callable(each) or hasattr(each, "predict") for each in fn)
     return [(name_of(predictor), predictor) for predictor in (fn if is_several else [fn])]
+
+
+def encoder_names(models: Iterable[Model]) -> str | None:
+    """The pretrained encoders that models use. One that was read from a folder goes by the folder's own name."""
+    encoders = filter(None, (encoder_among(model.engine.learners) for model in models))
+    return ", ".join(sorted({each.name if each.revision else Path(each.name).name for each in encoders})) or None
 
 
 def with_distinct_names(named: Iterable[tuple[str, Any]]) -> dict[str, Any]:

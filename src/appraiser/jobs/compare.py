@@ -109,7 +109,9 @@ def compare_files(request: Request) -> Comparison:
     if request.report:
         from appraiser.views.comparison import render_comparison  # plotly is slow to import
 
-        origin = Origin(file_names(request.mine), market_files=file_names(_competitors(request)))
+        origin = Origin(
+            file_names(request.mine), _price_column(comparison), market_files=file_names(_competitors(request))
+        )
         with needing_room(request.report):
             write_text(request.report, render_comparison(comparison, origin))
     return comparison
@@ -128,6 +130,10 @@ def _competitors(request: Request) -> Any:
         return request.market
     given = request.market if isinstance(request.market, list | tuple) else [request.market]
     return [*others, *(each for each in given if not files_behind(each))]
+
+
+def _price_column(comparison: Comparison) -> str | None:
+    return next((name for roles in comparison.mine.roles.values() for name in roles.get("price", ())), None)
 
 
 def _check_outputs(request: Request) -> None:

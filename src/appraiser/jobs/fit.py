@@ -7,7 +7,6 @@ from typing import Any
 from appraiser import curate
 from appraiser.curate import Choices, Dataset
 from appraiser.engine.explanation import summarise
-from appraiser.engine.learners.embedding import encoder_among
 from appraiser.engine.pretrained.encoder import Encoder, EncoderChoice
 from appraiser.engine.stack.fitting import FEWEST_ROWS
 from appraiser.evaluation.folds import (
@@ -22,6 +21,7 @@ from appraiser.evaluation.ladder import LADDERS, run_ladder
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE, WITHOUT_MARKET
 from appraiser.evaluation.learning_curve import learning_curve
+from appraiser.evaluation.predictors import encoder_names
 from appraiser.evaluation.recurrence import score_known_and_new
 from appraiser.evaluation.test_set import (
     SLOW_PREDICTOR_ROWS,
@@ -47,7 +47,7 @@ from appraiser.tables.places import locate
 from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 from appraiser.views.findings import Findings
-from appraiser.views.origin import Origin, file_names, whereabouts_of, without_folder
+from appraiser.views.origin import Origin, file_names, whereabouts_of
 
 
 def fit(
@@ -151,7 +151,7 @@ def fit(
         dataset.rows_read,
         dataset.dropped_rows,
         split,
-        Origin(file_names(data), dataset.plan.target, file_names(test), file_names(market), _encoder_name(model)),
+        Origin(file_names(data), dataset.plan.target, file_names(test), file_names(market), encoder_names([model])),
         whereabouts_of(places, held_out.rows, held_out.table, held_out.plan),
         overlap,
         new_variants=score_variants(dataset, folds, trial),
@@ -166,11 +166,6 @@ def fit(
     if output is not None:
         result.save(output)
     return result
-
-
-def _encoder_name(model: Model) -> str | None:
-    encoder = encoder_among(model.engine.learners)
-    return without_folder(encoder.name) if encoder else None
 
 
 def _check_options(ladder: str, time_limit: float | None, size: int | None) -> None:

@@ -13,7 +13,14 @@ from appraiser.curate.planning import decide
 from appraiser.evaluation.evaluator import Evaluator
 from appraiser.evaluation.language_models import llm_predictions
 from appraiser.evaluation.leaderboard import ENGINE
-from appraiser.evaluation.predictors import by_name, import_predictor, is_function, model_of, with_distinct_names
+from appraiser.evaluation.predictors import (
+    by_name,
+    encoder_names,
+    import_predictor,
+    is_function,
+    model_of,
+    with_distinct_names,
+)
 from appraiser.evaluation.test_set import SLOW_PREDICTOR_ROWS, note_dropped_rows, read_test_table, sample_rows
 from appraiser.jobs.finetune import finetuned_plan, finetuned_predictions, is_finetuned
 from appraiser.llm import Settings
@@ -74,13 +81,15 @@ class Tester(Evaluator):
     def run(self, fn: Any) -> Results:
         """Score predictors as `test` does."""
         watcher = None if self.quiet else partial(line_printer, places=self._places)
-        evaluation = self.evaluate(with_distinct_names(by_name(fn)), watcher)
+        named = by_name(fn)
+        evaluation = self.evaluate(with_distinct_names(named), watcher)
         if not self.quiet:
             if len(evaluation.replies) == 1:
                 print_scores(evaluation.leaderboard, evaluation.name)
             print_leaderboard(evaluation.leaderboard)
             print_remarks(remarks_on_test(evaluation.leaderboard))
-        origin = Origin(file_names(self._inputs), self.test_set.target)
+        models = filter(None, (model_of(predictor) for _, predictor in named))
+        origin = Origin(file_names(self._inputs), self.test_set.target, encoder=encoder_names(models))
         return Results(**vars(evaluation), inputs=self._inputs, origin=origin, places=self._places)
 
 

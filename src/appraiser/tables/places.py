@@ -19,8 +19,8 @@ from appraiser.tables.workbooks import open_sheet
 def locate(data: Any, height: int) -> pl.DataFrame:
     """For each of the `height` rows that `as_table` gives for `data`: its `row`, and its `place` in words.
 
-    A place is "row 12" as a spreadsheet shows it, or "record 11" in a format without a header, after the file's name if
-    there are several. A frame is numbered as if it were saved as a sheet.
+    A place is "row 12" as a spreadsheet shows it, or "record 11" in JSON and XML, after the file's name if
+    there are several. A frame, a Parquet file and a database are numbered as if they were saved as a sheet.
     """
     given = files_behind(data)
     files = [file for path in paths(*given) for file in files_in(path)] if given else []
@@ -46,7 +46,8 @@ def places_in(file: File | None, height: int | None = None) -> pl.DataFrame:
     else:
         if height is None:
             height = sum(shard.read().height for shard in shards(file.path) if shard.file == file)
-        noun, rows = "record", np.arange(height) + 1
+        noun, first = ("record", 1) if kind in ("records", "feed") else ("row", 2)
+        rows = np.arange(height) + first
     return pl.DataFrame({"row": rows}, {"row": pl.Int64}).with_columns(place=pl.format(noun + " {}", "row"))
 
 

@@ -1,17 +1,22 @@
 """A target's values, written with every digit that the user's own have."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import polars as pl
 
+from appraiser.curate import Plan
 from appraiser.curate.target import decimals_of
 from appraiser.curate.tasks import Task
-from appraiser.evaluation.leaderboard import Leaderboard
 from appraiser.tables.formatting import format_money
 from appraiser.views.text import isolated, shown
+
+if TYPE_CHECKING:
+    from appraiser.evaluation.leaderboard import Leaderboard
 
 #: Enough for any amount that was typed, and too few to show a float's rounding.
 _MOST_DIGITS = 12
@@ -44,9 +49,18 @@ class Amounts:
     def places(self, size: float) -> int:
         """The decimals of an estimate of this size: those of the real values, and at least three digits in all."""
         three_digits = 2 - math.floor(math.log10(abs(size))) if size and np.isfinite(size) else 0
+        # A difference that is a float's rounding would otherwise get seventeen decimals.
+        three_digits = min(three_digits, _MOST_DIGITS if self.decimals is None else self.decimals + 3)
         if self.task.is_positive and three_digits == 1:
             three_digits = 2  # money has cents or none
         return max(three_digits, self.decimals if self.decimals is not None else 2 * (abs(size) < 1000))
 
     def _written(self, value: float, places: int) -> str:
         return isolated(format_money(value, self.currency if self.task.is_positive else None, places))
+
+
+def in_full(plan: Plan, value: Any) -> str:
+    """One value or estimate, where the real values that it stands among are not at hand."""
+    if value is None or plan.task.has_classes or plan.target_spec.decimals is not None:
+        return plan.format_exact(value)
+    return Amounts(plan.task, plan.currency, decimals_of(pl.Series([value]))).real(value)

@@ -1,6 +1,7 @@
 """Charts in one style. Every helper takes users' text as it is and keeps it text."""
 
 import html
+import textwrap
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -21,8 +22,16 @@ COLOURS = (*GRADES, "#5f82bd", GREY)
 MOST_POINTS = 1000
 _TITLE_HEIGHT = 92
 
-_AXIS = {"gridcolor": RULE, "linecolor": RULE, "zeroline": False, "automargin": True, "title": {"standoff": 10}}
-_AXIS["hoverformat"] = ",.4~f"  # plotly would shorten 12,345 to 12.3k
+_AXIS = {
+    "gridcolor": RULE,
+    "linecolor": RULE,
+    "zeroline": False,
+    "automargin": True,
+    "ticklabelstandoff": 4,
+    "title": {"standoff": 10, "font": {"size": 13}},
+    # Or plotly would shorten 12,345 to 12.3k.
+    "hoverformat": ",.4~f",
+}
 _STYLE = go.layout.Template(
     layout={
         "font": {"family": "-apple-system, Segoe UI, Helvetica, Arial, sans-serif", "size": 13, "color": MUTED},
@@ -62,7 +71,7 @@ def tick(name: object) -> str:
 
 def hover(text: object) -> str:
     """Text in lines short enough for a phone."""
-    return "<br>".join(_escaped(isolated(line)) for line in wrapped(text, 34))
+    return "<br>".join(map(literal, textwrap.wrap(str(text)[:200], 34, max_lines=3, placeholder="…")))
 
 
 def tint(opacity: float) -> str:

@@ -1,5 +1,6 @@
 """Which labels a predictor gets wrong, and what it takes them for."""
 
+from string import ascii_uppercase
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ from appraiser.evaluation.leaderboard import Leaderboard
 from appraiser.views import charts
 from appraiser.views.text import part_of
 
-#: A matrix of more labels does not fit on a phone, and one of longer names only with numbers for its columns.
+#: A matrix of more labels does not fit on a phone, and one of longer names only with letters for its columns.
 _MOST_DRAWN, _MOST_LETTERS_ACROSS = 10, 24
 _MOST_LISTED, _MOST_MISTAKES = 15, 3
 
@@ -60,8 +61,8 @@ def confusion_chart(board: Leaderboard, name: str, title: str = "") -> go.Figure
     cells, names = counts[np.ix_(drawn, drawn)], [labels[at] for at in drawn]
     down = across = list(map(charts.tick, names))
     if sum(len(str(label)) for label in names) > _MOST_LETTERS_ACROSS:
-        across = [str(number + 1) for number in range(len(names))]
-        down = [f"{tick} <b>{number}</b>" for tick, number in zip(down, across, strict=True)]
+        across = list(ascii_uppercase[: len(names)])
+        down = [f"{tick} <b>{letter}</b>" for tick, letter in zip(down, across, strict=True)]
     truths = guesses = list(map(charts.hover, names))
     if part := part_of(len(drawn), len(labels), "labels"):
         cells = np.column_stack([cells, totals[drawn] - cells.sum(axis=1)])
@@ -86,6 +87,6 @@ def confusion_chart(board: Leaderboard, name: str, title: str = "") -> go.Figure
         ygap=1,
     )
     chart = charts.figure([heatmap], x="Guess", y="True label", title=title, height=max(300, 110 + 36 * len(drawn)))
-    chart.update_xaxes(tickvals=list(range(len(across))), ticktext=across, tickangle=0, showgrid=False)
-    chart.update_yaxes(tickvals=list(range(len(down))), ticktext=down, showgrid=False, autorange="reversed")
+    chart.update_xaxes(tickvals=list(range(len(across))), ticktext=across, tickangle=0, showgrid=False, ticks="")
+    chart.update_yaxes(tickvals=list(range(len(down))), ticktext=down, showgrid=False, ticks="", autorange="reversed")
     return charts.with_note(chart, part and f"The {part} with the most mistakes. Under … are all other guesses.")

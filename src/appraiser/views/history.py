@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 _YEAR = timedelta(days=365)
 _LONGEST_NAME = 32
+#: Few enough to stand side by side on a phone.
+_DATE_TICKS = {"nticks": 4, "tickangle": 0}
 _DASHES = ("dash", "dot", "dashdot", "longdash")
 
 
@@ -113,6 +115,7 @@ def index_chart(task: Task, history: PriceHistory) -> go.Figure:
         style = {"color": colour, "width": 1.5, "dash": dash}
         traces.append(line(curve.name, _texts(curve.dates), curve.levels, line=style))
     chart = charts.figure(traces, y=f"Level ({history.newest} = {100 if task.is_positive else 0})", height=400)
+    chart.update_xaxes(_DATE_TICKS)
     return chart.update_layout(showlegend=bool(segments), legend={"itemsizing": "trace", "traceorder": "normal"})
 
 
@@ -132,7 +135,7 @@ def backtest_chart(task: Task, history: PriceHistory) -> go.Figure:
     ]
     chart = charts.figure(spans, y="Bias: estimate against truth", height=280)
     zero = {"zeroline": True, "zerolinecolor": charts.GREY, "rangemode": "tozero"}
-    return chart.update_yaxes(zero, tickformat="+.1~%" if task.is_positive else None)
+    return chart.update_xaxes(_DATE_TICKS).update_yaxes(zero, tickformat="+.1~%" if task.is_positive else None)
 
 
 def _shortened(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
-from markupsafe import Markup
+from markupsafe import Markup, escape
 
 from appraiser.tables.formatting import format_number
 from appraiser.views.text import isolated, sentence, shown
@@ -27,6 +27,11 @@ def _embed(chart: go.Figure) -> Markup:
     bare = type(chart)(chart).update_layout(title=None, margin_t=12)
     plot = bare.to_html(full_html=False, include_plotlyjs=False, config={"displayModeBar": False, "responsive": True})
     return Markup(f"<h3>{title}</h3>" * bool(title) + plot + f'<p class="note">{note}</p>' * bool(note))
+
+
+def _breakable(name: str) -> Markup:
+    """A long name_like_this wraps between its words."""
+    return escape(name).replace("_", Markup("_<wbr>"))
 
 
 def _plotly_js() -> Markup:
@@ -54,6 +59,7 @@ _templates.filters.update(
     bar_lengths=_bar_lengths,
     clip=shown,
     sentence=sentence,
+    breakable=_breakable,
     amount=lambda value, plan: isolated(plan.format_value(value)),
     effect=lambda effect, plan: plan.task.format_effect(effect),
     number=format_number,

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 import plotly.graph_objects as go
+import polars as pl
 from rich.console import Console
 from rich.text import Text
 
+from appraiser.curate.target import decimals_of
 from appraiser.evaluation.leaderboard import Leaderboard
 from appraiser.evaluation.metrics import Margin
 from appraiser.evaluation.rows import COLOURS, RowScorer, ScoredRow
@@ -27,7 +29,8 @@ def line_printer(name: str, scorer: RowScorer, places: Sequence[str] = ()) -> Ca
     out = Console(force_jupyter=False, force_terminal=Console().is_jupyter or None, highlight=False)
     spell: Callable[[Any], str] = partial(shown, width=24)
     if not scorer.task.has_classes:
-        spell = partial(figure, typical=np.median(np.abs(scorer.truth)))
+        decimals = decimals_of(pl.Series(scorer.truth)) or 0
+        spell = partial(figure, typical=np.median(np.abs(scorer.truth)), fewest_decimals=decimals)
     width = max(len(spell(truth)) for truth in set(scorer.truth))
     digits = len(str(len(scorer.truth)))
     out.print(Text(clip(name), "bold"))
@@ -56,13 +59,14 @@ def scored_rows_chart(
     """Guess against truth, in the colours of the lines."""
     entry, amounts = board[name], Amounts.of(board)
     guesses = np.array([scored.guess for scored in rows], dtype=float)
+    error = figure(entry.loss, fewest_decimals=amounts.decimals or 0)
     failures = f", {entry.failures:,} failed" if entry.failures else ""
     return charts.guess_against_truth(
         [scored.truth for scored in rows],
         guesses,
         [scored.title for scored in rows],
         log=scorer.task.is_positive and not (guesses == 0).any(),  # a log axis would hide those dots
-        title=f"{clip(predictor_name(board, name), 60)}: mean error {figure(entry.loss)}{failures}",
+        title=f"{clip(predictor_name(board, name), 60)}: mean error {error}{failures}",
         target=board.target,
         places=places,
         decimals=amounts.places(np.median(np.abs(board.truth))),

@@ -32,7 +32,7 @@ _SHARES = {"gain", "mape", "smape", "coverage", *SHARES_OF_ROWS}
 _WORTHWHILE_FALL = 0.02
 
 
-def figure(value: float, typical: float | None = None) -> str:
+def figure(value: float, typical: float | None = None, fewest_decimals: int = 0) -> str:
     """An amount to the cent, unless cents do not suit its size. A column's `typical` size keeps its decimals in line.
 
     >>> figure(75.921), figure(108097.68), figure(0.012345), figure(75.921, typical=5000)
@@ -40,7 +40,7 @@ def figure(value: float, typical: float | None = None) -> str:
     """
     size = abs(typical or value) or 1
     decimals = 0 if size >= 1000 else 2 - min(0, math.floor(math.log10(size)))
-    return f"{value:,.{decimals}f}" if abs(value) < 1e15 else f"{value:.2e}"
+    return f"{value:,.{max(decimals, fewest_decimals)}f}" if abs(value) < 1e15 else f"{value:.2e}"
 
 
 def format_score(board: Leaderboard, metric: str, value: float) -> str:

@@ -37,7 +37,7 @@ def wrapped(text: object, width: int) -> list[str]:
     """At most two lines. The middle goes, since long names often differ only at their ends.
 
     >>> wrapped("card_payment_wrong_exchange_rate", 18), wrapped("Home > Garden > Tools > Saws > Blades", 14)
-    (['card_payment_', 'wrong_exchange_rate'], ['Home > Garden', '…Saws > Blades'])
+    (['card_payment_wrong_', 'exchange_rate'], ['Home > Garden', '…Saws > Blades'])
     """
     line = clip(text, 500)
     if len(line) <= width:
