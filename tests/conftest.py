@@ -1,3 +1,4 @@
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -73,3 +74,30 @@ def shop_with_variants():
         )
 
     return make
+
+
+@pytest.fixture(scope="module")
+def browser():
+    playwright = pytest.importorskip("playwright.sync_api")
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("chromium is not on PATH")
+    with playwright.sync_playwright() as driver:
+        yield driver.chromium.launch(executable_path=chromium)
+
+
+@pytest.fixture(params=[1280, 375], ids=["desktop", "phone"])
+def page(browser, request):
+    """A tab that must end with no script error, no injected script or tag, no outside request and no overflow."""
+    page = browser.new_page(viewport={"width": request.param, "height": 800})
+    page.set_default_timeout(15_000)
+    problems, urls = [], []
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("console", lambda note: "Content Security Policy" in note.text and problems.append(note.text))
+    page.on("request", lambda sent: urls.append(sent.url))
+    yield page
+    assert problems == []
+    assert [url for url in urls if not url.startswith(("file:", "data:", "blob:", "http://127.0.0.1:"))] == []
+    assert page.evaluate("window.hacked") is None
+    assert page.locator("img, i").count() == 0
+    assert page.evaluate("document.documentElement.scrollWidth") <= request.param
+    page.close()

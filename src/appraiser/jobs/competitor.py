@@ -11,6 +11,7 @@ _LEVELS = {"Home": 0.9, "Kitchen": 1.02, "Audio": 0.84, "Music": 0.97, "Outdoors
 _SHARE_IN_COMMON, _SHARE_OF_OTHERS = 0.6, 0.5
 #: Cheap things may be sold only in packs, where each one costs a little less.
 _DEAREST_IN_PACKS, _PACKS, _PACK_SHARES, _PACK_DISCOUNT = 40, [1, 2, 4], [0.8, 0.1, 0.1], 0.92
+_ONE_OFFER_IN = 30
 
 
 def competitor(listings: pl.DataFrame, seed: int) -> pl.DataFrame:
@@ -52,3 +53,15 @@ def _with_title_parts(listings: pl.DataFrame) -> pl.DataFrame:
     """Also `product`, a number from 0 that a product's colours share."""
     product = pl.col("title").str.replace(r", \w+$", "").rank("dense").cast(pl.Int64) - 1
     return listings.with_columns(pl.col("title").str.extract_groups(_TITLE).struct.unnest(), product=product)
+
+
+def marketplace(listings: pl.DataFrame, seed: int) -> pl.DataFrame:
+    """A few of the products under titles too short to be sure of, so that there are doubtful matches to settle."""
+    offers = (
+        _with_title_parts(listings).unique("product", keep="first", maintain_order=True).gather_every(_ONE_OFFER_IN)
+    )
+    whim = np.random.default_rng(seed).lognormal(0, 0.1, len(offers))
+    return offers.select(
+        pl.format("{} {} {}", "brand", "kind", "colour").str.to_lowercase().alias("Offer"),
+        pl.format("${}", (pl.col("price") * whim).ceil().cast(pl.Int64)).alias("Price"),
+    )

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from appraiser.jobs.catalogue import catalogue
-from appraiser.jobs.competitor import competitor
+from appraiser.jobs.competitor import competitor, marketplace
 from appraiser.jobs.fit import FitResult, fit
 from appraiser.model import FILE_NAME
 from appraiser.runtime.errors import AppraiserError
@@ -14,6 +14,7 @@ from appraiser.runtime.outputs import make_folder
 from appraiser.tables import write
 
 SAMPLE, COMPETITOR = "synthetic-listings.csv", "synthetic-competitor.csv"
+MARKETPLACE = "synthetic-marketplace.csv"
 LISTING = {
     "title": "Keldane Premium Espresso Machine",
     "description": "Espresso Machine finished in steel. Handmade in small batches.",
@@ -34,11 +35,13 @@ def demo(folder: Path) -> FitResult:
     return fit(_in_dollars(catalogue(3000)), output=folder, synthetic=True)
 
 
-def write_samples(mine: Path, market: Path) -> None:
-    """A synthetic shop's listings, and those of a competitor."""
+def write_samples(mine: Path, market: Path, unclear_market: Path | None = None) -> None:
+    """A synthetic shop's listings, those of a competitor, and offers that match only doubtfully."""
     sample = catalogue(1500, seed=1)
     write(_in_dollars(_with_slips(sample)), mine)
     write(competitor(sample, seed=2), market)
+    if unclear_market:
+        write(marketplace(sample, seed=3), unclear_market)
 
 
 def _in_dollars(listings: pl.DataFrame) -> pl.DataFrame:

@@ -36,7 +36,8 @@ def create(visit: Visiting, files: list[UploadFile]) -> Response:
 def create_demo(visit: Visiting) -> Response:
     with visit.runner.lock:
         work = visit.runner.workspace.create("Demo: a synthetic shop")
-        demo.write_samples(work.place_for("listings", demo.SAMPLE), work.place_for("competitors", demo.COMPETITOR))
+        markets = (work.place_for("competitors", name) for name in (demo.COMPETITOR, demo.MARKETPLACE))
+        demo.write_samples(work.place_for("listings", demo.SAMPLE), *markets)
         visit.runner.start(work, READ)
         return visit.show(work)
 

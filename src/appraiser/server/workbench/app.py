@@ -11,6 +11,7 @@ from filelock import FileLock, Timeout
 from starlette.middleware.trustedhost import TrustedHostMiddleware
 
 from appraiser.runtime.errors import AppraiserError
+from appraiser.server.predictor import predictor_routes
 from appraiser.server.workbench import actions, screens
 from appraiser.server.workbench.launch import LaunchGuard
 from appraiser.server.workbench.problems import HANDLERS
@@ -21,7 +22,7 @@ _MOST_FORM_BYTES = 100_000
 _ASSETS = {
     Path(asset).name: asset
     for asset in (
-        *("style.css", "grid/grid.css", "grid/grid.js"),
+        *("style.css", "grid/grid.css", "grid/grid.js", "page/predictor.css", "page/predictor.js"),
         *(f"workbench/static/{name}" for name in ("workbench.css", "workbench.js", "idiomorph.min.js")),
     )
 }
@@ -43,6 +44,7 @@ def workbench(folder: Path, token: str, hosts: Sequence[str]) -> Iterator[FastAP
     app.get("/static/{name}")(_asset)
     app.include_router(actions.router)
     app.include_router(screens.router)
+    app.include_router(predictor_routes(screens.current_model), prefix="/work/{id}/model")
     with sole_use, closing(Runner(workspace)) as app.state.runner:
         yield app
 

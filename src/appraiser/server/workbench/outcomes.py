@@ -85,8 +85,8 @@ class Results:
         return names
 
     def end(self, outcome: Outcome) -> None:
-        for table in self.stage.glob("*.arrow") if outcome.ending in ("done", "refused") else ():
-            table.replace(self._private(table.name))
+        for name in outcome.found.get("tables", ()):
+            (self.stage / f"{name}.arrow").replace(self._private(f"{name}.arrow"))
         write_text(self._private("outcome.json"), msgspec.json.encode(outcome).decode())
         shutil.rmtree(self.stage, ignore_errors=True)
 

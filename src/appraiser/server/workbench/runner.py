@@ -1,6 +1,7 @@
 """Running the steps off the request threads, a few at a time."""
 
 import threading
+import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -25,6 +26,11 @@ class Job:
     #: None while it waits for its turn.
     worker: Worker | None = None
     bars: list[Bar] = field(default_factory=list)
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def seconds(self) -> int:
+        return int(time.monotonic() - self.started)
 
 
 class Runner:
@@ -95,11 +101,11 @@ class Runner:
 
     def _finish(self, work: Work, step: Step, job: Job, outcome: Outcome) -> None:
         results = Results(work, step)
-        outcome.signature, outcome.signature_without_marks = job.signature, job.signature_without_marks
         try:
             outcome.outputs = results.publish() if outcome.ending == "done" else []
         except (AppraiserError, OSError) as error:
-            outcome.ending, outcome.message = "failed", str(error)
+            outcome = Outcome("failed", message=str(error))
+        outcome.signature, outcome.signature_without_marks = job.signature, job.signature_without_marks
         results.end(outcome)
         if step.is_live and job.signature != step.signature(work):
             self.start(work, step)

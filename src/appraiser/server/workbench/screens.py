@@ -1,18 +1,20 @@
 """The routes that show something: the screens, their tables, and the files that jobs wrote."""
 
-from functools import partial
+from functools import lru_cache, partial
+from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, HTTPException, Query
 from fastapi.responses import FileResponse, HTMLResponse, Response
 
 from appraiser.jobs.marking import marks_of
+from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.errors import AppraiserError
-from appraiser.server.grid import GridQuery, grid_page
+from appraiser.server.grid import Format, GridQuery, grid_page
 from appraiser.server.workbench import controls
 from appraiser.server.workbench.outcomes import Outcome, Results
 from appraiser.server.workbench.problems import MOST_UPLOAD_BYTES, TOO_LARGE
-from appraiser.server.workbench.steps import COMPARE, READ, RULES, STEPS
+from appraiser.server.workbench.steps import COMPARE, FIT, MODEL, READ, RULES, STEPS
 from appraiser.server.workbench.summaries import ROW_NUMBER
 from appraiser.server.workbench.tasks import MOST_ROWS_SHOWN
 from appraiser.server.workbench.visits import Visit, Visiting
@@ -44,11 +46,13 @@ def screen(visit: Visiting, pair: Annotated[int | None, Query(ge=0)] = None) -> 
 @router.get("/work/{id}/{step}/tables/{name}")
 def table(visit: Visiting, name: str, query: Annotated[GridQuery, Query()]) -> dict[str, Any]:
     with visit.work() as work:
-        rows = Results(work, visit.step).table(name)
-    if rows is None:
+        results = Results(work, visit.step)
+        rows, outcome = results.table(name), results.outcome()
+    if rows is None or outcome is None:
         raise HTTPException(404)
     numbers = rows.get_column(ROW_NUMBER, default=None)
-    return grid_page(rows.drop(ROW_NUMBER, strict=False), query, row_numbers=numbers)
+    formats = dict.fromkeys(outcome.found.get("amounts", ()), _money(outcome))
+    return grid_page(rows.drop(ROW_NUMBER, strict=False), query, formats=formats, row_numbers=numbers)
 
 
 @router.get("/work/{id}/{step}/outputs/{name:path}")
@@ -63,6 +67,19 @@ def output(visit: Visiting, name: str, download: bool = False) -> Response:
     if path.suffix == ".html" and not download:
         return FileResponse(path, headers=_REPORT_HEADERS)
     return FileResponse(path, filename=path.name, media_type="application/octet-stream")
+
+
+def current_model(visit: Visiting) -> Model:
+    with visit.work() as work:
+        if visit.runner.state(work, FIT) != "done":
+            raise AppraiserError("Your file or choices have changed since it learned. Go to “Learn” again.")
+        file = work.path(f"{MODEL}/{FILE_NAME}")
+    return _loaded(file, file.stat().st_mtime_ns)
+
+
+@lru_cache(maxsize=1)
+def _loaded(file: Path, modified: int) -> Model:
+    return load(file)
 
 
 def _step_values(visit: Visit, work: Work) -> dict[str, Any]:
@@ -87,8 +104,13 @@ def _step_values(visit: Visit, work: Work) -> dict[str, Any]:
         "rules": RULES,
         "plain": controls.in_page_words,
         "most_rows": MOST_ROWS_SHOWN,
-        "money": partial(format_money, currency=outcome.found.get("currency"), decimals=2),
+        "money": _money(outcome),
+        "model_version": FIT.signature(work),
     }
+
+
+def _money(outcome: Outcome) -> Format:
+    return partial(format_money, currency=outcome.found.get("currency"), decimals=2)
 
 
 def _review(work: Work, position: int | None) -> dict[str, Any] | None:

@@ -38,7 +38,7 @@ class Order:
     @property
     def arguments(self) -> list[str]:
         words = {
-            "predict": [MODEL, *self.files],
+            "predict": [MODEL, *(self.files or ["--text", "A listing's title", "--explain"])],
             "compare": [self.mine, *self.market],
             "reprice": [self.mine, *(word for file in self.market for word in ("--market", file))],
         }.get(self.command, self.files)
@@ -46,7 +46,7 @@ class Order:
         for option, values in self.options.items():
             for value in values:
                 words += [f"--{option}"] if CONTROLS[option].kind == "switch" else [f"--{option}", value]
-        return [*words, "-o", self.output] if self.output else words
+        return [*words, "-o", self.output] if self.output and self.files else words
 
 
 @dataclass(frozen=True)

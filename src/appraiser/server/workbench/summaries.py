@@ -51,27 +51,33 @@ def of_fit(findings: Findings) -> dict[str, Any]:
 
 def answers_first(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     first = [name for name in (plan.title, *plan.task.outputs) if name and name in rows]
-    figures = [cells.numbers(rows[name]) for name in ("estimate", "low", "high") if name in rows]
-    rows = rows if plan.task.has_classes else rows.with_columns(figures)
     return rows.select(*(rows[name] for name in dict.fromkeys([*first, *rows.columns])))
+
+
+def of_audit(audit: Audit) -> dict[str, Any]:
+    return {
+        "verdicts": dict(audit.added["verdict"].drop_nulls().value_counts().rows()),
+        "currency": audit.plan.currency,
+        "amounts": ["Your value", "Our estimate", "Likely from", "Likely up to"] if audit.plan.task.is_positive else [],
+    }
 
 
 def audited_rows(audit: Audit) -> pl.DataFrame:
     plan, added = audit.plan, audit.added
     aligned = plan.align(audit.given)
     names = [aligned[plan.title].alias("Listing")] if plan.title else []
-    headings = {"estimate": "Estimate", "low": "From", "high": "To", "probability": "Probability", "caution": "Caution"}
+    headings = {"estimate": "Our estimate", "low": "Likely from", "high": "Likely up to"}
+    headings |= {"probability": "Probability", "caution": "Caution"}
     answers = [added[name].alias(heading) for name, heading in headings.items() if name in added]
     judged = added.select(
-        _ROW, *names, added["verdict"].alias("Verdict"), plan.targets(aligned).alias("Yours"), *answers
+        _ROW, *names, added["verdict"].alias("Verdict"), plan.targets(aligned).alias("Your value"), *answers
     )
     return _with_first(audit.given, judged)
 
 
 def _with_first(rows: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
-    """The user's columns keep their names."""
-    joined = append_columns(rows, first)
-    return joined[:, rows.width :].hstack(rows)
+    """Where two names clash, the user's column is the one that is renamed."""
+    return append_columns(first, rows)
 
 
 def of_comparison(comparison: Comparison) -> dict[str, Any]:
@@ -80,13 +86,14 @@ def of_comparison(comparison: Comparison) -> dict[str, Any]:
         "counts": gaps.counts(comparison),
         "gap": gaps.format_gap(same.median) if len(same) else None,
         "currency": comparison.mine.currency,
+        "amounts": ["Your price", "Market price"],
     }
 
 
 def compared_rows(comparison: Comparison) -> pl.DataFrame:
     mine = comparison.mine.listings.select(_ROW, full_title().alias("Product"), pl.col("price").alias("Your price"))
     headings = {
-        "Market price": pl.col("market_price"),
+        "Market price": pl.col("market_price").round(2),
         "Gap in %": (100 * pl.col("gap")).round(1),
         "Match": pl.col("match"),
         "Their listing": pl.col("match_title"),
@@ -107,7 +114,13 @@ def of_repricing(repricing: Repricing) -> dict[str, Any]:
         )
         if effect
     ]
-    return {"counts": changes.counts, "changed": changes.changed, "effects": effects, "demand": DEMAND}
+    return {
+        "counts": changes.counts,
+        "effects": effects,
+        "demand": DEMAND,
+        "currency": repricing.currency,
+        "amounts": ["Old price", "New price"],
+    }
 
 
 def changed_rows(repricing: Repricing) -> pl.DataFrame:

@@ -84,7 +84,7 @@ def _predict(task: Task) -> None:
     task.outcome.columns["theirs"] = list(plan.inputs)
     values, rename = pairs(order.every("set"), "--set"), pairs(order.every("map"), "--map")
     request = predict.Request(Path(MODEL), order.files, values=values, rename=rename, as_of=order.one("as-of"))
-    task.outcome.found["rows"] = predict.predict_to_file(request, task.output)
+    predict.predict_to_file(request, task.output)
     task.keep_table("rows", summaries.answers_first(first_rows([task.output], MOST_ROWS_SHOWN), plan))
 
 
@@ -93,7 +93,7 @@ def _audit(task: Task) -> None:
     rows = summaries.audited_rows(audit)
     task.keep_table("flagged", rows[audit.flagged])
     task.keep_table("rows", rows)
-    task.outcome.found["verdicts"] = dict(audit.added["verdict"].drop_nulls().value_counts().rows())
+    task.outcome.found |= summaries.of_audit(audit)
 
 
 def _market_options(task: Task) -> dict[str, Any]:

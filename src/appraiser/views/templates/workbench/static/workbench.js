@@ -7,6 +7,7 @@ const NO_ANSWER = "Appraiser does not answer. Start it again with “appraiser s
 const element = (id) => document.getElementById(id);
 const edited = new Set(); // fields with a value that the server has not seen
 let requests = Promise.resolve();
+let shownPath = location.pathname;
 let polling, typing, announced;
 
 function complain(message) {
@@ -27,8 +28,9 @@ async function load(url, options) {
     throw new Error(detail ?? `Appraiser could not do that (error ${response.status}). Reload the page and try again.`);
   }
   const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  const isElsewhere = new URL(response.url).pathname !== location.pathname;
+  const isElsewhere = new URL(response.url).pathname !== shownPath;
   history[isElsewhere ? "pushState" : "replaceState"](null, "", response.url);
+  shownPath = location.pathname;
   show(page, isElsewhere);
 }
 
@@ -53,7 +55,8 @@ function beforeNodeMorphed(old, fresh) {
   return false;
 }
 
-const beforeAttributeUpdated = (name, node) => !(name === "open" && node.localName === "details");
+// What the user has unfolded stays so, and a heading that was given the focus keeps it.
+const beforeAttributeUpdated = (name, node, change) => name !== "open" && !(name === "tabindex" && change === "remove");
 
 function settle() {
   const news = [...document.querySelectorAll("[data-announce]")].map((each) => each.textContent).join(" ");
@@ -119,10 +122,11 @@ document.addEventListener("drop", (event) => {
   event.preventDefault();
   const input = document.querySelector(".drop input");
   if (!input) return complain("This step takes no file. Go to “Your file”, “New listings” or “Competitors”.");
+  input.form.scrollIntoView({ block: "center" });
   input.files = event.dataTransfer.files;
   send(input.form);
 });
 
-addEventListener("popstate", () => location.hash || location.reload());
+addEventListener("popstate", () => location.pathname === shownPath || location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
 settle();

@@ -1,0 +1,50 @@
+import time
+
+import psutil
+
+from appraiser.jobs.catalogue import catalogue
+
+SLOW = {"large.csv": catalogue(8000).write_csv().encode()}
+
+
+def fitting(bench):
+    """A piece of work whose fit is under way, and the process that does it."""
+    work = bench.add(SLOW)
+    assert work.ending("read") == "done"
+    work.post("fit/start")
+    while "Training" not in work.screen("fit").css_first("#status").text():
+        time.sleep(0.05)
+    (worker,) = [each for each in workers(bench) if each.cwd() == str(work.folder)]
+    return work, worker
+
+
+def workers(bench):
+    return [each for each in psutil.Process(bench.process.pid).children() if each.status() != psutil.STATUS_ZOMBIE]
+
+
+def test_cancel_ends_the_process_and_leaves_no_files(bench):
+    work, worker = fitting(bench)
+    work.post("fit/cancel")
+    assert worker not in workers(bench)
+    assert work.state("fit") == "cancelled"
+    assert {path.name for path in work.folder.iterdir()} == {".workbench", "listings", "work.json"}
+
+
+def test_a_killed_job_leaves_the_rest_usable(bench):
+    work, worker = fitting(bench)
+    worker.kill()
+    assert work.ending("fit") == "failed"
+    work.post("read/options/drop", add="brand")
+    assert work.ending("read") == "done"
+
+
+def test_work_survives_a_killed_server_whose_job_shows_as_interrupted(start, cli, tmp_path):
+    with start(tmp_path, "--no-browser") as first:
+        work, _ = fitting(first)
+        rival = cli("serve", "--workspace", tmp_path, "--port", 0, "--no-browser", status=2)
+        assert "Another workbench" in rival.stderr
+        first.process.kill()
+    with start(tmp_path, "--no-browser") as second:
+        assert "large.csv" in second.client.get(second.home).text
+        work = second.piece(work.folder.name)
+        assert (work.state("read"), work.state("fit")) == ("done", "interrupted")
