@@ -19,7 +19,7 @@ from appraiser.engine.features import blocks, quantities, weighting
 from appraiser.engine.features.tokens import BYTES, PREFIX
 from appraiser.engine.learners import LEARNERS, KernelRidge, network
 from appraiser.engine.learners.neighbours import by_block
-from appraiser.engine.stack import fitting, regression
+from appraiser.engine.stack import consensus, fitting, regression, training_rows
 from appraiser.engine.stack.trees import Trees
 
 
@@ -37,7 +37,10 @@ def variants():
         "Another seed": patch.object(AppraiserRegressor.__init__, "__defaults__", ("auto", 1, None)),
         "No networks": patch.object(network, "_schedule", lambda data: (0, 0.0)),
         "No trees, and so no neighbours": patch.object(regression, "cross_fit", no_trees),
-        "No neighbours by block": patch.object(by_block, "_MOST_BLOCKS", 0),
+        "No neighbours by block": patch.object(by_block, "_POSTINGS_PER_BLOCK", 0),
+        "No slopes of trends by row": patch.object(regression, "_SLOPE_WEIGHT", 0),
+        "No trends": patch.object(training_rows, "FEWEST_FOR_A_TREND", np.inf),
+        "No consensus": patch.object(consensus, "_CHANCE", 1e9),
         "No kernel": patch.object(fitting, "LEARNERS", [kind for kind in LEARNERS if kind is not KernelRidge]),
         "Equal weights for all blocks": patch.object(weighting, "_STEPS", 0),
         "No byte 4-grams": without_tokens(BYTES),
@@ -53,10 +56,10 @@ def validation_split(table, most_rows):
 
 
 def measure(seen, held_out):
-    """RMSLE, mean error and the seconds to fit."""
-    start = time.perf_counter()
-    model = AppraiserRegressor().fit(seen.drop("price"), seen["price"])
-    seconds = time.perf_counter() - start
+    """RMSLE, mean error and the CPU seconds to fit."""
+    start = time.process_time()
+    model = AppraiserRegressor(n_jobs=1).fit(seen.drop("price"), seen["price"])
+    seconds = time.process_time() - start
     guesses, truth = model.predict(held_out.drop("price")), held_out["price"].to_numpy()
     return np.sqrt(np.mean((np.log1p(guesses) - np.log1p(truth)) ** 2)), np.abs(guesses - truth).mean(), seconds
 

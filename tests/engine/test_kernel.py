@@ -13,7 +13,9 @@ from appraiser.engine.features.weighting import Sample, Weights, fit_weights, li
 from appraiser.engine.learners import kernel
 from appraiser.engine.native import lapack
 
-HYPERPARAMETERS = Hyperparameters(curvature=0.4, interaction=0.3, smoothness=0.25, noise=0.2, similarity=0.8)
+HYPERPARAMETERS = Hyperparameters(
+    curvature=0.4, interaction=0.3, smoothness=0.25, noise=0.2, linearity=0.15, similarity=0.8
+)
 STARTS = np.array([0, 40, 90])
 REGIONS = slice(0, 40), slice(40, 90)
 
@@ -21,7 +23,8 @@ REGIONS = slice(0, 40), slice(40, 90)
 def plain_kernel(products, positions, hyperparameters):
     text, near = hyperparameters.similarity * products, (1 + cdist(positions.T, positions.T, "sqeuclidean") / 4) ** -2
     text = text + hyperparameters.curvature * text**2
-    return text * (1 + hyperparameters.interaction * near) + hyperparameters.smoothness * near + float(MEAN_VARIANCE)
+    smooth = hyperparameters.smoothness * near + hyperparameters.linearity * positions.T @ positions
+    return text * (1 + hyperparameters.interaction * near) + smooth + float(MEAN_VARIANCE)
 
 
 class Problem:
@@ -96,16 +99,16 @@ def sample_of(blocks, positions, targets):
 def test_the_likelihoods_slope_matches_finite_differences(outputs, unit_rows):
     random, blocks = np.random.default_rng(0), [unit_rows(50, 30, seed=seed) for seed in range(2)]
     sample = sample_of(blocks, random.normal(size=(3, 50)), random.normal(size=(50, outputs)))
-    values = np.array([0.5, 0.2, 0.3, 0.1, 0.6, *HYPERPARAMETERS[:4]])
+    values = np.array([0.5, 0.2, 0.3, 0.1, 0.6, *HYPERPARAMETERS[:5]])
 
     def likelihood(values):
         products = sum(weight * block @ block.T for weight, block in zip(values[:2], blocks, strict=True))
         kernel = plain_kernel(products, sample.positions * np.sqrt(values[2:5, None]), Hyperparameters(*values[5:]))
-        return np.mean(multivariate_normal(cov=kernel + values[-1] * np.eye(50)).logpdf(sample.targets.T))
+        return np.mean(multivariate_normal(cov=kernel + values[-2] * np.eye(50)).logpdf(sample.targets.T))
 
-    expected = [(likelihood(values * nudge) - likelihood(values / nudge)) / 2e-5 for nudge in np.exp(1e-5 * np.eye(9))]
+    expected = [(likelihood(values * nudge) - likelihood(values / nudge)) / 2e-5 for nudge in np.exp(1e-5 * np.eye(10))]
     weights = Weights(
-        values[:2].astype(np.float32), values[2:5].astype(np.float32), Hyperparameters(*HYPERPARAMETERS[:4])
+        values[:2].astype(np.float32), values[2:5].astype(np.float32), Hyperparameters(*HYPERPARAMETERS[:5])
     )
     np.testing.assert_allclose(likelihood_gradient(sample, weights), expected, rtol=2e-3, atol=2e-3)
 

@@ -94,9 +94,10 @@ def test_one_training_step_follows_the_gradient(outputs, target, unit_rows, spar
 
     def loss():
         found = plain_forward(inputs, weights, dense)
-        return huber(float(training._HUBER), found[0] - target) if outputs == 1 else -log_softmax(found)[target]
+        return huber(1, found[0] - target) if outputs == 1 else -log_softmax(found)[target]
 
-    targets, paces = np.array([target], np.float32), np.ones(1, np.float32)
+    targets = training.Targets(np.array([target], np.float32), np.ones((1, int(outputs == 1)), np.float32), 1.0)
+    paces = np.ones(1, np.float32)
     reported = training._run_epoch(network, sparse(matrix), targets, np.arange(1), paces, 0.0, 0)
     assert reported == pytest.approx(loss(), rel=1e-3)
     gradient = numeric_slope(loss, weights)
@@ -115,6 +116,7 @@ def test_a_network_learns_from_the_rows_that_it_sees_and_no_others(unit_rows, sp
     for told in (targets, np.where(is_seen, targets, 99)):
         random = np.random.default_rng(0)
         network = training.Network.new(False, FEATURES, 1, random)
+        told = training.Targets(told, np.ones((600, 1), np.float32), 1.0)
         network.train(sparse(matrix), told, np.flatnonzero(is_seen), np.flatnonzero(~is_seen), 10, 0.1, random)
         found.append(network.packed().outputs(sparse(matrix), np.arange(500, 600))[:, 0])
     np.testing.assert_array_equal(*found)

@@ -189,3 +189,15 @@ def test_a_number_moves_by_differences(shop, unseen):
 def test_an_audit_judges_a_price_as_of_its_own_date():
     verdicts = appraiser.audit(sold(catalogue(400), rise=1.0))["verdict"]
     assert (verdicts != "ok").mean() < 0.03
+
+
+def test_a_log_of_few_products_gives_ranges_for_those_products_alone():
+    products, random = (
+        catalogue(60).unique("description", maintain_order=True)["title", "price"],
+        np.random.default_rng(0),
+    )
+    log = products[random.integers(8, size=900)].with_columns(pl.col("price") * random.lognormal(0, 0.1, 900))
+    model, later = Model.train(prepare(sold(log[:600]))), log[600:]
+    answer = model.appraise(later)
+    assert 0.72 < later["price"].is_between(answer["low"], answer["high"]).mean() < 0.92
+    assert model.appraise("Walnut chess board")["low"].item() is None

@@ -13,6 +13,8 @@ from appraiser.engine.stack.folds import numbered
 from appraiser.runtime.progress import log
 
 _TRIAL_ROWS = 3000
+#: A few zeros among prices are likelier than a plain number that is nearly always above zero.
+_CLEARLY_LESS = 0.9
 
 
 class Examples(NamedTuple):
@@ -47,10 +49,10 @@ def fit_on_the_better_scale(examples: Examples, seed: int, jobs: int | None) -> 
         estimates = candidate.take(seen).fit(task, seed, jobs).estimates(held_out.features, jobs)
         return float(np.average(task.losses(held_out.targets, estimates), weights=held_out.weights))
 
-    if len(seen) < FEWEST_ROWS or error(examples, NUMBER) <= error(floored, PRICE):
+    if len(seen) < FEWEST_ROWS or error(examples, NUMBER) <= _CLEARLY_LESS * error(floored, PRICE):
         return examples.fit(NUMBER, seed, jobs)
     log.info(
-        f"Learning prices, which predicts better than plain numbers. "
+        f"Learning prices, since plain numbers predict no better. "
         f"The {np.sum(~is_positive):,} targets of zero or less count as the lowest price."
     )
     return floored.fit(PRICE, seed, jobs)

@@ -7,6 +7,7 @@ from appraiser.engine.learners import LEARNERS
 from appraiser.engine.learners.embedding import encoder_among
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.regression import RegressionStacker
+from appraiser.engine.stack.trends import MOST_STEPS
 from appraiser.model.schema import StoredArray
 
 
@@ -37,6 +38,9 @@ def check_engine(engine: Engine, arrays: list[StoredArray]) -> None:
         if isinstance(stacker, RegressionStacker):
             require(stacker.intervals.product_count > 0, "it has lost count of its products")
             require((stacker.trends is None) == (vectorizer.hidden_quantities is None), "a trend is missing")
+            require(lengths.get("trend_steps", 0) <= MOST_STEPS, "a trend is malformed")
+    networks_have = lengths["outputs"], lengths["outputs"] + lengths.get("trends", 0)
+    require(lengths["network_outputs"] in networks_have, "its networks are malformed")
     require(len(set(map(type, labels))) == engine.task.has_classes, "its labels are mixed or missing")
     require(not labels or np.isin(engine.listings.values, range(len(labels))).all(), "a class is unknown")
 

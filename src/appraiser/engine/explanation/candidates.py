@@ -40,7 +40,7 @@ def find_candidates(engine: Engine, rows: list[Row]) -> list[list[Candidate]]:
     columns, vectorizer, texts = engine.columns, engine.corpus.vectorizer, len(engine.columns.texts)
     is_category = [False, *columns.is_category[1:]]  # the title is explained word by word
     encoded = vectorizer.encode(columns.read_rows(rows)).rows
-    influences = engine.learner(Networks).complete.influences(encoded)
+    influences = engine.learner(Networks).complete.influences(encoded, has_classes=engine.task.has_classes)
     by_feature = np.zeros(vectorizer.feature_count, np.float32)
     hidden = () if vectorizer.hidden_quantities is None else vectorizer.hidden_quantities.tolist()
     found = []

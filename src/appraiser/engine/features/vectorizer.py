@@ -14,6 +14,7 @@ from appraiser.engine.features.fences import Fences
 from appraiser.engine.features.index import Index, Terms, lower_gram
 from appraiser.engine.features.lexicon import Lexicon
 from appraiser.engine.features.quantities import Quantities, fit_quantities
+from appraiser.engine.features.scores import Scores
 from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
 from appraiser.engine.features.weighting import Sample, Weights, fit_weights
@@ -34,7 +35,9 @@ class Encoded(NamedTuple):
 
     rows: Sparse
     terms: Terms
+    #: The quantities as [row, quantity]: their ranks, NaN where missing, and their `Scores`.
     ranks: np.ndarray
+    scores: np.ndarray
     #: The share of the weight in cells that are filled, and of the words that training saw.
     filled: np.ndarray
     known: np.ndarray
@@ -68,6 +71,8 @@ class Vectorizer:
     hidden_quantities: Annotated[
         np.ndarray | None, Key("hidden_quantities", "int64", "trends", indexes="quantities")
     ] = None
+    #: Without them, the ranks stand in.
+    scores: Annotated[Scores | None, Key("scores")] = None
 
     @property
     def first_term(self) -> int:
@@ -91,11 +96,16 @@ class Vectorizer:
         )
         crossed = self.fences.first_crossed(values) if self.fences else nowhere
         filled = self._filled_shares(cells, ranks)
-        return Encoded(rows, Terms.of(rows), ranks, filled, known, typicality, column, has_known_word, crossed)
+        scores = self.scores.of(values) if self.scores else _normal_scores(ranks)
+        return Encoded(rows, Terms.of(rows), ranks, scores, filled, known, typicality, column, has_known_word, crossed)
 
-    def positions(self, ranks: np.ndarray) -> np.ndarray:
+    def positions(self, encoded: Encoded, rows: slice = slice(None)) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""
-        return _normal_scores(self._shown(ranks)[:, self.position_quantities]) * self.position_scales[:, None]
+        chosen = self.position_quantities
+        is_shown = np.ones(len(self.quantity_scales), np.float32)
+        is_shown[self.hidden_quantities if self.hidden_quantities is not None else []] = 0
+        scales = self.position_scales * is_shown[chosen]
+        return _positions(encoded.ranks[rows, chosen], encoded.scores[rows, chosen]) * scales[:, None]
 
     def column_weights(self, cells: Cells) -> np.ndarray:
         """Each column's share of the weight, numbered as in `Cells.is_filled`."""
@@ -137,9 +147,14 @@ class Corpus:
 
 
 def _normal_scores(ranks: np.ndarray) -> np.ndarray:
-    """Ranks spread out about as a normal distribution's are, as [quantity, row]; 0 where missing."""
-    ranks = np.where(np.isnan(ranks), np.float32(0.5), ranks).T
-    return np.ascontiguousarray(np.log(ranks / (1 - ranks)) / np.float32(1.8))
+    """Ranks spread out about as a normal distribution's are; 0 where missing."""
+    ranks = np.where(np.isnan(ranks), np.float32(0.5), ranks)
+    return np.log(ranks / (1 - ranks)) / np.float32(1.8)
+
+
+def _positions(ranks: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """As [quantity, row]. Ranks tell crowded values apart, and scores keep real distances, so each counts half."""
+    return np.ascontiguousarray(((_normal_scores(ranks) + scores) / 2).T)
 
 
 def fit_vectorizer(
@@ -151,10 +166,13 @@ def fit_vectorizer(
     longest_phrase, floor = (3, 3.0) if targets.shape[1] > 1 else (2, 0.1)
     vocabulary = fit_vocabulary(cells, choose_blocks(cells, is_category, targets, longest_phrase), jobs)
     quantities = fit_quantities(cells)
+    scores = Scores.fit(quantities.quantiles)
 
     def sample(rows: slice) -> Sample:
         part = cells.take(rows)
-        return Sample(_block_grams(vocabulary, part), _normal_scores(quantities.ranks(part)), targets[rows])
+        values = quantities.values(part)
+        positions = _positions(quantities.ranks_of(values), scores.of(values))
+        return Sample(_block_grams(vocabulary, part), positions, targets[rows])
 
     sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
     samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)
@@ -175,6 +193,7 @@ def fit_vectorizer(
         np.sqrt(weights.quantities[strongest]),
         Lexicon.fit(cells, is_category, products) if is_category else None,
         Fences.fit(quantities.values(cells), matters, products),
+        scores=scores,
     )
     # Extra noise keeps the float32 factorisation positive definite when rows repeat.
     return vectorizer, weights.hyperparameters._replace(

@@ -13,7 +13,11 @@ from appraiser.engine.native import lapack
 from appraiser.engine.native.compiling import compiled, f32, i64
 from appraiser.runtime.threads import map_threads
 
-_STEPS, _RATE = 12, 0.45
+_STEPS, _RATE = 10, 0.52
+#: How far a weight's logarithm is expected to lie from where it starts, or from the others of its kind.
+_PRIOR_DEVIATION = 1.5
+#: The hyperparameters before `similarity`.
+_LEARNED = 5
 
 
 class Sample(NamedTuple):
@@ -35,16 +39,25 @@ def fit_weights(samples: list[Sample], product_count: int, jobs: int | None) -> 
     """Adam on the logarithms of the weights. Few steps keep them from fitting noise, so few products get fewer."""
     steps = min(_STEPS, round(2.6 * np.log(product_count) - 3))
     blocks, quantities = len(samples[0].grams), len(samples[0].positions)
-    start = Hyperparameters(curvature=0.5, interaction=0.2, smoothness=0.2, noise=0.15)
-    logs = np.log([0.6 / blocks] * blocks + [min(0.14, 2 / max(quantities, 1))] * quantities + list(start[:4]))
+    start = Hyperparameters(curvature=0.5, interaction=0.2, smoothness=0.2, noise=0.15, linearity=0.1)
+    logs = np.log([0.6 / blocks] * blocks + [min(0.14, 2 / max(quantities, 1))] * quantities + list(start[:_LEARNED]))
 
     def current() -> Weights:
-        block_weights, quantity_weights, hyperparameters = np.split(np.exp(logs).astype(np.float32), [blocks, -4])
+        block_weights, quantity_weights, hyperparameters = np.split(
+            np.exp(logs).astype(np.float32), [blocks, -_LEARNED]
+        )
         return Weights(block_weights, quantity_weights, Hyperparameters(*map(float, hyperparameters)))
 
+    def prior_gradient() -> np.ndarray:
+        *kinds, hyperparameters = np.split(first - logs, [blocks, -_LEARNED])
+        centred = [kind - kind.mean() if len(kind) else kind for kind in kinds]
+        return np.concatenate([*centred, hyperparameters]) / _PRIOR_DEVIATION**2
+
+    first = logs.copy()
     momentum = second_moment = np.zeros_like(logs)
     for turn in range(1, steps + 1):
         gradient = np.sum(map_threads(lambda sample: likelihood_gradient(sample, current()), samples, jobs), axis=0)
+        gradient += prior_gradient()
         momentum, second_moment = 0.6 * momentum + 0.4 * gradient, 0.9 * second_moment + 0.1 * gradient**2
         logs += _RATE * momentum / (1 - 0.6**turn) / (np.sqrt(second_moment / (1 - 0.9**turn)) + 1e-6)
     return current()
@@ -58,9 +71,9 @@ def likelihood_gradient(sample: Sample, weights: Weights) -> np.ndarray:
     lapack.invert(precision)
     solved = precision @ sample.targets + precision.T @ sample.targets - precision.diagonal()[:, None] * sample.targets
     by_covariance = solved @ solved.T / solved.shape[1] - precision
-    gradient = np.zeros(len(weights.blocks) + len(weights.quantities) + 4)
+    gradient = np.zeros(len(weights.blocks) + len(weights.quantities) + _LEARNED)
     _accumulate(sample.grams, positions, weights.hyperparameters, similarity, near, by_covariance, gradient)
-    return gradient * np.concatenate([weights.blocks, np.ones(len(positions)), weights.hyperparameters[:4]])
+    return gradient * np.concatenate([weights.blocks, np.ones(len(positions)), weights.hyperparameters[:_LEARNED]])
 
 
 @compiled
@@ -72,13 +85,16 @@ def _fill_covariance(
     near: np.ndarray,
     covariance: np.ndarray,
 ) -> None:
+    along = np.empty(len(covariance), np.float32)
     for row in range(len(covariance)):
         for block in range(len(grams)):
             for other in range(row + 1):
                 similarity[row, other] += weights.blocks[block] * grams[block, row, other]
-        closeness(positions, row, positions, i64(0), near[row, : row + 1])
+        closeness(positions, row, positions, i64(0), near[row, : row + 1], along[: row + 1])
         for other in range(row + 1):
-            covariance[row, other] = covariance_of(similarity[row, other], near[row, other], weights.hyperparameters)
+            covariance[row, other] = covariance_of(
+                similarity[row, other], near[row, other], along[other], weights.hyperparameters
+            )
         covariance[row, row] += weights.hyperparameters.noise
 
 
@@ -93,7 +109,7 @@ def _accumulate(
     gradient: np.ndarray,
 ) -> None:
     """The chain rule, from `by_covariance`, the gradient with respect to each covariance."""
-    curvature, interaction, smoothness, _, _ = hyperparameters
+    curvature, interaction, smoothness, _, linearity, _ = hyperparameters
     by_similarity, by_distance = np.empty(len(by_covariance), np.float32), np.empty(len(by_covariance), np.float32)
     for row in range(len(by_covariance)):
         by_covariance[row, row] /= 2  # the lower triangle counts every other pair twice
@@ -112,11 +128,13 @@ def _accumulate(
                 summed += by_similarity[other] * grams[block, row, other]
             gradient[block] += summed
         for quantity in range(len(positions)):
-            summed = f32(0)
+            summed = along = f32(0)
             for other in range(row + 1):
                 summed += by_distance[other] * (positions[quantity, row] - positions[quantity, other]) ** 2
-            gradient[len(grams) + quantity] += summed
-        gradient[-4] += by_curvature
-        gradient[-3] += by_interaction
-        gradient[-2] += by_smoothness
-        gradient[-1] += by_covariance[row, row]
+                along += by_covariance[row, other] * positions[quantity, row] * positions[quantity, other]
+            gradient[len(grams) + quantity] += summed + linearity * along
+            gradient[-1] += along
+        gradient[-5] += by_curvature
+        gradient[-4] += by_interaction
+        gradient[-3] += by_smoothness
+        gradient[-2] += by_covariance[row, row]

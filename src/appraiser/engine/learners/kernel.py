@@ -33,7 +33,7 @@ class Kernel(NamedTuple):
 
     @classmethod
     def of(cls, data: TrainingSet, rows: slice) -> Self:
-        return cls(data.hyperparameters, data.corpus.vectorizer.positions(data.encoded.ranks[rows]))
+        return cls(data.hyperparameters, data.corpus.vectorizer.positions(data.encoded, rows))
 
     def solve(self, gram: np.ndarray, targets: np.ndarray, groups: np.ndarray, weights: np.ndarray) -> Solution:
         """From the lower triangle of these rows' dot products, which is overwritten."""
@@ -77,7 +77,7 @@ class KernelRidge:
     def predict(self, batch: Batch) -> Output:
         if batch.is_partial:
             return Output({})
-        terms, positions = batch.encoded.terms, batch.corpus.vectorizer.positions(batch.encoded.ranks)
+        terms, positions = batch.encoded.terms, batch.corpus.vectorizer.positions(batch.encoded)
         regions = self.regions.locate(sketch(terms, positions))
         return Output({"kernel": self.values(batch.corpus.index, terms, positions, regions)})
 
@@ -109,11 +109,11 @@ def _predict(
 ) -> None:
     for row in order:
         first, size = starts[regions[row]], starts[regions[row] + 1] - starts[regions[row]]
-        covariances, near = np.empty(size, np.float32), np.empty(size, np.float32)
+        covariances, near, along = np.empty(size, np.float32), np.empty(size, np.float32), np.empty(size, np.float32)
         similarities(index, terms, row, first, covariances)
-        closeness(positions, row, kernel.positions, first, near)
+        closeness(positions, row, kernel.positions, first, near, along)
         for other in range(size):
-            covariances[other] = covariance_of(covariances[other], near[other], kernel.hyperparameters)
+            covariances[other] = covariance_of(covariances[other], near[other], along[other], kernel.hyperparameters)
         for output in range(values.shape[1]):
             coefficients, value = all_coefficients[output, first:], f32(0)
             for other in range(size):

@@ -30,9 +30,13 @@ class TrainingSet:
     weights: np.ndarray
     #: The rows' targets as [row, output]: one standardised value, or a standardised indicator of each class.
     outputs: np.ndarray
+    #: What was taken from a number's targets for each trend, as [row or copy, trend].
+    trends: np.ndarray
     corpus: Corpus
     regions: Regions
     hyperparameters: Hyperparameters
+    #: Prices are judged by their typical error, and other numbers more by their largest.
+    is_price: bool
     seed: int
     jobs: int | None
     #: From a pretrained encoder, if the fit has one.
@@ -79,6 +83,8 @@ class Output(NamedTuple):
     inputs: Callable[[NamedColumns], NamedColumns] = lambda predictions: {}
     #: From a learner that searches the training rows: each row's similarity to the nearest.
     nearest: np.ndarray | None = None
+    #: As [row, trend]: by what share each trend is steeper for this row than for all.
+    slopes: np.ndarray | None = None
 
 
 class OutOfFold(NamedTuple):
@@ -86,6 +92,8 @@ class OutOfFold(NamedTuple):
     output: Callable[[np.ndarray], Output]
     #: Each training row's target less each fold's prediction, as [fold, row].
     residuals: np.ndarray | None = None
+    #: What its `slopes` add to each training row's target.
+    steepening: np.ndarray | float = 0.0
 
 
 class Learner(Protocol):

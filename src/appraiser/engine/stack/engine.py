@@ -27,6 +27,7 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.threads import map_threads
 
 Kind = TypeVar("Kind", bound=Learner)
+_MANY_SALES = 5
 
 #: A row is partial if it lacks this much more weight than all but a few training rows did.
 _COMPLETE_SHARE, _MISSING_MARGIN = 0.995, 0.02
@@ -61,6 +62,10 @@ class Engine:
     @cached_property
     def classes(self) -> np.ndarray | None:
         return np.array(self.target.labels) if self.target.labels else None
+
+    @cached_property
+    def _has_many_sales(self) -> bool:
+        return self.listings.sales is not None and bool(np.median(np.bincount(self.listings.groups)) >= _MANY_SALES)
 
     def learner(self, kind: type[Kind]) -> Kind:
         return next(learner for learner in self.learners if isinstance(learner, kind))
@@ -100,7 +105,14 @@ class Engine:
         else:
             intervals = [stacker.intervals for stacker in self.stackers if isinstance(stacker, RegressionStacker)]
             uncertainty = Uncertainty(
-                intervals, self.target, values[:, 0], errors, is_partial, is_variant, is_unfamiliar
+                intervals,
+                self.target,
+                values[:, 0],
+                errors,
+                is_partial,
+                is_variant,
+                is_unfamiliar,
+                self._has_many_sales,
             )
             outputs = [self.target.in_units(values[:, 0]), *uncertainty.range(level)]
             asked = {f"q{100 * share:g}": uncertainty.quantile(share) for share in quantiles}

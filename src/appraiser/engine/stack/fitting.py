@@ -20,7 +20,6 @@ from appraiser.engine.stack.listings import Listings, Sales, titles_of
 from appraiser.engine.stack.memory import check_memory
 from appraiser.engine.stack.regression import RegressionStacker
 from appraiser.engine.stack.stacker import BaseOutputs, Stacker
-from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.training_rows import TrainingRows, prepare_rows
 from appraiser.engine.stack.variants import is_shared_across
 from appraiser.runtime.errors import AppraiserError
@@ -29,7 +28,7 @@ from appraiser.runtime.threads import Executor, Threads
 
 FEWEST_ROWS = 10
 #: The stackers of complete and of partial rows learn from at most this many, and fewer if there are many classes.
-_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS = (100_000, 8000), 10_000_000
+_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS = (100_000, 6000), 10_000_000
 
 
 @one_blas_thread()
@@ -52,12 +51,11 @@ def fit_engine(
     """
     _check(table, targets, task)
     random, columns = np.random.default_rng(seed), Columns.of(table, roles)
-    scaler, values, outputs = TargetScaler.fit(targets, task)
     with progress("Weighing the columns"):
-        rows = prepare_rows(table, columns, values, outputs, groups, weights, random, seed, jobs)
+        rows = prepare_rows(table, columns, targets, task, groups, weights, random, seed, jobs)
     column_weights = rows.data.corpus.vectorizer.column_weights(rows.cells)
     if encoder and columns.texts:
-        embeddings = Embeddings.of(encoder, rows.cells, rows.copies, scaler.labels, jobs)
+        embeddings = Embeddings.of(encoder, rows.cells, rows.copies, rows.scaler.labels, jobs)
         rows = rows._replace(data=replace(rows.data, embeddings=embeddings))
     fits = []
     for holdout in rows.holdouts:  # the last one's learners are kept: in it, every network sees a part of each product
@@ -69,9 +67,9 @@ def fit_engine(
     vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
     return Engine(
         columns=columns,
-        target=scaler,
+        target=rows.scaler,
         corpus=corpus,
-        listings=Listings.of(titles, values[rows.order], rows.twins, rows.cells, columns, vocabulary, sales),
+        listings=Listings.of(titles, rows.values, rows.twins, rows.cells, columns, vocabulary, sales),
         column_weights=column_weights,
         most_missing=most_missing(rows.cells, column_weights),
         most_missing_beside_title=most_missing(rows.cells.take(rows.cells.is_filled[:, 0]), column_weights),
@@ -118,7 +116,11 @@ def _fit_stackers(
 ) -> list[Stacker]:
     """One on the complete rows, and one on the partial copies."""
     data = rows.data
-    fit = partial(RegressionStacker.fit, trends=rows.trends) if data.output_count == 1 else ClassificationStacker.fit
+    fit = (
+        partial(RegressionStacker.fit, trends=rows.trends, is_price=data.is_price)
+        if data.output_count == 1
+        else ClassificationStacker.fit
+    )
     limits = np.minimum(_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS // data.output_count)
     stackers: list[Stacker] = []
     for candidates, most in zip(np.split(np.arange(len(rows.targets)), [data.height]), limits, strict=True):

@@ -7,6 +7,7 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
+from appraiser.engine.stack.consensus import Consensus
 from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.intervals import Intervals
 from appraiser.engine.stack.novelty import Novelty
@@ -15,11 +16,18 @@ from appraiser.engine.stack.trees import cross_fit
 from appraiser.engine.stack.trends import Trends
 from appraiser.engine.stack.variants import VariantRule
 
-_ROUNDS = 170
-_TREES = {"objective": "huber", "alpha": 0.5, "learning_rate": 0.09}
+#: Trees on fewer rows find more noise, so they learn more slowly.
+_ROUNDS, _RATE, _ROWS_FOR_FULL_RATE = 120, 0.125, 5000
+#: Errors beyond this many standard deviations pull the trees no harder.
+_PRICE_PULL, _NUMBER_PULL = 0.5, 1.5
+_TREES = {"objective": "huber", "min_data_in_leaf": 6}
 #: The first prediction's weight before any row is seen. The others share the rest.
 _PRIOR_WEIGHT = 0.7
 _BLEND_FOLDS = 15
+#: Few rows cannot tell the weights, so the prior also has a strength that grows with the noise and not the rows.
+_PRIOR_ROWS, _LEAST_PENALTY = 3000, 15
+#: The share of the networks' slopes that is used: about their weight in the blend.
+_SLOPE_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -29,27 +37,31 @@ class RegressionStacker(Stacker):
     trends: Annotated[Trends | None, Key("trends")]
     #: Whether the trees' correction is applied to new products, and to variants.
     is_corrected: Annotated[tuple[bool, bool], Key("is_corrected")]
+    consensus: Annotated[Consensus | None, Key("consensus")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None = None) -> Self:
+    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None, is_price: bool) -> Self:
         """The learners predicted the targets less `trends`."""
         rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
         is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
-        detrended = rows._replace(targets=rows.targets - trends.values(ranks)) if trends else rows
+        detrended = rows._replace(targets=rows.targets - _with_trends(np.zeros(len(ranks)), trends, base)[0])
         weights, blend = _fit_blend(_blend_terms(base, is_variant, trends), detrended)
         directions = np.zeros(ranks.shape[1], int)
         if trends:
-            trends = trends.refitted(ranks, rows.targets - blend, rows.weights)
+            trends = trends.refitted(base.encoded, _steepness(base), rows.targets - blend, rows.weights)
             directions[trends.quantities], missing_ranks[trends.quantities] = trends.directions, 0.5
         inputs = _inputs(base, blend, missing_ranks)
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
+        settings["learning_rate"] = float(np.clip(_RATE * (len(blend) / _ROWS_FOR_FULL_RATE) ** 0.4, _RATE / 4, _RATE))
+        settings["alpha"] = _PRICE_PULL if is_price else _NUMBER_PULL
         settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
-        uncorrected, start = _with_trends(blend, trends, ranks)
+        consensus = Consensus.fit(inputs, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
+        uncorrected, start = _with_trends(blend + consensus.shifts(inputs), trends, base)
         trees, boosted = cross_fit(matrix, rows.targets, start[:, None], rows, _ROUNDS, settings, jobs)
         corrected = start + boosted[:, 0] if len(trees.roots) else uncorrected
         # Half way, since these corrections come from half of the rows, and are noisier than all the trees' will be.
         gains = np.abs(rows.targets - uncorrected) - np.abs(rows.targets - (uncorrected + corrected) / 2)
-        is_corrected = np.bincount(is_variant, gains * rows.weights, 2) > 0
+        is_corrected = np.array([True, gains @ (is_variant * rows.weights) > 0])
         errors = rows.targets - np.where(is_corrected.take(is_variant), corrected, uncorrected)
         return cls(
             blend_weights=weights,
@@ -60,6 +72,7 @@ class RegressionStacker(Stacker):
             intervals=Intervals.fit(matrix, errors, is_variant, rows, jobs),
             variant_rule=rule,
             trends=trends,
+            consensus=consensus,
             is_corrected=tuple(is_corrected.tolist()),
         )
 
@@ -70,19 +83,26 @@ class RegressionStacker(Stacker):
         blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
         matrix = input_matrix(inputs, self.input_names)
-        uncorrected, start = _with_trends(blend, self.trends, ranks)
+        blend = blend + self.consensus.shifts(inputs) if self.consensus else blend
+        uncorrected, start = _with_trends(blend, self.trends, base)
         corrected = start + self.correction.predict(matrix)[:, 0]
         estimates = np.where(np.take(self.is_corrected, is_variant), corrected, uncorrected)
         errors = self.intervals.expected_errors(matrix)
         return Prediction(estimates[:, None], errors, is_variant, self.novelty.causes(inputs, base.encoded))
 
 
-def _with_trends(blend: np.ndarray, trends: Trends | None, ranks: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _with_trends(blend: np.ndarray, trends: Trends | None, base: BaseOutputs) -> tuple[np.ndarray, np.ndarray]:
     """The blend with the whole trend, and with the part of it from which the trees start."""
     if trends is None:
         return blend, blend
-    trend = trends.values(ranks)
-    return blend + trend, blend + trends.start_share * trend
+    values, steepness = trends.values(base.encoded), _steepness(base)
+    at_start = (steepness - 1 + trends.start_share).clip(0)
+    return blend + (steepness * values).sum(axis=1), blend + (at_start * values).sum(axis=1)
+
+
+def _steepness(base: BaseOutputs) -> np.ndarray:
+    """Of each trend for each row, which depends on everything but the trends' own numbers, and is never negative."""
+    return (1 + _SLOPE_WEIGHT * base.slopes).clip(0) if base.slopes.size else np.ones((1, 1))
 
 
 class _Term(NamedTuple):
@@ -114,7 +134,10 @@ def _fit_blend(terms: dict[str, _Term], rows: HeldOutRows) -> tuple[dict[str, fl
     """
     values, prior, penalties = zip(*terms.values(), strict=True)
     matrix = np.column_stack(values).astype(np.float64)
-    penalty = np.diag(penalties) * len(matrix)
+    # Each term's noise is that of the rows that it acts on: variants have far less than new products.
+    acts = (matrix != 0) * rows.weights[:, None]
+    noise = (rows.targets - matrix @ prior) ** 2 @ acts / (acts.sum(axis=0) + 1e-9)
+    penalty = np.diag(np.multiply(penalties, len(matrix) + _PRIOR_ROWS * noise) + _LEAST_PENALTY * noise)
 
     def solve(is_seen: np.ndarray) -> np.ndarray:
         weighted = matrix.T * (rows.weights * is_seen)

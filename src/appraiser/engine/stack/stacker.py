@@ -34,8 +34,9 @@ class BaseOutputs(NamedTuple):
                 return _concatenated([output.inputs(each) for output, each in zip(outputs, own, strict=True)])
 
             nearest = [output.nearest for output in outputs if output.nearest is not None]
+            slopes = [output.slopes for output in outputs if output.slopes is not None]
             predictions = _concatenated([output.predictions for output in outputs])
-            return Output(predictions, inputs, np.concatenate(nearest) if nearest else None)
+            return Output(predictions, inputs, *(np.concatenate(each) if each else None for each in (nearest, slopes)))
 
         by_learner = zip(*(part.outputs for part in parts), strict=True)
         encoded, has_known_title = (
@@ -49,6 +50,10 @@ class BaseOutputs(NamedTuple):
         """Each row's similarity to the nearest training row, as a share of the most that its filled cells allow."""
         nearest = next(output.nearest for output in self.outputs if output.nearest is not None)
         return nearest / np.maximum(self.encoded.filled, 1e-6)
+
+    @property
+    def slopes(self) -> np.ndarray:
+        return next(output.slopes for output in self.outputs if output.slopes is not None)
 
     @property
     def predictions(self) -> NamedColumns:

@@ -6,12 +6,15 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
+from appraiser.curate.tasks import Task
 from appraiser.engine.features.cells import Cells, Columns
 from appraiser.engine.features.regions import fit_regions, sketch
 from appraiser.engine.features.vectorizer import Corpus, Encoded, Vectorizer, fit_vectorizer
 from appraiser.engine.learners.protocol import TrainingSet
 from appraiser.engine.native.sparse import chunks
 from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies
+from appraiser.engine.stack.scales import better_scale
+from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.trends import FEWEST_FOR_A_TREND, Trends, find_trends
 from appraiser.engine.stack.variants import title_hashes
 from appraiser.runtime.threads import map_threads
@@ -20,9 +23,12 @@ from appraiser.runtime.threads import map_threads
 class TrainingRows(NamedTuple):
     #: What the learners see. Their targets are less the trends.
     data: TrainingSet
+    scaler: TargetScaler
     trends: Trends | None
-    #: For each row: its place in the table, its cells, and its product joined with any rows that are equal to it.
+    #: For each row: its place in the table, its exact target or class number, its cells,
+    #: and its product joined with any rows that are equal to it.
     order: np.ndarray
+    values: np.ndarray
     cells: Cells
     twins: np.ndarray
     #: For each row and copy. The targets are standardised values or class numbers.
@@ -36,24 +42,28 @@ class TrainingRows(NamedTuple):
 def prepare_rows(
     table: pl.DataFrame,
     columns: Columns,
-    values: np.ndarray,
-    outputs: np.ndarray,
+    given: np.ndarray,
+    task: Task,
     groups: np.ndarray,
     weights: np.ndarray | None,
     random: np.random.Generator,
     seed: int,
     jobs: int | None,
 ) -> TrainingRows:
-    """`values` and `outputs` are as `TargetScaler.fit` gives them."""
+    """`given` has the targets in their own units."""
+    scaler, values, outputs = TargetScaler.fit(given, task)
     order, is_number = random.permutation(len(table)), outputs.shape[1] == 1
     cells = columns.read(table).take(order)
     vectorizer, hyperparameters = fit_vectorizer(cells, columns.is_category, outputs[order], groups[order], jobs)
+    if scaler.power:
+        scaler = better_scale(scaler, vectorizer, hyperparameters, cells, values[order])
+        outputs = scaler.standardised(values)[:, None]
     may_have_trends = is_number and len(np.unique(groups)) >= FEWEST_FOR_A_TREND
     trends = find_trends(vectorizer, hyperparameters, cells, outputs[order, 0], jobs) if may_have_trends else None
     vectorizer = replace(vectorizer, hidden_quantities=trends.quantities if trends else None)
 
     encoded = _encode(vectorizer, cells, False, jobs)
-    regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded.ranks)))
+    regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded)))
     order, cells, encoded = order[by_region], cells.take(by_region), encoded.take(by_region)
     copied, copies = partial_copies(cells, random)
     encoded = Encoded.joined([encoded, _encode(vectorizer, copies, True, jobs)])
@@ -62,21 +72,26 @@ def prepare_rows(
     products, twins = numbered(groups[order]), numbered(_with_identical_rows(groups, table)[order])
     ways = [Holdout(*(column[sources] for column in holdout)) for holdout in holdouts(products, twins, random)]
     targets = (outputs[:, 0] if is_number else values)[order][sources].astype(np.float32)
-    detrended = targets - trends.values(encoded.ranks).astype(np.float32) if trends else targets
+    by_trend = (trends.values(encoded) if trends else np.empty((len(targets), 0))).astype(np.float32)
+    detrended = targets - by_trend.sum(axis=1)
     data = TrainingSet(
         encoded=encoded,
         targets=detrended,
         groups=ways[0].groups,
         weights=np.ones(len(sources)) if weights is None else weights[order][sources] / weights.mean(),
         outputs=detrended[: cells.height, None] if is_number else outputs[order],
+        trends=by_trend,
         corpus=Corpus(vectorizer, encoded.terms.head(cells.height)),
         regions=regions,
         hyperparameters=hyperparameters,
+        is_price=task.is_positive,
         seed=seed,
         jobs=jobs,
     )
     titles = np.concatenate([title_hashes(cells), title_hashes(copies)])
-    return TrainingRows(data, trends, order, cells, twins, targets, products[sources], titles, ways, copies)
+    return TrainingRows(
+        data, scaler, trends, order, values[order], cells, twins, targets, products[sources], titles, ways, copies
+    )
 
 
 def _with_identical_rows(groups: np.ndarray, table: pl.DataFrame) -> np.ndarray:

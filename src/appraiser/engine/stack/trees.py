@@ -61,8 +61,8 @@ def cross_fit(
         "num_threads": 1,
         "deterministic": True,
         "force_col_wise": True,
-        "max_bin": 127,
-        "bin_construct_sample_cnt": 3000,
+        "max_bin": 63,
+        "bin_construct_sample_cnt": 1500,
     }
     is_odd, out_of_fold = rows.groups % 2 == 1, np.zeros(start.shape)
     # A half that cannot split would say nothing of the errors that the whole model's splits make.

@@ -20,11 +20,14 @@ from appraiser.runtime.threads import map_threads
 
 #: A trend is linear in the rank between these, which lie closer where a step in rank is a long one in value.
 _KNOTS = np.array([0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1])
+MOST_STEPS = len(_KNOTS)
 #: Fewer products cannot tell a trend's shape from noise.
 FEWEST_FOR_A_TREND = 100
 _SAMPLE_ROWS = 1000
 _MOST_CANDIDATES = 4
 _FEWEST_VALUES = 5
+#: In standard deviations of the target.
+_USUAL_STEP = 0.15
 #: A direction is clear if its trend is this many standard errors from none...
 _CLEAR = 5
 #: ...and gains this much log likelihood a row, beside which the loss of the column's bends and interactions is small.
@@ -37,34 +40,37 @@ class Trends(NamedTuple):
     #: The quantities that have one, and for each 1 if it rises, else -1.
     quantities: Annotated[np.ndarray, Key("quantities", "int64", "trends", indexes="quantities")]
     directions: Annotated[np.ndarray, Key("directions", "float64", "trends")]
-    #: How far each moves in its direction from knot to knot.
-    steps: Annotated[np.ndarray, Key("steps", "float64", f"trends {len(_KNOTS) - 1}")]
+    #: How far each moves in its direction from knot to knot and, if there is a column more, for a score of 1.
+    #: That part goes on beyond the knots.
+    steps: Annotated[np.ndarray, Key("steps", "float64", "trends trend_steps")]
     #: The trees can only steepen a trend, so they start from this share of it.
-    start_share: Annotated[float, Key("start_share")] = 0.6
+    start_share: Annotated[float, Key("start_share")] = 0.9
 
-    def values(self, ranks: np.ndarray) -> np.ndarray:
-        """The trends' sum for each row. A missing number adds nothing."""
-        return (self._basis(ranks) * self.steps.ravel()).sum(axis=1)
+    def values(self, encoded: Encoded) -> np.ndarray:
+        """As [row, trend]. A missing number adds nothing."""
+        return (self._basis(encoded).reshape(-1, *self.steps.shape) * self.steps).sum(axis=2)
 
     def is_missing(self, ranks: np.ndarray) -> np.ndarray:
         return np.isnan(ranks[:, self.quantities]).any(axis=1)
 
-    def refitted(self, ranks: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
-        roots = np.sqrt(weights)
-        return self._fitted(self._basis(ranks) * roots[:, None], targets * roots)
+    def refitted(self, encoded: Encoded, steepness: np.ndarray, targets: np.ndarray, weights: np.ndarray) -> Self:
+        basis, roots = self._basis(encoded) * np.repeat(steepness, MOST_STEPS, axis=1), np.sqrt(weights)
+        noise = np.sqrt(np.average((targets - basis @ self.steps.ravel()) ** 2, weights=weights)) + 1e-9
+        return self._fitted(basis * roots[:, None] / noise, targets * roots / noise)
 
-    def _basis(self, ranks: np.ndarray) -> np.ndarray:
-        """As [row, trend and step]: how much of each step lies below the row, less its mean over all ranks."""
-        climbed = ((ranks[:, self.quantities, None] - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
+    def _basis(self, encoded: Encoded) -> np.ndarray:
+        """For each trend: how much of each step lies below the row, less its mean over all ranks, then its score."""
+        climbed = ((encoded.ranks[:, self.quantities, None] - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
         centred = np.nan_to_num(climbed - (1 - (_KNOTS[:-1] + _KNOTS[1:]) / 2))
-        return (centred * self.directions[:, None]).reshape(len(ranks), self.steps.size)
+        basis = np.concatenate([centred, encoded.scores[:, self.quantities, None]], axis=2)[:, :, : self.steps.shape[1]]
+        return (basis * self.directions[:, None]).reshape(len(basis), self.steps.size)
 
     def _fitted(self, basis: np.ndarray, targets: np.ndarray) -> Self:
-        """Least squares with no step below zero. The penalty keeps a few rows at either end from deciding a step."""
+        """Least squares with nothing below zero, of rows whose noise is about 1. A step is expected to be small."""
         from scipy.optimize import nnls
 
-        size = self.steps.size
-        steps = nnls(np.vstack([basis, np.eye(size)]), np.append(targets, np.zeros(size)))[0]
+        prior = np.diag(np.tile([1 / _USUAL_STEP] * (MOST_STEPS - 1) + [1], len(self.steps)))
+        steps = nnls(np.vstack([basis, prior]), np.append(targets, np.zeros(len(prior))))[0]
         return self._replace(steps=steps.reshape(self.steps.shape))
 
 
@@ -87,18 +93,18 @@ def find_trends(
         return None
     encoded = vectorizer.encode(sample)
 
-    def whitening(hidden: list[int]) -> np.ndarray:
-        return _whitening(replace(vectorizer, hidden_quantities=np.array(hidden, int)), hyperparameters, encoded)
+    def hiding(hidden: list[int]) -> np.ndarray:
+        return whitening(replace(vectorizer, hidden_quantities=np.array(hidden, int)), hyperparameters, encoded)
 
-    def fit(whitening: np.ndarray, directions: dict[int, float]) -> _Fit:
-        steps = np.zeros((len(directions), len(_KNOTS) - 1))
+    def fit(factor: np.ndarray, directions: dict[int, float]) -> _Fit:
+        steps = np.zeros((len(directions), MOST_STEPS))
         trends = Trends(np.array([*directions]), np.array([*directions.values()]), steps)
-        basis, white = whitening @ trends._basis(encoded.ranks).astype(np.float32), whitening @ targets
+        basis, white = factor @ trends._basis(encoded).astype(np.float32), factor @ targets
         trends = trends._fitted(basis, white)
         explained = basis @ trends.steps.ravel()
         # The hyperparameters' overall scale is only rough, so it is taken from the residuals.
         deviation = np.sqrt(np.mean((white - explained) ** 2)) + 1e-9
-        likelihood = np.log(whitening.diagonal()).mean() - np.log(deviation)
+        likelihood = np.log(factor.diagonal()).mean() - np.log(deviation)
         monotone, free = (
             np.sum(each**2) / deviation**2 for each in (explained, basis @ np.linalg.lstsq(basis, white)[0])
         )
@@ -106,7 +112,7 @@ def find_trends(
             trends, float(np.sqrt(monotone)), likelihood, free - monotone > len(_KNOTS) + _MOST_TURNING * monotone
         )
 
-    with_all, *without = map_threads(whitening, [[], *([each] for each in candidates)], jobs)
+    with_all, *without = map_threads(hiding, [[], *([each] for each in candidates)], jobs)
     clear = {}
     for quantity, own in zip(candidates, without, strict=True):
         direction = max((1.0, -1.0), key=lambda direction: fit(own, {quantity: direction}).standard_errors)
@@ -114,16 +120,16 @@ def find_trends(
         loss, gain = fit(with_all, {quantity: direction}).likelihood - likelihood, standard_errors**2 / (2 * len(own))
         if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain and not turns_back:
             clear[quantity], only = direction, own
-    return fit(only if len(clear) == 1 else whitening([*clear]), clear).trends if clear else None
+    return fit(only if len(clear) == 1 else hiding([*clear]), clear).trends if clear else None
 
 
-def _whitening(vectorizer: Vectorizer, hyperparameters: Hyperparameters, encoded: Encoded) -> np.ndarray:
+def whitening(vectorizer: Vectorizer, hyperparameters: Hyperparameters, encoded: Encoded) -> np.ndarray:
     """The matrix that makes these rows' errors independent, if the vectorizer's hidden quantities are not seen."""
     rows, height = encoded.rows, encoded.rows.height
     is_shown = ~np.isin(rows.features // STEPS, np.asarray(vectorizer.hidden_quantities))
     terms, matrix = Terms.of(rows._replace(values=rows.values * is_shown)), np.zeros((height, height), np.float32)
     lower_gram(Index.of(terms, vectorizer.feature_count), terms, 0, matrix)
-    gram_to_covariance(matrix, vectorizer.positions(encoded.ranks), hyperparameters, np.ones(height))
+    gram_to_covariance(matrix, vectorizer.positions(encoded), hyperparameters, np.ones(height))
     lapack.invert_factor(matrix)
     return matrix
 

@@ -12,6 +12,8 @@ from appraiser.runtime.progress import log
 
 #: The mean is taken over this many evenly spaced quantiles.
 _MEAN_QUANTILES = 200
+#: In a log of sales, each product's held-out sales are at least this many.
+_RESALES_COUNTED = 4
 
 
 class Uncertainty(NamedTuple):
@@ -26,6 +28,8 @@ class Uncertainty(NamedTuple):
     is_partial: np.ndarray
     is_variant: np.ndarray
     is_unfamiliar: np.ndarray
+    #: Whether training had enough sales of its products for a range of their next one, however few they are.
+    has_many_sales: bool = False
 
     def range(self, level: float) -> tuple[np.ndarray, np.ndarray]:
         check_level(level)
@@ -60,11 +64,12 @@ class Uncertainty(NamedTuple):
     def _widening(self, share: float) -> np.ndarray:
         return self.is_unfamiliar * (self.intervals[0].unfamiliar_deviation * NormalDist().inv_cdf(share))
 
-    def _nan_unless_supported(self, level: float, answer: str) -> float:
+    def _nan_unless_supported(self, level: float, answer: str) -> np.ndarray:
         needed, had = self.intervals[0].products_needed(level), self.intervals[0].product_count
-        if had < needed and len(self.estimates):
+        is_resale = self.is_variant & ~self.is_unfamiliar & (self.has_many_sales and needed <= _RESALES_COUNTED * had)
+        if (is_unsupported := (had < needed) & ~is_resale).any():
             _explain_missing(answer, needed, had)
-        return np.nan if had < needed else 0.0
+        return np.where(is_unsupported, np.nan, 0.0)
 
 
 @cache

@@ -80,11 +80,12 @@ class PriceHistory:
             dataset.times[~np.isnan(dataset.times)],
             dated.features.gather_every(len(dated) // _BASKET_ROWS + 1),
         )
-        scaler, _, targets = TargetScaler.fit(dated.targets.to_numpy(), task)
+        scaler = TargetScaler.of_numbers(dated.targets.to_numpy(), task)
+        targets = scaler.standardised(dated.targets.to_numpy()).astype(np.float64)
         index, widest = PriceIndex(float(times.min()), float(times.max()), []), _WIDEST * scaler.deviation
         if not np.ptp(times):
             return cls(task, index, Forecast(1.0, 0.0, 0.0, 0.0), widest, basket=basket, rows=len(dated))
-        fit = Hedonic.fit(dated.features, dataset.plan.inputs, times, targets[:, 0].astype(float), dated.groups)
+        fit = Hedonic.fit(dated.features, dataset.plan.inputs, times, targets, dated.groups)
         forecast, backtests = backtest(fit, scaler.deviation)
         return cls(
             task, fit.index(scaler.deviation), forecast, widest, choose_half_life(fit), backtests, basket, len(dated)

@@ -69,7 +69,7 @@ class _Neighbourhoods(NamedTuple):
 class Neighbours:
     key: ClassVar[str] = "neighbours"
 
-    #: Each training row's standardised target, and that less the networks' mean prediction.
+    #: Each training row's standardised target without its trends, and that less the networks' mean prediction.
     targets: Annotated[np.ndarray, Key("targets", "float32", "rows")]
     residuals: Annotated[np.ndarray, Key("residuals", "float32", "rows")]
     blocks: SearchedBlocks
@@ -87,8 +87,8 @@ class Neighbours:
     def from_folds(
         cls, data: TrainingSet, fits: list[SearchedBlocks], earlier: Mapping[str, OutOfFold]
     ) -> tuple[Self, OutOfFold]:
-        residuals = np.asarray(earlier["network"].residuals)
-        learner = cls(data.targets[: data.height], residuals.mean(axis=0), fits[0])
+        residuals, steepening = np.asarray(earlier["network"].residuals), earlier["network"].steepening
+        learner = cls(data.targets[: data.height] - steepening, residuals.mean(axis=0), fits[0])
 
         def search(rows: np.ndarray) -> _Neighbourhoods:
             held_out = HeldOut(data.groups, data.groups[rows], residuals)

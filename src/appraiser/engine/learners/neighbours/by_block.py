@@ -59,6 +59,12 @@ def block_inputs(statistics: np.ndarray, blend: np.ndarray) -> NamedColumns:
     return dict(zip(names, columns.reshape(len(columns), -1).T, strict=True))
 
 
+def statistics_in(inputs: NamedColumns) -> np.ndarray:
+    """The reverse of `block_inputs`, as [statistic, block, row]."""
+    columns = [column for name, column in inputs.items() if name.startswith("block ")]
+    return np.array(columns).reshape(len(_STATISTICS), -1, len(columns[0]))
+
+
 @step
 def _average(rows: np.ndarray, sums: np.ndarray, targets: np.ndarray, residuals: np.ndarray, found: np.ndarray) -> None:
     """Weigh the rows by the eighth power of their similarity, and clear their sums."""

@@ -8,12 +8,21 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.network.ensemble import FEATURE_BYTES, Ensemble
-from appraiser.engine.learners.network.training import Network
-from appraiser.engine.learners.protocol import LARGE_TABLE, Batch, OutOfFold, Output, TrainingSet, in_row_order
+from appraiser.engine.learners.network.training import Network, Targets
+from appraiser.engine.learners.protocol import (
+    LARGE_TABLE,
+    Batch,
+    NamedColumns,
+    OutOfFold,
+    Output,
+    TrainingSet,
+    in_row_order,
+)
 
 #: Every fold predicts its partial copies, but only this many such networks are worth their room in the model. It is
 #: even, because networks of odd and even folds read different inputs.
 _PARTIAL_NETWORKS = 2
+_PRICE_PULL, _NUMBER_PULL = 1.0, 2.5
 _FEWEST_FEATURES = 30_000
 #: What the model file may weigh up to a large table, and about what a row's title, targets and quantities weigh in it.
 _FILE_BYTES, _ROW_BYTES = 47e6, 200
@@ -25,7 +34,8 @@ class _Fold(NamedTuple):
     #: The first one's outputs for the fold's rows and copies, and the second one's for its copies.
     outputs: np.ndarray
     partial_outputs: np.ndarray
-    residuals: np.ndarray
+    #: For numbers, as [row, output]: what each output adds to every row's estimate.
+    parts: np.ndarray
     losses: np.ndarray
 
 
@@ -50,22 +60,24 @@ class Networks:
         Mixed in from the start, the copies would make a title's rare words memorise what the other columns explain.
         """
         random, (epochs, dropout) = np.random.default_rng([data.seed, fold]), _schedule(data)
-        rows, targets, height = data.encoded.rows, data.targets, data.height
+        rows, targets, height = data.encoded.rows, _targets(data), data.height
         seen, unseen = data.seen(fold), np.flatnonzero(data.folds == fold)
         seen_rows, seen_copies = np.split(seen, [seen.searchsorted(height)])
         unseen_rows, unseen_copies = np.split(unseen, [unseen.searchsorted(height)])
-        network = Network.new(fold % 2 == 1, _affordable_features(data), data.output_count, random)
+        network = Network.new(
+            fold % 2 == 1, _affordable_features(data), data.output_count + data.trends.shape[1], random
+        )
         losses = network.train(rows, targets, seen_rows, unseen_rows, epochs, dropout, random)
         complete = partial = network.packed()
-        residuals = np.zeros(height, np.float32)
+        parts = np.zeros((height, 1), np.float32)
         if data.output_count == 1:
-            residuals = targets[:height] - complete.outputs(rows, np.arange(height))[:, 0]
+            parts = complete.outputs(rows, np.arange(height)) * targets.factors[:height]
         if rows.height > height:
             network.train(rows, targets, seen_copies, unseen_copies, epochs // 2, dropout, random)
             partial = network.packed()
         outputs = complete.outputs(rows, unseen), partial.outputs(rows, unseen_copies)
         is_kept = rows.height > height and fold < _PARTIAL_NETWORKS
-        return _Fold(complete, partial if is_kept else None, *outputs, residuals, losses)
+        return _Fold(complete, partial if is_kept else None, *outputs, parts, losses)
 
     @classmethod
     def from_folds(
@@ -76,7 +88,7 @@ class Networks:
 
         def out_of_fold(rows: np.ndarray) -> Output:
             partial = {"partial network": partial_outputs[rows - data.height]} if rows[0] >= data.height else {}
-            return Output({"network": outputs[rows], **partial})
+            return _output({"network": outputs[rows], **partial}, data.output_count)
 
         partial = [fit.partial_network for fit in fits if fit.partial_network]
         learner = cls(
@@ -84,19 +96,35 @@ class Networks:
             Ensemble.joined(partial) if partial else None,
             np.mean([fit.losses for fit in fits], axis=0),
         )
-        return learner, OutOfFold(out_of_fold, np.array([fit.residuals for fit in fits]))
+        parts = np.array([fit.parts for fit in fits])
+        residuals = data.targets[: data.height] - parts.sum(axis=2)
+        return learner, OutOfFold(out_of_fold, residuals, parts[:, :, 1:].sum(axis=2).mean(axis=0))
 
     def predict(self, batch: Batch) -> Output:
         rows, every_row = batch.encoded.rows, np.arange(batch.encoded.rows.height)
         predictions = {"network": self.complete.outputs(rows, every_row)}
         if batch.is_partial and self.partial:
             predictions["partial network"] = self.partial.outputs(rows, every_row)
-        return Output(predictions)
+        hidden = batch.corpus.vectorizer.hidden_quantities
+        return _output(predictions, 1 if hidden is not None else predictions["network"].shape[1])
+
+
+def _targets(data: TrainingSet) -> Targets:
+    """After a number's value, a network has an output for each trend: how much steeper it is for this row."""
+    ones = np.ones((len(data.targets), int(data.output_count == 1)))
+    return Targets(
+        data.targets, np.hstack([ones, data.trends]).astype(np.float32), _PRICE_PULL if data.is_price else _NUMBER_PULL
+    )
+
+
+def _output(outputs: NamedColumns, count: int) -> Output:
+    predictions = {name: values[:, :count] for name, values in outputs.items()}
+    return Output(predictions, slopes=outputs["network"][:, count:])
 
 
 def _schedule(data: TrainingSet) -> tuple[int, float]:
     """The epochs and the dropout. Networks for labels are quick to grow too sure."""
-    epochs, dropout = (6, 0.1) if data.output_count == 1 else (4, 0.55)
+    epochs, dropout = (6 if data.is_price else 12, 0.1) if data.output_count == 1 else (4, 0.55)
     return epochs * 2 // 3 if data.height > LARGE_TABLE else max(epochs, min(40, 12_000 // data.height)), dropout
 
 

@@ -20,7 +20,7 @@ class Ensemble(NamedTuple):
 
     weights: Annotated[np.ndarray, Key("sparse_weights", "uint8", "network_features .networks 32")]
     scales: Annotated[np.ndarray, Key("sparse_scales", "float32", "network_features .networks")]
-    dense: Annotated[np.ndarray, Key("dense_weights", "float32", f".networks outputs+{OUTPUTS} 64")]
+    dense: Annotated[np.ndarray, Key("dense_weights", "float32", f".networks network_outputs+{OUTPUTS} 64")]
     reads_roots: Annotated[np.ndarray, Key("reads_roots", "bool", ".networks", may_be_empty=False)]
 
     @classmethod
@@ -41,10 +41,10 @@ class Ensemble(NamedTuple):
         _predict(self, rows, chosen, outputs)
         return outputs
 
-    def influences(self, rows: Sparse) -> np.ndarray:
-        """To first order, what each entry of `rows` adds to its row's largest output."""
+    def influences(self, rows: Sparse, has_classes: bool) -> np.ndarray:
+        """To first order, what each entry of `rows` adds to its row's value, or to its likeliest class."""
         influences = np.zeros(len(rows.values), np.float32)
-        _attribute(self, rows, self.outputs(rows, np.arange(rows.height)).argmax(axis=1), influences)
+        _attribute(self, rows, self.outputs(rows, np.arange(rows.height)).argmax(axis=1) * has_classes, influences)
         return influences
 
 

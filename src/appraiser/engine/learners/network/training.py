@@ -18,15 +18,22 @@ from appraiser.engine.native.sparse import Sparse
 from appraiser.engine.native.vectors import WIDTH, load, store, total, where_positive
 
 _SPARSE_RATE, _DENSE_RATE = f32(0.3), f32(0.012)
-#: Errors beyond this many standard deviations, such as mistyped prices, pull no harder.
-_HUBER = f32(1.0)
 #: Adagrad starts from this sum of squares, so that a feature's first small gradient does not make a full step.
 _FIRST_SQUARES = 0.02
 _VALIDATION_ROWS = 300
 
 
+class Targets(NamedTuple):
+    #: Values, whose loss is Huber's, or class numbers.
+    values: np.ndarray
+    #: For values, as [row, output]: the estimate is the sum of the outputs times these. Classes have no columns.
+    factors: np.ndarray
+    #: Errors beyond this many standard deviations, such as mistyped prices, pull no harder.
+    strongest_pull: float
+
+
 class Network(NamedTuple):
-    """A network in training. With one output its targets are values and its loss is Huber's; with more, classes."""
+    """A network in training."""
 
     reads_roots: bool
     weights: np.ndarray
@@ -50,7 +57,7 @@ class Network(NamedTuple):
     def train(
         self,
         rows: Sparse,
-        targets: np.ndarray,
+        targets: Targets,
         seen: np.ndarray,
         unseen: np.ndarray,
         epochs: int,
@@ -74,12 +81,17 @@ def _aligned_zeros(height: int) -> np.ndarray:
 
 
 @step
-def _to_gradients(outputs: np.ndarray, target: float) -> float:
+def _to_gradients(outputs: np.ndarray, targets: Targets, row: int) -> float:
     """Replace the outputs with the gradient of the loss, and return the loss."""
-    if len(outputs) == 1:
-        error = outputs[0] - target
-        outputs[0] = min(max(error, -_HUBER), _HUBER)
-        return outputs[0] * (error - outputs[0] / f32(2))
+    target, factors, strongest = targets.values[row], targets.factors[row], f32(targets.strongest_pull)
+    if len(factors):
+        error = -f32(target)
+        for output in range(len(outputs)):
+            error += outputs[output] * factors[output]
+        pull = min(max(error, -strongest), strongest)
+        for output in range(len(outputs)):
+            outputs[output] = pull * factors[output]
+        return pull * (error - pull / f32(2))
     largest, summed = outputs[0], f32(0)
     for output in outputs:
         largest = max(largest, output)
@@ -91,6 +103,15 @@ def _to_gradients(outputs: np.ndarray, target: float) -> float:
     loss = -np.log(outputs[int(target)] + f32(1e-9))
     outputs[int(target)] -= 1
     return loss
+
+
+@step
+def _caution(gradients: np.ndarray, targets: Targets, row: int) -> float:
+    """The share of a dense step that a row takes. Whole steps on far targets or far out on a trend would diverge."""
+    squares = f32(0)
+    for factor in targets.factors[row]:
+        squares += factor**2
+    return f32(1) / (max(squares, f32(1)) * max(abs(gradients[0]), f32(1)))
 
 
 @step
@@ -144,7 +165,7 @@ def _adagrad(network: Network, kept: np.ndarray, inputs: np.ndarray, layers: np.
 def _run_epoch(
     network: Network,
     rows: Sparse,
-    targets: np.ndarray,
+    targets: Targets,
     order: np.ndarray,
     rates: np.ndarray,
     dropout: float,
@@ -164,8 +185,14 @@ def _run_epoch(
             first = first + inputs[position] * load(network.weights, kept[position])
         store(layers, 0, first)
         active_count = forward(network.dense, layers, active, outputs)
-        loss += _to_gradients(outputs, targets[row])
+        loss += _to_gradients(outputs, targets, row)
         if rates[turn]:
-            _backward(network.dense, layers, active[:active_count], outputs, _DENSE_RATE * rates[turn])
+            _backward(
+                network.dense,
+                layers,
+                active[:active_count],
+                outputs,
+                _DENSE_RATE * rates[turn] * _caution(outputs, targets, row),
+            )
             _adagrad(network, kept[:count], inputs, layers, _SPARSE_RATE * rates[turn])
     return loss / max(len(order), 1)
