@@ -40,7 +40,7 @@ def test_a_size_goes_on_counting_past_the_crowd():
     random = np.random.default_rng(0)
     sizes = random.lognormal(4, 0.3, 600)
     model = AppraiserRegressor().fit(sizes[:, None], 10 * sizes * random.lognormal(0, 0.05, 600))
-    asked = np.quantile(sizes, [0.98, 1]).tolist() + [1.5 * sizes.max()]
+    asked = [*np.quantile(sizes, [0.98, 1]), 1.5 * sizes.max()]
     large, largest, beyond = model.predict(np.array(asked)[:, None])
     assert [large, largest] == pytest.approx([10 * size for size in asked[:2]], rel=0.15)
     assert beyond > 1.04 * largest

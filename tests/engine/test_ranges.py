@@ -50,14 +50,14 @@ def test_an_unfamiliar_listing_gets_a_wider_range(shop_model, unseen):
 
 
 def test_quantiles_and_means_hold_for_skewed_prices(shop, unseen):
-    random = np.random.default_rng(0)
-    prices, truth = (rows["price"].to_numpy() * np.exp(random.gamma(2, 0.25, len(rows))) for rows in (shop, unseen))
-    appraisal = (
-        AppraiserRegressor().fit(shop.drop("price"), prices).appraise(unseen, quantiles=[0.1, 0.9], expected=True)
-    )
-    assert [np.mean(truth < appraisal[name].to_numpy()) for name in ("q10", "q90")] == pytest.approx(
-        [0.1, 0.9], abs=0.03
-    )
+    random, draws = np.random.default_rng(0), []
+    for _ in range(3):
+        prices, truth = (rows["price"] * np.exp(random.gamma(2, 0.25, len(rows))) for rows in (shop, unseen))
+        model = AppraiserRegressor().fit(shop.drop("price"), prices)
+        draws.append(model.appraise(unseen, quantiles=[0.1, 0.9], expected=True).with_columns(truth=truth))
+    appraisal = pl.concat(draws)
+    truth = appraisal["truth"]
+    assert [(truth < appraisal[name]).mean() for name in ("q10", "q90")] == pytest.approx([0.1, 0.9], abs=0.03)
     assert appraisal["estimate"].sum() < 0.93 * truth.sum()
     assert appraisal["expected"].sum() == pytest.approx(truth.sum(), rel=0.05)
 

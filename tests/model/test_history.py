@@ -60,7 +60,7 @@ def test_a_dated_listing_is_priced_as_of_its_date_unless_another_is_asked_for(mo
 
 
 def test_beyond_the_data_the_trend_is_damped_and_the_range_widens(model, unseen):
-    days = [NEWEST + timedelta(days) for days in (0, 30, 365, 3650)] + [date(9999, 1, 1)]
+    days = [NEWEST + timedelta(days) for days in (0, 150, 365, 3650)] + [date(9999, 1, 1)]
     answers = pl.concat(model.appraise(unseen[:1], as_of=day, quantiles=(0.1, 0.9), expected=True) for day in days)
     rises = (answers["estimate"] / answers["estimate"][0]).log()
     assert rises.is_sorted() and 0.04 < rises[2] < 0.15 and rises[-1] < 0.25

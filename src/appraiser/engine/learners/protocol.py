@@ -35,8 +35,8 @@ class TrainingSet:
     corpus: Corpus
     regions: Regions
     hyperparameters: Hyperparameters
-    #: Prices are judged by their typical error, and other numbers more by their largest.
-    is_price: bool
+    #: Whether the targets have a long tail that is real, and so must not be passed over as slips are.
+    has_long_tail: bool
     seed: int
     jobs: int | None
     #: From a pretrained encoder, if the fit has one.

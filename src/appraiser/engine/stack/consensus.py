@@ -14,9 +14,11 @@ from appraiser.engine.learners.protocol import NamedColumns
 #: One row may be a slip. More than three add nothing, since they may be variants of one product.
 _FEWEST_ROWS, _MOST_ROWS = 1.7, 3
 #: A gap counts from this many standard errors, and in full from twice as many.
-_CHANCE = 5
+_CHANCE = 2.5
 #: Neighbours no longer agree once their own spread is this share of the gap.
 _WIDEST_SPREAD = 0.5
+#: A gap counts in full if the neighbours' own residuals are this share of it.
+_UNEXPLAINED = 0.4
 
 
 class Consensus(NamedTuple):
@@ -28,14 +30,16 @@ class Consensus(NamedTuple):
     def fit(cls, inputs: NamedColumns, errors: np.ndarray, is_new: np.ndarray) -> Self:
         """By least squares. Few rows have a consensus, so one more is added that bore it out."""
         usual_error = float(np.sqrt(np.mean(errors[is_new | ~is_new.any()] ** 2))) + 1e-6
-        gaps, prior = cls(usual_error, 1.0).shifts(inputs), (_CHANCE * usual_error) ** 2
+        gaps, prior = cls(usual_error, 1.0).shifts(inputs), (2 * _CHANCE * usual_error) ** 2
         return cls(usual_error, float(np.clip((gaps @ errors + prior) / (gaps @ gaps + prior), 0, 1)))
 
     def shifts(self, inputs: NamedColumns) -> np.ndarray:
         """What each row's estimate moves by: mostly 0, and else toward the block whose neighbours are most sure."""
-        gaps, spreads, _, similarities, support = statistics_in(inputs)
+        gaps, spreads, residuals, similarities, support = statistics_in(inputs)
         standard_errors = np.abs(gaps) * np.sqrt(np.minimum(support, _MOST_ROWS)) / self.usual_error
         beyond_chance = (standard_errors / _CHANCE - 1).clip(0, 1) * (support > _FEWEST_ROWS)
         agreement = (1 - spreads / _WIDEST_SPREAD / (np.abs(gaps) + 1e-9)).clip(0)
-        trusted = gaps * beyond_chance * agreement * np.fmin(similarities, 1) ** 2
+        # Two dear things may share a rare colour. The networks then explain them by what they are.
+        unexplained = (residuals * np.sign(gaps) / (np.abs(gaps) + 1e-9) / _UNEXPLAINED).clip(0, 1) ** 2
+        trusted = gaps * beyond_chance * agreement * unexplained * np.fmin(similarities, 1) ** 2
         return self.weight * trusted[np.abs(trusted).argmax(axis=0), np.arange(trusted.shape[1])]

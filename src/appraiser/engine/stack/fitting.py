@@ -117,7 +117,7 @@ def _fit_stackers(
     """One on the complete rows, and one on the partial copies."""
     data = rows.data
     fit = (
-        partial(RegressionStacker.fit, trends=rows.trends, is_price=data.is_price)
+        partial(RegressionStacker.fit, trends=rows.trends, has_long_tail=data.has_long_tail)
         if data.output_count == 1
         else ClassificationStacker.fit
     )

@@ -19,7 +19,7 @@ from appraiser.engine.stack.variants import VariantRule
 #: Trees on fewer rows find more noise, so they learn more slowly.
 _ROUNDS, _RATE, _ROWS_FOR_FULL_RATE = 120, 0.125, 5000
 #: Errors beyond this many standard deviations pull the trees no harder.
-_PRICE_PULL, _NUMBER_PULL = 0.5, 1.5
+_PULL, _LONG_TAIL_PULL = 0.5, 1.5
 _TREES = {"objective": "huber", "min_data_in_leaf": 6}
 #: The first prediction's weight before any row is seen. The others share the rest.
 _PRIOR_WEIGHT = 0.7
@@ -40,7 +40,9 @@ class RegressionStacker(Stacker):
     consensus: Annotated[Consensus | None, Key("consensus")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None, is_price: bool) -> Self:
+    def fit(
+        cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None, has_long_tail: bool
+    ) -> Self:
         """The learners predicted the targets less `trends`."""
         rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
         is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
@@ -53,7 +55,7 @@ class RegressionStacker(Stacker):
         inputs = _inputs(base, blend, missing_ranks)
         matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
         settings["learning_rate"] = float(np.clip(_RATE * (len(blend) / _ROWS_FOR_FULL_RATE) ** 0.4, _RATE / 4, _RATE))
-        settings["alpha"] = _PRICE_PULL if is_price else _NUMBER_PULL
+        settings["alpha"] = _LONG_TAIL_PULL if has_long_tail else _PULL
         settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
         consensus = Consensus.fit(inputs, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
         uncorrected, start = _with_trends(blend + consensus.shifts(inputs), trends, base)

@@ -55,7 +55,7 @@ def prepare_rows(
     order, is_number = random.permutation(len(table)), outputs.shape[1] == 1
     cells = columns.read(table).take(order)
     vectorizer, hyperparameters = fit_vectorizer(cells, columns.is_category, outputs[order], groups[order], jobs)
-    if scaler.power:
+    if has_long_tail := scaler.power is not None:
         scaler = better_scale(scaler, vectorizer, hyperparameters, cells, values[order])
         outputs = scaler.standardised(values)[:, None]
     may_have_trends = is_number and len(np.unique(groups)) >= FEWEST_FOR_A_TREND
@@ -84,7 +84,7 @@ def prepare_rows(
         corpus=Corpus(vectorizer, encoded.terms.head(cells.height)),
         regions=regions,
         hyperparameters=hyperparameters,
-        is_price=task.is_positive,
+        has_long_tail=has_long_tail,
         seed=seed,
         jobs=jobs,
     )

@@ -22,7 +22,8 @@ from appraiser.engine.learners.protocol import (
 #: Every fold predicts its partial copies, but only this many such networks are worth their room in the model. It is
 #: even, because networks of odd and even folds read different inputs.
 _PARTIAL_NETWORKS = 2
-_PRICE_PULL, _NUMBER_PULL = 1.0, 2.5
+#: As `Targets.strongest_pull`.
+_PULL, _LONG_TAIL_PULL = 1.0, 2.5
 _FEWEST_FEATURES = 30_000
 #: What the model file may weigh up to a large table, and about what a row's title, targets and quantities weigh in it.
 _FILE_BYTES, _ROW_BYTES = 47e6, 200
@@ -113,7 +114,9 @@ def _targets(data: TrainingSet) -> Targets:
     """After a number's value, a network has an output for each trend: how much steeper it is for this row."""
     ones = np.ones((len(data.targets), int(data.output_count == 1)))
     return Targets(
-        data.targets, np.hstack([ones, data.trends]).astype(np.float32), _PRICE_PULL if data.is_price else _NUMBER_PULL
+        data.targets,
+        np.hstack([ones, data.trends]).astype(np.float32),
+        _LONG_TAIL_PULL if data.has_long_tail else _PULL,
     )
 
 
@@ -124,7 +127,7 @@ def _output(outputs: NamedColumns, count: int) -> Output:
 
 def _schedule(data: TrainingSet) -> tuple[int, float]:
     """The epochs and the dropout. Networks for labels are quick to grow too sure."""
-    epochs, dropout = (6 if data.is_price else 12, 0.1) if data.output_count == 1 else (4, 0.55)
+    epochs, dropout = (12 if data.has_long_tail else 6, 0.1) if data.output_count == 1 else (4, 0.55)
     return epochs * 2 // 3 if data.height > LARGE_TABLE else max(epochs, min(40, 12_000 // data.height)), dropout
 
 
