@@ -89,4 +89,4 @@ def confusion_chart(board: Leaderboard, name: str, title: str = "") -> go.Figure
     chart = charts.figure([heatmap], x="Guess", y="True label", title=title, height=max(300, 110 + 36 * len(drawn)))
     chart.update_xaxes(tickvals=list(range(len(across))), ticktext=across, tickangle=0, showgrid=False, ticks="")
     chart.update_yaxes(tickvals=list(range(len(down))), ticktext=down, showgrid=False, ticks="", autorange="reversed")
-    return charts.with_note(chart, part and f"The {part} with the most mistakes. Under … are all other guesses.")
+    return charts.with_note(chart, part and f"The {part} with the most mistakes. The last column is any other.")
