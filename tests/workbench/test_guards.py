@@ -1,3 +1,4 @@
+import socket
 import sys
 import time
 from pathlib import Path
@@ -7,6 +8,7 @@ from urllib.request import url2pathname
 import httpx
 import pytest
 
+from appraiser.server import run
 from appraiser.server.workbench.problems import MOST_UPLOAD_BYTES
 
 
@@ -89,3 +91,16 @@ def test_the_browser_is_given_a_private_file_and_not_the_token(start, tmp_path):
         assert bench.link in file.read_text()
         assert (file.stat().st_mode & 0o777, bench.folder.stat().st_mode & 0o777) == (0o600, 0o700)
     assert not file.exists()
+
+
+def test_a_busy_port_gives_way_to_a_free_one_unless_it_was_asked_for(monkeypatch, tmp_path):
+    ports = []
+    monkeypatch.setattr(run.signal, "signal", lambda *_: None)
+    monkeypatch.setattr(run, "_serve", lambda app, listener: ports.append(listener.getsockname()[1]))
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        monkeypatch.setattr(run, "USUAL_PORT", taken := busy.getsockname()[1])
+        run.run_workbench(tmp_path, "127.0.0.1", None, None, opens_browser=False)
+        with pytest.raises(OSError, match="in use"):
+            run.run_workbench(tmp_path, "127.0.0.1", taken, None, opens_browser=False)
+    assert len(ports) == 1
+    assert ports != [taken]

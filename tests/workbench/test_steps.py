@@ -127,8 +127,25 @@ def test_a_refusal_comes_with_the_control_that_settles_it(bench, text, option, v
     assert work.ending("read") == "done"
 
 
-def test_weekly_exports_keep_the_dates_in_their_names(bench, files):
+def test_weekly_exports_are_dated_by_their_names_and_only_the_newest_is_repriced(bench, files):
     work = bench.add({f"prices-2024-03-{day}.csv": files["shop"] for day in ("04", "11")})
     assert work.ending("read") == "done"
     assert work.screen("read").css_first("#option-date option").text() == "source_file (found)"
-    assert len(json.loads((work.folder / "work.json").read_text())["made"]) == 2
+    assert "reprice listings/prices-2024-03-11.csv -o" in work.screen("reprice").css_first("#command").text()
+
+
+def test_the_parts_of_one_export_are_compared_together(bench, files):
+    header, *rows = files["shop"].splitlines(keepends=True)
+    work = bench.add({f"export_{part}.csv": b"".join([header, *rows[part::2]]) for part in (0, 1)})
+    work.post("compare/files", {"rival.csv": files["unclear"]})
+    assert work.ending("compare") == "done"
+    assert len(pl.read_csv(work.folder / "compared.csv")) == len(rows)
+
+
+def test_a_repricing_of_some_rows_stays_within_the_rows_that_are_read(bench, files):
+    work = bench.add({"shop.csv": files["shop"]})
+    work.post("read/options/where", column="condition", test="is", text="new")
+    work.post("reprice/options/where", column="weight_kg", test="is above", text="2")
+    work.post("reprice/cancel")
+    words = shlex.split(work.screen("reprice").css_first("#command code").text())
+    assert words[words.index("--where") + 1] == """"condition" = 'new' AND "weight_kg" > 2"""

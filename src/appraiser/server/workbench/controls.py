@@ -1,7 +1,7 @@
 """The commands' options as a shop owner meets them: a name in plain words, and a kind of control."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -87,7 +87,7 @@ def edited(options: Options, name: str, form: Mapping[str, str]) -> Options:
         values = [*(value for value in values if not value.startswith(f"{left}=")), f"{left}={form.get('right', '')}"]
     elif form.get("test") in TESTS:
         test = _condition(form.get("column", ""), form["test"], form.get("text", ""))
-        values = [" AND ".join([*(f"({value})" if " or " in value.lower() else value for value in values), test])]
+        values = [all_of([*values, test])]
     else:
         values = [form.get("value", "")]
     values = [value for value in dict.fromkeys(values) if value.strip()]
@@ -100,6 +100,20 @@ def _condition(column: str, test: str, text: str) -> str:
     return TESTS[test].format(column='"{}"'.format(column.replace('"', '""')), text=text, figure=figure)
 
 
+def all_of(conditions: Sequence[str]) -> str:
+    return " AND ".join(f"({each})" if " or " in each.lower() else each for each in conditions)
+
+
+def condition_in_words(condition: str) -> str:
+    """
+    >>> condition_in_words("price ILIKE '%€%' AND year > 2020")
+    'price contains € and year is above 2020'
+    """
+    for words, test in TESTS.items():
+        condition = condition.replace(f" {test.split()[1]} ", f" {words} ")
+    return re.sub(r"""'%|%'|"|(?<!\w)'|'(?!\w)""", "", condition).replace(" AND ", " and ")
+
+
 def in_page_words(message: str) -> str:
     """A message for the command line, with each option called what its control is.
 
@@ -110,5 +124,6 @@ def in_page_words(message: str) -> str:
     def control(found: re.Match[str]) -> str:
         return f"“{CONTROLS[found[1]].label}”" if found[1] in CONTROLS else found[0]
 
-    message = re.sub(r" \(\w+= in Python\)", "", message)
+    message = re.sub(r" \(\w+= in Python\)| Write SQL such as .*", "", message)
+    message = re.sub(r'--where ".*"$', "--where.", message)  # a button offers the condition
     return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: (?:[A-Z_=]*COL\b|DATE))?", control, message)

@@ -67,15 +67,16 @@ class LaunchGuard:
     def _answer(self, request: Request, root: str) -> Response | None:
         """None lets the request through."""
         path, cookie = request.scope["path"], self._digest("cookie")
+        is_linked_from_elsewhere = request.headers.get("sec-fetch-site") in ("cross-site", "same-site")
         if path == "/" and _are_equal(request.query_params.get("token", ""), self.token):
-            # After a redirect from a link on another site, a browser would hold back the strict cookie.
+            # After a redirect from a link on another site, a browser would still count as coming from there.
             entry = HTMLResponse(render("workbench/forward.html", url=f"{root}/"), headers={"location": f"{root}/"})
-            entry.status_code = 200 if request.headers.get("sec-fetch-site") == "cross-site" else 303
+            entry.status_code = 200 if is_linked_from_elsewhere else 303
             entry.set_cookie(_COOKIE, cookie, path=f"{root}/", httponly=True, samesite="strict")
             return entry
         if not path.startswith(f"{root}/") or not _are_equal(request.cookies.get(_COOKIE, ""), cookie):
             return problem(request, 401, _NO_TOKEN)
-        if is_from_another_site(request.headers) or request.headers.get("sec-fetch-site", "").endswith("-site"):
+        if is_from_another_site(request.headers) or is_linked_from_elsewhere:
             return problem(request, 403, "Pages of other sites may not use the workbench. Open it by its own link.")
         return None
 

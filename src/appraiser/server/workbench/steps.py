@@ -2,11 +2,13 @@
 
 import shlex
 from dataclasses import dataclass, field
+from os.path import commonprefix
 from pathlib import PurePosixPath
 
+from appraiser.jobs.exports import current_exports
 from appraiser.market.marks import holds_marks
 from appraiser.runtime.checkpoints import fingerprint
-from appraiser.server.workbench.controls import CONTROLS
+from appraiser.server.workbench.controls import CONTROLS, all_of
 from appraiser.server.workbench.work import MARKS, Kind, Options, Work
 from appraiser.tables.writing import SUFFIXES
 
@@ -31,16 +33,17 @@ class Order:
         return self.options.get(option, [])
 
     @property
-    def mine(self) -> str:
-        """The files as one argument."""
-        return self.files[0] if len(self.files) == 1 else "listings"
+    def _mine(self) -> str:
+        """The files as one argument: a pattern, if there are several."""
+        start = commonprefix(self.files)  # noqa: RUF071 (of names, not of folders)
+        return self.files[0] if len(self.files) == 1 else f"{start}*"
 
     @property
     def arguments(self) -> list[str]:
         words = {
             "predict": [MODEL, *(self.files or ["--text", "A listing's title", "--explain"])],
-            "compare": [self.mine, *self.market],
-            "reprice": [self.mine, *(word for file in self.market for word in ("--market", file))],
+            "compare": [self._mine, *self.market],
+            "reprice": [self._mine, *(word for file in self.market for word in ("--market", file))],
         }.get(self.command, self.files)
         words = [self.command, *words, *(["--marks", self.marks] if self.marks else [])]
         for option, values in self.options.items():
@@ -71,6 +74,11 @@ class Step:
         owners = {option: step for step, options in self.inherited.items() for option in options}
         return owners | dict.fromkeys(self.own, self.name)
 
+    def settings(self, work: Work) -> Options:
+        """What its controls show."""
+        stored = {option: work.record.options.get(owner, {}).get(option) for option, owner in self.owners.items()}
+        return {option: values for option, values in stored.items() if values}
+
     def can_run(self, work: Work) -> bool:
         return all(map(work.files, self.needs))
 
@@ -78,9 +86,14 @@ class Step:
         options: Options = {}
         for step, names in (*self.inherited.items(), (self.name, self.own)):
             stored = work.record.options.get(step, {})
-            options |= {name: stored[name] for name in names if name in stored}
+            given = {name: stored[name] for name in names if name in stored}
+            if "where" in given and "where" in options:
+                given["where"] = [all_of([*options["where"], *given["where"]])]
+            options |= given
         files = work.files(self.needs[0])
-        market = work.files("competitors") if self.command in ("compare", "reprice") else []
+        market: list[str] = []
+        if self.command in ("compare", "reprice"):
+            files, market = sorted(current_exports(files)), work.files("competitors")
         if self.command == "reprice" and not market:
             options = {name: values for name, values in options.items() if name not in _MARKET}
         output = self.output if self.output in (None, MODEL) else f"{self.output}{_suffix(files)}"

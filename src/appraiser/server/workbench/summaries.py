@@ -51,6 +51,8 @@ def of_fit(findings: Findings) -> dict[str, Any]:
 
 def answers_first(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
     first = [name for name in (plan.title, *plan.task.outputs) if name and name in rows]
+    if plan.task.has_classes:
+        rows = rows.with_columns(cells.numbers(rows["probability"]).round(3))
     return rows.select(*(rows[name] for name in dict.fromkeys([*first, *rows.columns])))
 
 
@@ -68,6 +70,7 @@ def audited_rows(audit: Audit) -> pl.DataFrame:
     names = [aligned[plan.title].alias("Listing")] if plan.title else []
     headings = {"estimate": "Our estimate", "low": "Likely from", "high": "Likely up to"}
     headings |= {"probability": "Probability", "caution": "Caution"}
+    added = added.with_columns(pl.col("^probability$").round(3))
     answers = [added[name].alias(heading) for name, heading in headings.items() if name in added]
     judged = added.select(
         _ROW, *names, added["verdict"].alias("Verdict"), plan.targets(aligned).alias("Your value"), *answers
@@ -126,4 +129,8 @@ def of_repricing(repricing: Repricing) -> dict[str, Any]:
 def changed_rows(repricing: Repricing) -> pl.DataFrame:
     headings = {"product": "Product", "action": "Action", "old": "Old price", "new": "New price"}
     headings |= {"percent": "Change in %", "evidence": "Why", "rule": "Limited by", "row": ROW_NUMBER, "id": "Id"}
-    return repricing.log.select(*headings).rename(headings)
+    return (
+        repricing.log.select(*headings)
+        .with_columns(pl.col("rule").replace("--where", in_page_words("--where")))
+        .rename(headings)
+    )

@@ -105,7 +105,7 @@ def _market_options(task: Task) -> dict[str, Any]:
 def _compare(task: Task) -> None:
     report = task.output.with_suffix(".report.html")
     request = compare.Request(
-        task.order.mine, task.order.market, task.choices(), **_market_options(task), output=task.output, report=report
+        task.order.files, task.order.market, task.choices(), **_market_options(task), output=task.output, report=report
     )
     comparison = compare.compare_files(request)
     task.keep_table("rows", summaries.compared_rows(comparison))
@@ -119,7 +119,7 @@ def _reprice(task: Task) -> None:
     rules: dict[str, Any] = {name.replace("-", "_"): order.one(name) for name in (*RULES, "where")}
     rules["fill"] = "fill" in order.options or None
     request = reprice.Request(
-        order.mine, sources, task.choices("where"), None, rules, task.output, "whole" in order.options
+        order.files, sources, task.choices("where"), None, rules, task.output, "whole" in order.options
     )
     repricing, _ = reprice.reprice_files(request)
     task.keep_table("rows", summaries.changed_rows(repricing))
