@@ -115,12 +115,15 @@ class TargetSpec(Struct, frozen=True):
         """Refuse prices in several currencies: no exchange rate is known here, and `$` is not always USD."""
         if not all(currencies.are_alike(*pair) for pair in combinations(counts, 2)):
             commonest = counts.most_common(1)[0][0]
-            pick = f"ILIKE '%{commonest}%'"
+            pick = "ILIKE '%{}%'".format(commonest.replace("'", "''"))
             tally = ", ".join(f"{name} in {count:,} rows" for name, count in counts.most_common(8))
             column = self.currency_column or self.column
-            column = column if column.isidentifier() else f'\\"{column}\\"'
+            column = column if column.isidentifier() else '"{}"'.format(column.replace('"', '""'))
+            condition = f"{column} {pick}"
+            escaped = condition.replace('"', '\\"')
             raise AppraiserError(
-                f'{self.column!r} mixes currencies: {tally}. Convert them, or pick one with --where "{column} {pick}"'
+                f'{self.column!r} mixes currencies: {tally}. Convert them, or pick one with --where "{escaped}"',
+                suggested={"where": condition},
             )
         own = self.currency
         for name in counts:

@@ -95,7 +95,9 @@ def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.Data
     except AppraiserError as error:
         if sources.market is None:
             remedy = "Give competitors' prices with --market, or a --model."
-            raise AppraiserError(f"The prices cannot be audited: {error} {remedy}") from error
+            raise AppraiserError(
+                f"The prices cannot be audited: {error} {remedy}", suggested=error.suggested
+            ) from error
         log.info(f"Only products that the market has can move, since the prices cannot be audited: {error}")
         return _no_verdicts(table)
 

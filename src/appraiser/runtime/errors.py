@@ -1,34 +1,33 @@
 """The errors that a user can act on."""
 
 import re
+from collections.abc import Mapping
 from importlib import import_module
 from numbers import Integral
 from types import ModuleType
 
-# An option with any quoted value that follows it, or else a quotation of the user's text, which names no option.
-_OPTION = re.compile(
-    r"""(?<![\w-])--(?P<option>[a-z]+(?:-[a-z]+)*)(?: (?P<quote>["'])(?P<value>(?:\\.|[^\\])*?)(?P=quote))?"""
-    r"""|(?<!\w)(?P<mark>["']).*?(?P=mark)"""
-)
+# An option, or else the `repr` of a user's text, which names none.
+_OPTION = re.compile(r"""(?<![\w-])--(?P<option>[a-z]+(?:-[a-z]+)*)|(?<!\w)(?P<mark>["'])(?:\\.|[^\\])*?(?P=mark)""")
 
 
 class AppraiserError(ValueError):
     """A problem with the user's input or setup. The message names the cause and what to do next."""
 
+    def __init__(self, *args: object, suggested: Mapping[str, str] | None = None) -> None:
+        super().__init__(*args)
+        self.suggested = suggested or {}
+
     @property
     def options(self) -> dict[str, list[str]]:
-        """The options that settle it, each with the values that the message quotes for it.
+        """The options that the message names, each with any value that is suggested for it.
 
-        They are read from the message, so that a page and a terminal always offer the same.
+        Values are never read from the message, since it may quote a file.
 
-        >>> AppraiserError("'--net' is unclear. Give --decimal ',' or --decimal '.', or another --target.").options
-        {'decimal': [',', '.'], 'target': []}
+        >>> AppraiserError("'--net' is unclear. Give --decimal or --target.", suggested={"decimal": ","}).options
+        {'decimal': [','], 'target': []}
         """
-        named: dict[str, list[str]] = {}
-        for found in _OPTION.finditer(str(self)):
-            if option := found["option"]:
-                named.setdefault(option, []).extend([found["value"].replace('\\"', '"')] if found["value"] else [])
-        return named
+        named = filter(None, (found["option"] for found in _OPTION.finditer(str(self))))
+        return {option: [self.suggested[option]] if option in self.suggested else [] for option in named}
 
 
 class MissingExtraError(AppraiserError):
