@@ -104,3 +104,26 @@ def test_a_busy_port_gives_way_to_a_free_one_unless_it_was_asked_for(monkeypatch
             run.run_workbench(tmp_path, "127.0.0.1", taken, None, opens_browser=False)
     assert len(ports) == 1
     assert ports != [taken]
+
+
+@pytest.mark.parametrize("subquery", ["SELECT title FROM read_csv('{}')", """/* ' */ FROM "READ_CSV" ('{}')"""])
+def test_a_condition_opens_no_file(work, tmp_path, subquery):
+    work.post("read/options/where", value=f"title IN ({subquery.format(tmp_path / 'other.csv')})")
+    assert work.ending("read") == "refused"
+    assert "own columns" in work.screen("read").css_first(".refusal").text()
+
+
+def test_quoted_text_brings_up_no_control(work):
+    work.post("read/options/where", column="title", test="is", text='a "b" --keep --where "1=1"')
+    assert work.ending("read") == "refused"
+    forms = work.screen("read").css(".refusal form[action*='/options/']")
+    assert {form.attributes["action"].rpartition("/")[2] for form in forms} <= {"where"}
+    assert "Use only the rows" not in work.screen("read").css_first(".refusal").text()
+
+
+def test_a_damaged_table_is_made_again(work):
+    assert work.ending("read") == "done"
+    (work.folder / ".workbench/read/rows.arrow").write_bytes(b"cut short")
+    assert "out of date" in work.client.get(f"{work.url}/read/tables/rows").text
+    assert work.run("read") == "done"
+    assert work.client.get(f"{work.url}/read/tables/rows").status_code == 200

@@ -2,6 +2,7 @@ import json
 import shlex
 import shutil
 
+import httpx
 import polars as pl
 import pytest
 from typer.testing import CliRunner
@@ -86,10 +87,12 @@ def test_new_rules_reuse_the_evidence_and_a_new_rate_does_not(finished):
         return {file.parent.name: file.stat().st_mtime_ns for file in finished.folder.glob(".workbench/evidence/*/*")}
 
     before = evidence()
+    link = finished.screen("reprice").css_first("a[download]").attributes["href"]
     finished.post("reprice/options/only", value="lower")
     assert finished.ending("reprice") == "done"
     assert "raised" not in pl.read_csv(finished.folder / "new-prices.changes.csv")["action"]
     assert evidence() == before
+    assert "out of date" in finished.client.get(httpx.URL(finished.url).join(link)).text
 
     finished.post("reprice/options/rates", left="EUR", right="1.3")
     assert finished.ending("reprice") == "done"
@@ -101,6 +104,7 @@ def test_a_changed_choice_outdates_what_rests_on_it_until_it_is_undone(finished)
     assert {finished.state(step) for step in ("fit", "price", "audit", "reprice")} == {"stale"}
     assert not finished.screen("fit").css(".tiles")
     assert "out of date" in finished.client.get(f"{finished.url}/audit/outputs/audited.csv").json()["detail"]
+    assert "out of date" in finished.client.get(f"{finished.url}/audit/tables/rows").json()["detail"]
     assert finished.client.post(f"{finished.url}/model/page/answer", json={"title": "lamp"}).status_code == 422
 
     finished.post("read/options/drop", remove="brand")
@@ -134,12 +138,18 @@ def test_weekly_exports_are_dated_by_their_names_and_only_the_newest_is_repriced
     assert "reprice listings/prices-2024-03-11.csv -o" in work.screen("reprice").css_first("#command").text()
 
 
-def test_the_parts_of_one_export_are_compared_together(bench, files):
+def test_the_parts_of_one_export_are_compared_together(bench, files, run_shown):
     header, *rows = files["shop"].splitlines(keepends=True)
     work = bench.add({f"export_{part}.csv": b"".join([header, *rows[part::2]]) for part in (0, 1)})
     work.post("compare/files", {"rival.csv": files["unclear"]})
     assert work.ending("compare") == "done"
     assert len(pl.read_csv(work.folder / "compared.csv")) == len(rows)
+
+    shown = (work.folder / "compared.csv").read_bytes()
+    (work.folder / "listings" / "export_of_last_year.csv").write_bytes(files["shop"])
+    command = work.screen("compare").css_first("#command code").text().split("\n")[1]
+    assert run_shown(command, work.folder).exit_code == 0
+    assert (work.folder / "compared.csv").read_bytes() == shown
 
 
 def test_a_repricing_of_some_rows_stays_within_the_rows_that_are_read(bench, files):

@@ -12,6 +12,9 @@ def compare(
     mine: Annotated[str, typer.Argument(metavar="MINE", help="My listings: a file, a folder or a glob.")],
     files: Annotated[list[str], typer.Argument(metavar="MARKET...", help="Competitors' files, folders or globs.")],
     *,
+    more_of_mine: Annotated[
+        list[str] | None, typer.Option("--mine", metavar="FILE", help="Another file of my listings. Repeat for more.")
+    ] = None,
     output: Annotated[Path | None, output_option("Write every row of mine with its match here.", "OUT")] = None,
     report: Annotated[Path | None, option("Write the HTML report here. Default: beside OUT.", "FILE")] = None,
     pairs: Annotated[Path | None, option("Write every candidate pair here, to check and mark.", "FILE")] = None,
@@ -42,7 +45,7 @@ def compare(
     if output and not report:
         report = output.parent / f"{output.stem}.report.html"
     request = Request(
-        mine,
+        [mine, *(more_of_mine or ())],
         files,
         Choices(target=target, drop=drop or (), where=where, decimal=decimal),
         options.pairs(rename or (), "--map"),

@@ -26,7 +26,7 @@ class RuleOptions:
 
 
 def reprice(
-    files: Annotated[str, typer.Argument(metavar="FILE", help="My shop's export, or any table of prices.")],
+    files: Annotated[list[str], typer.Argument(metavar="FILE...", help="My shop's export, or any table of prices.")],
     *,
     market: Annotated[list[str] | None, option("A competitor's file. Repeat for more.", "FILE")] = None,
     model: Annotated[Path | None, option("Judge by this model, in place of an audit.", "DIR")] = None,

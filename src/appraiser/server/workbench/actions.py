@@ -1,20 +1,18 @@
 """The routes that change something. Each ends by sending the browser to a screen."""
 
-import shutil
-from typing import Annotated, Literal
+from typing import Annotated, BinaryIO, Literal
 
 from fastapi import APIRouter, Depends, Form, HTTPException, Request, UploadFile
 from fastapi.responses import RedirectResponse, Response
 
 from appraiser.jobs import demo, marking
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import atomic
 from appraiser.server.workbench.controls import edited
 from appraiser.server.workbench.outcomes import Results
 from appraiser.server.workbench.problems import MOST_UPLOAD_BYTES
-from appraiser.server.workbench.steps import COMPARE, READ, STEPS
+from appraiser.server.workbench.steps import COMPARE, READ, REPRICE, STEPS
 from appraiser.server.workbench.visits import Visit, Visiting
-from appraiser.server.workbench.work import MARKS, Kind, Work, stem_and_suffix
+from appraiser.server.workbench.work import MARKS, Work, stem_and_suffix
 
 router = APIRouter()
 
@@ -25,19 +23,19 @@ async def _fields(request: Request) -> dict[str, str]:
 
 @router.post("/work", max_body_size=MOST_UPLOAD_BYTES)
 def create(visit: Visiting, files: list[UploadFile]) -> Response:
-    first, *others = _labels(files)
+    (first, _), *others = uploads = _uploads(files)
     with visit.runner.lock:
-        work = visit.runner.workspace.create(first + f" and {len(others)} more" * bool(others))
-        _store(work, "listings", files)
+        with visit.runner.workspace.creating(first + f" and {len(others)} more" * bool(others)) as work:
+            work.store("listings", uploads)
         return _changed(visit, work)
 
 
 @router.post("/demo")
 def create_demo(visit: Visiting) -> Response:
     with visit.runner.lock:
-        work = visit.runner.workspace.create("Demo: a synthetic shop")
-        markets = (work.place_for("competitors", name) for name in (demo.COMPETITOR, demo.MARKETPLACE))
-        demo.write_samples(work.place_for("listings", demo.SAMPLE), *markets)
+        with visit.runner.workspace.creating("Demo: a synthetic shop") as work:
+            markets = (work.place_for("competitors", name) for name in (demo.COMPETITOR, demo.MARKETPLACE))
+            demo.write_samples(work.place_for("listings", demo.SAMPLE), *markets)
         visit.runner.start(work, READ)
         return visit.show(work)
 
@@ -53,12 +51,12 @@ def delete(visit: Visiting) -> Response:
 
 @router.post("/work/{id}/{step}/files", max_body_size=MOST_UPLOAD_BYTES)
 def add_files(visit: Visiting, files: list[UploadFile]) -> Response:
-    _labels(files)
+    uploads = _uploads(files)
     with visit.work() as work:
         kind = visit.step.needs[-1]
-        if kind == "new-listings":  # each file is priced on its own
-            work.remove(work.files(kind))
-        _store(work, kind, files)
+        stored = work.store(kind, uploads)
+        if kind == "new-listings":  # each upload is priced on its own
+            work.remove(set(work.files(kind)).difference(stored))
         return _changed(visit, work)
 
 
@@ -109,19 +107,14 @@ def mark_pair(
         if not work.path(MARKS).exists():
             work.claim([MARKS])
         marking.mark(pairs[pair], None if mark == "none" else mark == "right", work.path(MARKS))
+        visit.runner.cancel(work, REPRICE)  # it might read a mark that is undone before it ends
         visit.runner.cancel_outdated(work)
         return visit.show(work, f"?pair={pair + (mark != 'none')}")
 
 
-def _labels(files: list[UploadFile]) -> list[str]:
+def _uploads(files: list[UploadFile]) -> list[tuple[str, BinaryIO]]:
     """Every name is checked before any file is stored."""
-    return ["".join(stem_and_suffix(file.filename or "")) for file in files]
-
-
-def _store(work: Work, kind: Kind, files: list[UploadFile]) -> None:
-    for file in files:
-        with atomic(work.place_for(kind, file.filename or "")) as scratch, scratch.open("wb") as stream:
-            shutil.copyfileobj(file.file, stream)
+    return [("".join(stem_and_suffix(file.filename or "")), file.file) for file in files]
 
 
 def _changed(visit: Visit, work: Work, runs: bool = True) -> Response:

@@ -33,7 +33,7 @@ def workbench(folder: Path, token: str, hosts: Sequence[str]) -> Iterator[FastAP
     """The app for the work in `folder`. Its jobs end with the block."""
     workspace = Workspace(folder)
     try:
-        sole_use = FileLock(workspace.folder / ".lock").acquire(blocking=False)
+        sole_use = FileLock(workspace.folder / ".appraiser-workbench.lock").acquire(blocking=False)
     except Timeout:
         raise AppraiserError(
             f"Another workbench has {workspace.folder} open. Use its link, or choose another --workspace."

@@ -10,6 +10,7 @@ import msgspec
 import polars as pl
 
 from appraiser.runtime.outputs import write_text
+from appraiser.runtime.progress import log
 from appraiser.server.workbench.steps import Step
 from appraiser.server.workbench.work import PRIVATE, Options, Work
 
@@ -48,7 +49,11 @@ class Results:
         if (outcome := self.outcome()) is None or name not in outcome.found.get("tables", ()):
             return None
         file = self._private(f"{name}.arrow")
-        return _table(file, file.stat().st_mtime_ns)
+        try:
+            return _table(file, file.stat().st_mtime_ns)
+        except (OSError, pl.exceptions.PolarsError):
+            file.unlink(missing_ok=True)  # so the step is out of date, and can be run again
+            return None
 
     def pairs_to_review(self) -> pl.DataFrame | None:
         """They stay in use while marks are given, though each mark outdates the rest of a comparison."""
@@ -58,7 +63,7 @@ class Results:
     def outcome(self) -> Outcome | None:
         try:
             return msgspec.json.decode(self._private("outcome.json").read_bytes(), type=Outcome)
-        except (FileNotFoundError, msgspec.DecodeError):
+        except (OSError, msgspec.DecodeError, UnicodeDecodeError):
             return None
 
     def state(self) -> State:
@@ -67,7 +72,8 @@ class Results:
             return "interrupted"
         if (outcome := self.outcome()) is None:
             return "new"
-        is_whole = all((self.work.folder / name).is_file() for name in outcome.outputs)
+        tables = [self._private(f"{name}.arrow") for name in outcome.found.get("tables", ())]
+        is_whole = all(file.is_file() for file in [*tables, *(self.work.folder / name for name in outcome.outputs)])
         return outcome.ending if is_whole and outcome.signature == self.step.signature(self.work) else "stale"
 
     def begin(self) -> None:
@@ -75,20 +81,27 @@ class Results:
         (self.stage / "files").mkdir(parents=True)
 
     def publish(self) -> list[str]:
-        """Move the job's files into the work's folder, and name them."""
+        """Move the job's files into the work's folder, in place of all that its last run left, and name them."""
         staged = self.stage / "files"
         names = sorted(file.relative_to(staged).as_posix() for file in staged.rglob("*") if file.is_file())
         self.work.claim(names)
+        if output := self.step.output:
+            self.work.remove([name for name in self.work.record.made if name.startswith(output) and name not in names])
         for name in names:
             self.work.path(name).parent.mkdir(exist_ok=True)
             (staged / name).replace(self.work.path(name))
         return names
 
     def end(self, outcome: Outcome) -> None:
+        """The stage goes first, since it may be what fills the disk. No outcome ever stands beside another's tables."""
+        self._private("outcome.json").unlink(missing_ok=True)
         for name in outcome.found.get("tables", ()):
             (self.stage / f"{name}.arrow").replace(self._private(f"{name}.arrow"))
-        write_text(self._private("outcome.json"), msgspec.json.encode(outcome).decode())
         shutil.rmtree(self.stage, ignore_errors=True)
+        try:
+            write_text(self._private("outcome.json"), msgspec.json.encode(outcome).decode())
+        except OSError as error:
+            log.warning(f"The result of “{self.step.title}” could not be kept in {self.work.folder}: {error}")
 
     def _private(self, name: str) -> Path:
         return self.work.path(f"{PRIVATE}/{self.step.name}/{name}")

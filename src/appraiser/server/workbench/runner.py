@@ -96,7 +96,7 @@ class Runner:
                     job.worker.kill()
                 else:
                     self._spare = job.worker
-                with suppress(NoSuchWorkError):
+                with suppress(NoSuchWorkError, AppraiserError):  # the folder was changed by hand meanwhile
                     self._finish(self.workspace.open(work.id), step, job, outcome)
 
     def _finish(self, work: Work, step: Step, job: Job, outcome: Outcome) -> None:

@@ -26,6 +26,7 @@ router = APIRouter()
 
 #: A report brings its own scripts and policy. The sandbox keeps those from the workbench.
 _REPORT_HEADERS = {"content-security-policy": "sandbox allow-scripts allow-modals; frame-ancestors 'none'"}
+_OUT_OF_DATE = "That result is out of date, since your files or choices have changed. Reload the page."
 _UPLOADS = {"suffixes": UPLOAD_SUFFIXES, "most_bytes": MOST_UPLOAD_BYTES, "too_large": TOO_LARGE}
 
 
@@ -48,6 +49,8 @@ def table(visit: Visiting, name: str, query: Annotated[GridQuery, Query()]) -> d
     with visit.work() as work:
         results = Results(work, visit.step)
         rows, outcome = results.table(name), results.outcome()
+        if visit.runner.state(work, visit.step) == "stale":
+            raise AppraiserError(_OUT_OF_DATE)
     if rows is None or outcome is None:
         raise HTTPException(404)
     numbers = rows.get_column(ROW_NUMBER, default=None)
@@ -56,13 +59,14 @@ def table(visit: Visiting, name: str, query: Annotated[GridQuery, Query()]) -> d
 
 
 @router.get("/work/{id}/{step}/outputs/{name:path}")
-def output(visit: Visiting, name: str, download: bool = False) -> Response:
+def output(visit: Visiting, name: str, download: bool = False, version: str | None = None) -> Response:
+    """`version` is that of the result that the page shows. Another tab may have replaced it since."""
     with visit.work() as work:
         outcome = Results(work, visit.step).outcome()
         if outcome is None or name not in outcome.outputs:
             raise HTTPException(404)
-        if visit.runner.state(work, visit.step) != "done":
-            raise AppraiserError("That file is out of date, since your files or choices have changed. Make it again.")
+        if visit.runner.state(work, visit.step) != "done" or version not in (None, outcome.signature):
+            raise AppraiserError(_OUT_OF_DATE)
         path = work.path(name)
     if path.suffix == ".html" and not download:
         return FileResponse(path, headers=_REPORT_HEADERS)

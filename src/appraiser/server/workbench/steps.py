@@ -1,13 +1,13 @@
 """The steps of a piece of work. Each is one command, whose files and options come from the work's record."""
 
+import json
 import shlex
 from dataclasses import dataclass, field
-from os.path import commonprefix
+from hashlib import sha256
 from pathlib import PurePosixPath
 
 from appraiser.jobs.exports import current_exports
 from appraiser.market.marks import holds_marks
-from appraiser.runtime.checkpoints import fingerprint
 from appraiser.server.workbench.controls import CONTROLS, all_of
 from appraiser.server.workbench.work import MARKS, Kind, Options, Work
 from appraiser.tables.writing import SUFFIXES
@@ -33,22 +33,15 @@ class Order:
         return self.options.get(option, [])
 
     @property
-    def _mine(self) -> str:
-        """The files as one argument: a pattern, if there are several."""
-        start = commonprefix(self.files)  # noqa: RUF071 (of names, not of folders)
-        return self.files[0] if len(self.files) == 1 else f"{start}*"
-
-    @property
     def arguments(self) -> list[str]:
         words = {
             "predict": [MODEL, *(self.files or ["--text", "A listing's title", "--explain"])],
-            "compare": [self._mine, *self.market],
-            "reprice": [self._mine, *(word for file in self.market for word in ("--market", file))],
+            "compare": [*self.files[:1], *self.market, *_repeated("--mine", self.files[1:])],
+            "reprice": [*self.files, *_repeated("--market", self.market)],
         }.get(self.command, self.files)
         words = [self.command, *words, *(["--marks", self.marks] if self.marks else [])]
         for option, values in self.options.items():
-            for value in values:
-                words += [f"--{option}"] if CONTROLS[option].kind == "switch" else [f"--{option}", value]
+            words += [f"--{option}"] if CONTROLS[option].kind == "switch" else _repeated(f"--{option}", values)
         return [*words, "-o", self.output] if self.output and self.files else words
 
 
@@ -86,7 +79,7 @@ class Step:
         options: Options = {}
         for step, names in (*self.inherited.items(), (self.name, self.own)):
             stored = work.record.options.get(step, {})
-            given = {name: stored[name] for name in names if name in stored}
+            given = {name: stored[name] for name in names if stored.get(name)}
             if "where" in given and "where" in options:
                 given["where"] = [all_of([*options["where"], *given["where"]])]
             options |= given
@@ -101,14 +94,20 @@ class Step:
         return Order(self.command, files, options, output, market, marks)
 
     def signature(self, work: Work, *, with_marks: bool = True) -> str:
-        """It changes whenever the result would."""
+        """It changes with the files' content and the choices, and not with the folder's place or an upgrade."""
         order = self.order(work)
         files = [*order.files, *order.market, *([order.marks] if order.marks and with_marks else [])]
         model = FIT.signature(work) if self is PRICE else None
-        return fingerprint([work.folder / name for name in files], (order.options, model))
+        return sha256(json.dumps([files, list(map(work.digest, files)), order.options, model]).encode()).hexdigest()[
+            :16
+        ]
 
     def command_line(self, work: Work) -> str:
         return f"cd {shlex.quote(str(work.folder))}\n{shlex.join(['appraiser', *self.order(work).arguments])}"
+
+
+def _repeated(option: str, values: list[str]) -> list[str]:
+    return [word for value in values for word in (option, value)]
 
 
 def _suffix(files: list[str]) -> str:

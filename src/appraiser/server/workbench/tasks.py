@@ -18,6 +18,7 @@ from appraiser.jobs.pricing_evidence import Sources
 from appraiser.model import load
 from appraiser.model.options import pairs, rates
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import atomic
 from appraiser.server.workbench import summaries
 from appraiser.server.workbench.outcomes import Outcome
 from appraiser.server.workbench.steps import MODEL, RULES, Order
@@ -47,7 +48,8 @@ class Task:
         return Choices(**given)
 
     def keep_table(self, name: str, table: pl.DataFrame) -> None:
-        table.head(MOST_ROWS_SHOWN).write_ipc(self.stage / f"{name}.arrow", compression="lz4")
+        with atomic(self.stage / f"{name}.arrow") as scratch:
+            table.head(MOST_ROWS_SHOWN).write_ipc(scratch, compression="lz4")
         self.outcome.found.setdefault("tables", {})[name] = len(table)
 
     def offer_columns(self, side: str, files: Sequence[str]) -> None:

@@ -3,17 +3,19 @@
 import os
 import re
 import shutil
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
+from hashlib import file_digest
 from itertools import count
 from pathlib import Path, PurePosixPath
-from typing import Literal
+from typing import BinaryIO, Literal
 
 import msgspec
 
 from appraiser.runtime.errors import AppraiserError
-from appraiser.runtime.outputs import write_text
+from appraiser.runtime.outputs import atomic, write_text
 from appraiser.tables.sources import TABLE_SUFFIXES
 
 #: The folders for uploads.
@@ -26,9 +28,12 @@ RECORD, MARKS = "work.json", "marks.csv"
 PRIVATE = ".workbench"
 UPLOAD_SUFFIXES = sorted({*TABLE_SUFFIXES, ".txt", ".db"})
 _LONGEST_STEM = 50
+_WINDOWS_DEVICE = re.compile(r"(?i)^(con|prn|aux|nul|com\d|lpt\d)(?= *(?:\.|$))")
 
 
-class Record(msgspec.Struct):
+class Record(msgspec.Struct, forbid_unknown_fields=True):
+    #: The format. It tells this file from another program's, and from a newer one, which saving would cut short.
+    appraiser_work: Literal[1]
     name: str
     created: str
     #: By step.
@@ -59,6 +64,11 @@ class Work:
     def files(self, kind: Kind) -> list[str]:
         return [name for name in self.record.made if name.startswith(f"{kind}/") and (self.folder / name).is_file()]
 
+    def digest(self, name: str) -> str:
+        """Of a file's content, so that it is the same in a copy of the work."""
+        status = (self.folder / name).stat()
+        return _digest(self.folder / name, (status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+
     def claim(self, names: Iterable[str]) -> None:
         """Record files before they are written. One that is there already, and is not ours, is never written over."""
         new = [name for name in names if name not in self.record.made]
@@ -78,22 +88,50 @@ class Work:
         self.claim([name])
         return self.path(name)
 
+    def store(self, kind: Kind, uploads: Sequence[tuple[str, BinaryIO]]) -> list[str]:
+        """All or none, and their names. A file that is there already is not added, or its rows would count twice."""
+        before = set(self.record.made)
+        try:
+            return [self._store(kind, label, content) for label, content in uploads]
+        except BaseException:
+            self.remove(set(self.record.made) - before)
+            raise
+
+    def _store(self, kind: Kind, label: str, content: BinaryIO) -> str:
+        path = self.place_for(kind, label)
+        with atomic(path) as scratch, scratch.open("wb") as stream:
+            shutil.copyfileobj(content, stream)
+        name, wanted = f"{kind}/{path.name}", "{}/{}{}".format(kind, *stem_and_suffix(label))
+        if name != wanted and wanted in self.files(kind) and self.digest(name) == self.digest(wanted):
+            self.remove([name])
+            return wanted
+        return name
+
     def remove(self, names: Iterable[str]) -> None:
         """Delete those that the workbench made, and the folders that this empties."""
+        self._unlink(names)
+        self.save()
+
+    def _unlink(self, names: Iterable[str]) -> None:
         for name in set(names).intersection(self.record.made):
             with suppress(AppraiserError):  # the user has put a link there
                 if (path := self.path(name)).is_file():
                     path.unlink()
                 _remove_if_empty(path.parent)
             self.record.made.remove(name)
-        self.save()
 
     def delete(self) -> None:
-        """The folder stays if it holds anything else."""
-        self.remove(self.record.made)
+        """The folder stays if it holds anything else. Nothing is written, so it works on a full disk."""
+        self._unlink(self.record.made)
         shutil.rmtree(self.folder / PRIVATE, ignore_errors=True)
-        self.path(RECORD).unlink()
+        self.path(RECORD).unlink(missing_ok=True)
         _remove_if_empty(self.folder)
+
+
+@lru_cache(maxsize=4096)
+def _digest(file: Path, status: tuple[int, ...]) -> str:
+    with file.open("rb") as stream:
+        return file_digest(stream, "sha256").hexdigest()
 
 
 def _remove_if_empty(folder: Path) -> None:
@@ -113,7 +151,7 @@ def stem_and_suffix(label: str) -> tuple[str, str]:
         raise AppraiserError(
             f"“{name[:80]}” is not a kind of file that can be read. Save it as CSV or Excel, and add it again."
         )
-    stem = re.sub(r"[^\w .()-]", "_", found[1])
+    stem = re.sub(r"[^\w .()-]|(?<= )-(?=-)", "_", found[1])  # in a message, " --x" would pass for an option
     if len(stem) > _LONGEST_STEM:  # a date stands at either end
         stem = f"{stem[: _LONGEST_STEM // 2]}_{stem[-_LONGEST_STEM // 2 :]}"
-    return stem.lstrip(" ._-") or "file", found[2].lower()
+    return _WINDOWS_DEVICE.sub(r"\1_", stem.lstrip(" ._-")) or "file", found[2].lower()

@@ -12,6 +12,7 @@ from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
 from appraiser.runtime.errors import AppraiserError
+from appraiser.runtime.outputs import needing_room
 from appraiser.runtime.progress import Bar, log, watch_bars
 from appraiser.server.workbench.outcomes import Outcome
 from appraiser.server.workbench.steps import Order
@@ -90,7 +91,7 @@ def _carry_out(order: Order, folder: Path, stage: Path) -> Outcome:
     outcome = Outcome()
     log.handlers = [_Notes(outcome.notes)]
     try:
-        with chdir(folder), separated_by(order.one("sep")):
+        with chdir(folder), needing_room(folder), separated_by(order.one("sep")):
             TASKS[order.command](Task(order, stage, outcome))
     except AppraiserError as error:
         outcome.ending, outcome.message, outcome.remedies = "refused", str(error), error.options
