@@ -106,7 +106,7 @@ def test_a_busy_port_gives_way_to_a_free_one_unless_it_was_asked_for(monkeypatch
     assert ports != [taken]
 
 
-@pytest.mark.parametrize("subquery", ["SELECT title FROM read_csv('{}')", """/* ' */ FROM "READ_CSV" ('{}')"""])
+@pytest.mark.parametrize("subquery", ["SELECT title FROM read_csv('{}')", "FROM '{}'", "/* ' */ FROM '{}' /* ' */"])
 def test_a_condition_opens_no_file(work, tmp_path, subquery):
     work.post("read/options/where", value=f"title IN ({subquery.format(tmp_path / 'other.csv')})")
     assert work.ending("read") == "refused"

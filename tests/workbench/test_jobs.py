@@ -13,6 +13,7 @@ def fitting(bench):
     assert work.ending("read") == "done"
     work.post("fit/start")
     while "Training" not in work.screen("fit").css_first("#status").text():
+        assert work.state("fit") == "running"
         time.sleep(0.05)
     (worker,) = [each for each in workers(bench) if each.cwd() == str(work.folder)]
     return work, worker
@@ -24,8 +25,12 @@ def workers(bench):
 
 def test_cancel_ends_the_process_and_leaves_no_files(bench):
     work, worker = fitting(bench)
+    worker.suspend()  # so that it cannot finish first
     work.post("fit/cancel")
-    assert worker not in workers(bench)
+    deadline = time.monotonic() + 60
+    while worker in workers(bench):  # its files close a moment before it is listed as ended
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
     assert work.state("fit") == "cancelled"
     assert {path.name for path in work.folder.iterdir()} == {".workbench", "listings", "work.json"}
 

@@ -1,6 +1,5 @@
 """The user's overrides."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,9 +7,6 @@ import polars as pl
 
 from appraiser.curate import names, operands
 from appraiser.runtime.errors import AppraiserError
-
-# polars opens the file or address in a subquery as it parses. Quotes are not skipped, so no way of quoting hides one.
-_FILE_READER = re.compile(r"(?i)read_(?:csv|ipc|json|ndjson|parquet)")
 
 
 @dataclass(frozen=True)
@@ -46,8 +42,8 @@ def matching(table: pl.DataFrame, condition: str | None) -> pl.Series:
     """
     if not condition:
         return pl.repeat(True, len(table), eager=True)
-    if reader := _FILE_READER.search(condition):
-        raise AppraiserError(f"--where tests the rows' own columns, and cannot use {reader[0]}.")
+    if operands.may_name_a_table(condition):  # polars would open that file or address as it parses
+        raise AppraiserError("--where tests the rows' own columns, and cannot take rows FROM elsewhere.")
     try:
         mentioned = pl.sql_expr(condition).meta.root_names()
         columns = {name: table[names.find(name, table.columns, "--where")] for name in mentioned}

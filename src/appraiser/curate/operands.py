@@ -19,6 +19,9 @@ _TEXT_FUNCTION = re.compile(
     r"|(?:starts|ends)_with|regexp_like|initcap|reverse"
 )
 _ISO_DATE = re.compile(r"'\d{4}-\d\d-\d\d'")
+_FUNCTIONS_WITH_FROM = {"extract", "substr", "substring", "trim", "overlay"}
+# Comments and special literals, after which SQL may end a word or a quotation elsewhere than `_TOKEN` does.
+_UNCLEAR_TOKENS = re.compile(r"--|/\*|\$|[\w&]'|\d[a-z]")
 _SAMPLE_CELLS = 1000
 
 
@@ -39,6 +42,23 @@ def typed(condition: str, columns: Mapping[str, pl.Series]) -> tuple[str, dict[s
             comparison[place], operands[name] = f'"{name}"', read.get(place, column)
         written += comparison
     return "".join(written), operands
+
+
+def may_name_a_table(condition: str) -> bool:
+    """Whether it has a FROM that could be a subquery's.
+
+    >>> may_name_a_table("a IN (SELECT a FROM 'b.csv')"), may_name_a_table("EXTRACT(year FROM d) > 1 OR a = 'from'")
+    (True, False)
+    """
+    tokens = ["'" if token[0] in "'\"`" else token for token in _TOKEN.findall(condition.lower())]
+    if _UNCLEAR_TOKENS.search("".join(tokens)):
+        return "from" in condition.lower()
+    return any(
+        _FUNCTIONS_WITH_FROM.isdisjoint(_open_calls(tokens, place)[-1:])
+        and not re.search(r"\bis\s+(?:not\s+)?distinct\s+$", "".join(tokens[:place]))
+        for place, token in enumerate(tokens)
+        if token == "from"
+    )
 
 
 def _comparisons(tokens: list[str]) -> Iterator[list[str]]:
@@ -63,13 +83,18 @@ def _mentions(tokens: list[str], columns: Mapping[str, pl.Series]) -> Iterator[t
 
 
 def _is_in_text_function(tokens: list[str], place: int) -> bool:
+    return any(map(_TEXT_FUNCTION.fullmatch, _open_calls(tokens, place)))
+
+
+def _open_calls(tokens: list[str], place: int) -> list[str]:
+    """The word before each bracket that is open at `place`."""
     calls: list[str] = []
     for position, token in enumerate(tokens[:place]):
         if token == "(":
             calls.append("".join(re.findall(r"\w+$", "".join(tokens[:position]).rstrip())))
         elif token == ")":
             calls = calls[:-1]
-    return any(map(_TEXT_FUNCTION.fullmatch, calls))
+    return calls
 
 
 def _read(columns: list[pl.Series], tokens: list[str]) -> list[pl.Series]:

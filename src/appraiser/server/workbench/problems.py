@@ -4,7 +4,7 @@ from typing import Any
 
 from fastapi.exceptions import RequestValidationError
 from starlette.exceptions import HTTPException
-from starlette.requests import Request
+from starlette.requests import ClientDisconnect, Request
 from starlette.responses import HTMLResponse, JSONResponse, Response
 
 from appraiser.runtime.errors import AppraiserError
@@ -42,5 +42,5 @@ def _answer(request: Request, error: Exception) -> Response:
 
 
 HANDLERS: dict[Any, Any] = dict.fromkeys(
-    (HTTPException, NoSuchWorkError, RequestValidationError, AppraiserError, OSError), _answer
+    (HTTPException, ClientDisconnect, NoSuchWorkError, RequestValidationError, AppraiserError, OSError), _answer
 )
