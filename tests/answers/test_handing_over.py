@@ -12,6 +12,7 @@ import pytest
 import appraiser
 from appraiser import Item, Tester
 from appraiser.curate import Choices
+from appraiser.curate.planning import decide
 from appraiser.datasets.recipe import Recipe
 from appraiser.jobs.catalogue import catalogue
 from appraiser.jobs.competitor import competitor
@@ -156,3 +157,10 @@ def test_charts_follow_a_dark_scheme_and_are_printed_light_and_whole(browser, ma
     page.emulate_media(media="print")
     assert page.evaluate(look)[1] < 128
     page.close()
+
+
+def test_a_plain_number_is_written_in_full():
+    table = pl.DataFrame({"title": [f"Oak table {n}" for n in range(20)], "weight": [n * 7.5 - 20 for n in range(20)]})
+    plan = decide(table, Choices(target="weight", task="number"))
+    written = [plan.format_exact(value) for value in (1234.56, -123.45, 1234567, 98765.4321012, 1 / 3)]
+    assert written == ["1,234.56", "-123.45", "1,234,567", "98,765", "0.333"]

@@ -26,6 +26,9 @@ from appraiser.tables.columns import match_columns
 from appraiser.tables.formatting import format_money
 from appraiser.tables.reading import FILE_COLUMN
 
+#: A number with more was computed, as an estimate is, and its last digits say nothing.
+_MOST_TYPED_DECIMALS = 6
+
 
 class Plan(Struct, frozen=True, dict=True):
     """Models, dataset.json and finetune.json store each field under its `name`, which therefore never changes.
@@ -89,10 +92,14 @@ class Plan(Struct, frozen=True, dict=True):
         return sorted({*cues.values, *cues.named_values, *self.columns[name].truths}, key=str.casefold)
 
     def format_exact(self, value: Any) -> str:
-        """As `format_value`, with a listing's price written in full, as the training prices were."""
-        if value is None or self.target_spec.decimals is None:
+        """As `format_value`, but in full: a price as the training prices were written, another number as typed."""
+        if value is None or self.task.has_classes:
             return self.format_value(value)
-        return format_money(value, self.currency, self.target_spec.decimals)
+        if self.task.is_positive:
+            return format_money(value, self.currency, self.target_spec.decimals)
+        if round(value, _MOST_TYPED_DECIMALS) == value:
+            return format_money(value, decimals=0)
+        return self.format_value(value) if abs(value) < 1000 else f"{value:,.0f}"
 
     def format_value(self, value: Any) -> str:
         """A value of the target: a price in its currency, another number, or a label."""

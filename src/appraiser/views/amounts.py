@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 import polars as pl
 
-from appraiser.curate import Plan
 from appraiser.curate.target import decimals_of
 from appraiser.curate.tasks import Task
 from appraiser.tables.formatting import format_money
@@ -57,10 +56,3 @@ class Amounts:
 
     def _written(self, value: float, places: int) -> str:
         return isolated(format_money(value, self.currency if self.task.is_positive else None, places))
-
-
-def in_full(plan: Plan, value: Any) -> str:
-    """One value or estimate, where the real values that it stands among are not at hand."""
-    if value is None or plan.task.has_classes or plan.target_spec.decimals is not None:
-        return plan.format_exact(value)
-    return Amounts(plan.task, plan.currency, decimals_of(pl.Series([value]))).real(value)

@@ -14,7 +14,6 @@ from rich.text import Text
 
 from appraiser.model.corrected import ShopComparable
 from appraiser.tables.formatting import clip
-from appraiser.views.amounts import in_full
 from appraiser.views.origin import row_ids
 from appraiser.views.text import IsolatedCells, sentence
 
@@ -47,14 +46,14 @@ def print_rows(
     moved = f"input_{plan.target}"
     if (own := moved if moved in shown or plan.target in plan.task.outputs else plan.target) in shown:
         columns.append(
-            _figures(clip(plan.target, 16), (in_full(plan, cell) for cell in plan.target_spec.values(shown[own])))
+            _figures(clip(plan.target, 16), (plan.format_exact(cell) for cell in plan.target_spec.values(shown[own])))
         )
-    columns.append(_figures("Estimate", (in_full(plan, row["estimate"]) for row in rows), style="bold"))
+    columns.append(_figures("Estimate", (plan.format_exact(row["estimate"]) for row in rows), style="bold"))
     if plan.task.has_classes:
         columns.append(_figures("Probability", (f"{row['probability']:.0%}" for row in rows)))
     else:
         columns.append(_figures("Range", (_range(row, plan) for row in rows)))
-    columns += [_figures(name, (in_full(plan, row[name]) for row in rows)) for name in asked]
+    columns += [_figures(name, (plan.format_exact(row[name]) for row in rows)) for name in asked]
     if plan.date and "as_of" in shown:
         columns.append(_figures("As of", (row["as_of"] or "" for row in rows), style="dim"))
     remarks = [_remark(row) for row in rows]
@@ -118,7 +117,7 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
             [
                 _figures("Alike", (f"{comparable.similarity:.0%}" for comparable in comparables)),
                 _words("Comparable listing", (comparable.title for comparable in comparables)),
-                _figures(clip(plan.target, 16), (in_full(plan, comparable.value) for comparable in comparables)),
+                _figures(clip(plan.target, 16), (plan.format_exact(comparable.value) for comparable in comparables)),
                 *(_then_and_now(comparables, plan) if plan.date else []),
                 *([_words("Shop", shops, style="dim")] if shops else []),
             ]
@@ -128,7 +127,7 @@ def print_explanation(explanation: Explanation, plan: Plan) -> None:
 def _then_and_now(comparables: Sequence[Comparable], plan: Plan) -> list[tuple[Column, list[Text]]]:
     return [
         _figures("On", (str(comparable.date or "") for comparable in comparables), style="dim"),
-        _figures("Now", (in_full(plan, comparable.value_now) for comparable in comparables)),
+        _figures("Now", (plan.format_exact(comparable.value_now) for comparable in comparables)),
     ]
 
 
@@ -138,7 +137,7 @@ def _name(row: dict[str, Any], plan: Plan) -> str:
 
 
 def _range(row: dict[str, Any], plan: Plan) -> str:
-    return "" if row["low"] is None else f"{in_full(plan, row['low'])} – {in_full(plan, row['high'])}"
+    return "" if row["low"] is None else f"{plan.format_exact(row['low'])} – {plan.format_exact(row['high'])}"
 
 
 def _effect(effect: float, plan: Plan) -> Text:
