@@ -88,3 +88,10 @@ def test_faulty_marks_are_refused_with_their_line(tmp_path):
         is_same(MINE, MARKET, pl.concat([marks, marks.head(1).with_columns(mark=pl.lit("right"))]))
     with pytest.raises(AppraiserError, match="has no column 'mark'"):
         is_same(MINE, MARKET, MARKET)
+
+
+def test_a_listing_without_an_id_is_named_by_its_row_in_the_file(tmp_path):
+    (tmp_path / "mine.csv").write_text("Price list\n\ntitle,price\nAcme X100 Desk Lamp,20\n\nBolt K7 Steel Kettle,35\n")
+    market = [{"title": "Acme X100 Desk Lamp", "price": 22}, {"title": "Bolt K7 Steel Kettle", "price": 33}]
+    appraiser.compare(tmp_path / "mine.csv", market, pairs=tmp_path / "pairs.csv")
+    assert set(appraiser.read(tmp_path / "pairs.csv")["mine_id"]) == {"mine.csv:4", "mine.csv:6"}

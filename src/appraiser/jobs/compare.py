@@ -95,12 +95,14 @@ def compare_files(request: Request) -> Comparison:
     own_files = files_behind(request.mine)
     label = own_files[0].name if len(own_files) == 1 else "mine"
     table = as_table(request.mine)
-    mine, market = read_shops(table, _competitors(request), request.choices, request.rename, request.rates, label)
+    places = locate_rows(request.mine, len(table))["place"]
+    theirs = _competitors(request)
+    mine, market = read_shops(table, theirs, request.choices, request.rename, request.rates, label, places)
     located = None if marked is None else locate(marked, mine, market)
     marks = None if located is None else located.drop("line").unique(maintain_order=True)
     with executor(request.scheduler) as pool:
         comparison = compare_shops(mine, market, marks, pool, request.seed, request.estimates)
-    comparison = replace(comparison, places=locate_rows(request.mine, len(table))["place"])
+    comparison = replace(comparison, places=places)
     if request.output:
         write_rows(request, comparison)
     if request.pairs:

@@ -52,15 +52,17 @@ def read_shops(
     renames: Mapping[str, str] | None = None,
     rates: Mapping[str, float | str] | None = None,
     label: str = "mine",
+    places: pl.Series | None = None,
 ) -> tuple[Shop, Shop]:
     """Align my table with `market`, which is files or frames, and say how.
 
     `renames` pairs my columns, or roles, with the market's. Of `choices`, `target` names my price, `group` my products,
-    and `drop`, `where` and `decimal` hold for each file that has their columns. `label` names my table in messages.
+    and `drop`, `where` and `decimal` hold for each file that has their columns. `label` names my table in messages,
+    and `places` its rows that have no id.
     """
     if mine.is_empty():
         raise AppraiserError(f"There are no rows in {label}.")
-    own, others = ShopFile(label, mine, {}), read_files(market, "market")
+    own, others = ShopFile(label, mine, {}, places=places), read_files(market, "market")
     if any(other.label == label for other in others):
         own.label = f"my {label}"
     files = [own, *others]

@@ -12,7 +12,7 @@ from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import as_table, cells, concat, layouts, shards
 from appraiser.tables.columns import folded
 from appraiser.tables.files import File, files_in
-from appraiser.tables.places import places_in, short_names
+from appraiser.tables.places import file_and_row, places_in, short_names
 from appraiser.tables.reading import SHARD_BYTES
 from appraiser.tables.sources import files_behind
 
@@ -29,6 +29,8 @@ class ShopFile:
     roles: Roles
     #: Where the table was read from, unless it was given as a frame.
     file: File | None = None
+    #: Each row's place in words, for a table that was read elsewhere.
+    places: pl.Series | None = None
 
     @property
     def path(self) -> str | None:
@@ -69,13 +71,17 @@ class ShopFile:
         rows = texts.hstack(codes).with_columns(self.text("product"), row=pl.int_range(pl.len()))
         listings = rows.with_columns(
             options=self._options(),
-            id=pl.coalesce("id", pl.format("{}:{}", pl.lit(self.label), places_in(self.file, len(rows))["row"])),
+            id=pl.coalesce("id", self._ids_by_place()),
             has_id=pl.col("id").is_not_null(),
             source=pl.col("source").fill_null(self.label),
             product=pl.when(product.is_null()).then(row).otherwise(row.min().over(product)),
             is_listing=layouts.is_listing(self.filled),
         )
         return listings.drop("row")
+
+    def _ids_by_place(self) -> pl.Series:
+        places = places_in(self.file, len(self.table))["place"] if self.places is None else self.places
+        return file_and_row(places).select(pl.format("{}:{}", pl.col("file").fill_null(self.label), "row")).to_series()
 
     def _options(self) -> pl.Series:
         values = pl.DataFrame([cells.text(self.filled[name]) for name in self.roles.get("options", ())])

@@ -51,6 +51,16 @@ def places_in(file: File | None, height: int | None = None) -> pl.DataFrame:
     return pl.DataFrame({"row": rows}, {"row": pl.Int64}).with_columns(place=pl.format(noun + " {}", "row"))
 
 
+def file_and_row(places: pl.Series) -> pl.DataFrame:
+    """The two parts of each place. The `file` is null unless there are several.
+
+    >>> file_and_row(pl.Series(["row 7", "a, b.json, record 1"])).rows()
+    [(None, 7), ('a, b.json', 1)]
+    """
+    parts = places.str.extract_groups(r"(?s)^(?:(?<file>.*), )?\w+ (?<row>\d+)$").struct.unnest()
+    return parts.cast({"row": pl.Int64})
+
+
 def short_names(locations: Sequence[str]) -> list[str]:
     """Files' names, with only as many of their folders as tell them apart.
 
