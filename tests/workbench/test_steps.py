@@ -1,4 +1,5 @@
 import json
+import re
 import shlex
 import shutil
 
@@ -134,7 +135,7 @@ def test_a_refusal_comes_with_the_control_that_settles_it(bench, text, option, v
 def test_weekly_exports_are_dated_by_their_names_and_only_the_newest_is_repriced(bench, files):
     work = bench.add({f"prices-2024-03-{day}.csv": files["shop"] for day in ("04", "11")})
     assert work.ending("read") == "done"
-    assert work.screen("read").css_first("#option-date option").text() == "source_file (found)"
+    assert work.screen("read").css_first("#option-date option").text() == "The files’ names (found)"
     assert "reprice listings/prices-2024-03-11.csv -o" in work.screen("reprice").css_first("#command").text()
 
 
@@ -159,3 +160,24 @@ def test_a_repricing_of_some_rows_stays_within_the_rows_that_are_read(bench, fil
     work.post("reprice/cancel")
     words = shlex.split(work.screen("reprice").css_first("#command code").text())
     assert words[words.index("--where") + 1] == """"condition" = 'new' AND "weight_kg" > 2"""
+
+
+def test_rows_are_numbered_as_in_their_files(bench, files):
+    header, *rows = files["shop"].splitlines()
+    titled = b"\n".join([b"Price list", b"", header, rows[0], b"", *rows[1:75]])
+    work = bench.add({"a.csv": titled, "b.csv": b"\n".join([header, *rows[75:]])})
+    work.post("compare/files", {"rival.csv": files["shop"].replace(b"$", b"$1")})
+    assert [work.ending("read"), work.run("audit"), work.ending("compare"), work.run("reprice")] == ["done"] * 4
+    places = {("a.csv", row) for row in (4, *range(6, 80))} | {("b.csv", row) for row in range(2, 77)}
+    for step in ("read", "audit", "compare", "reprice"):
+        table = work.client.get(f"{work.url}/{step}/tables/rows", params={"limit": 500}).json()
+        file = [column["name"] for column in table["columns"]].index("File")
+        shown = {(row["cells"][file], row["number"]) for row in table["rows"]}
+        assert shown == places or (step == "reprice" and len(shown) > 100 and shown < places)
+
+
+def test_the_screens_have_no_terms_of_the_command_line(finished):
+    for step in ("read", "fit", "price", "audit", "compare", "reprice"):
+        screen = finished.screen(step)
+        screen.css_first("#command").decompose()
+        assert not re.search(r"--[a-z]|target|tfidf|features_|listings/", screen.css_first("main").text())

@@ -48,7 +48,7 @@ def _input(column: ColumnProfile) -> ColumnSpec:
         return _number(column, f"in {column.unit}" if column.unit else "")
     if _is_free_text(column):
         return ColumnSpec("text", f"{column.length:,.0f} characters on average")
-    return ColumnSpec("category", f"{column.distinct:,} values")
+    return ColumnSpec("category", f"{column.distinct:,} value{'s' * (column.distinct != 1)}")
 
 
 def roles_of(features: pl.DataFrame) -> dict[str, str]:

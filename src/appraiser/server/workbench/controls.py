@@ -49,7 +49,7 @@ CONTROLS = {
     "as-of": Control("Price for the date", "text", "Such as 2025-12-31, or today.", "Each row's own"),
     "max-change": Control("Largest change", "text", "No price moves further.", "10%"),
     "min-margin": Control("Lowest margin", "text", "Needs your costs in the file.", "0%"),
-    "position": Control("Aim", "text", "-2% is just under the market. Or write lowest.", "0%"),
+    "position": Control("Against the market", "text", "-2% is just under it. Or write lowest.", "0%"),
     "round": Control("Price endings", "text", ".99, or 5 for multiples of 5, or none.", "As they are"),
     "only": Control("Direction", "choice", "", "Up and down", {"raise": "Only up", "lower": "Only down"}),
     "floor": Control("Never below", "column", default="No column"),
@@ -66,6 +66,16 @@ TESTS = {
     "contains": "{column} ILIKE '%{text}%'",
     "is above": "{column} > {figure}",
     "is below": "{column} < {figure}",
+}
+
+#: Patterns for the command line's terms and the work's folders, and what the screens say instead.
+_PLAIN_WORDS = {
+    "dropped with --drop": "you left it out",
+    "chosen with --(?:target|date)": "your choice",
+    "kept with --keep": "you kept it",
+    r"(?:listings|competitors|new-listings)/([^/:]+\.\w+)": r"\1",
+    "Choose the target with --target from": "Choose one of",
+    "([Tt]he|no) target(?: column)?": r"\1 column to predict",
 }
 
 
@@ -119,11 +129,21 @@ def in_page_words(message: str) -> str:
 
     >>> in_page_words("Choose with --target COL.")
     'Choose with “Column to predict”.'
+    >>> in_page_words("'the target' is the target"), in_page_words("dropped with --drop")
+    ("'the target' is the column to predict", 'you left it out')
+    >>> in_page_words("listings/a.csv: add rows, or use --split random.")
+    'a.csv: add rows, or use “Rows to test on: Any rows”.'
     """
 
     def control(found: re.Match[str]) -> str:
-        return f"“{CONTROLS[found[1]].label}”" if found[1] in CONTROLS else found[0]
+        if found[1] not in CONTROLS:
+            return found[0]
+        named, after = CONTROLS[found[1]], found[2] or ""
+        choice = named.choices.get(after.strip(" '"))
+        return f"“{named.label}: {choice}”" if choice else f"“{named.label}”{after}"
 
     message = re.sub(r" \(\w+= in Python\)| Write SQL such as .*", "", message)
+    for jargon, words in _PLAIN_WORDS.items():
+        message = re.sub(rf"(?<![\w'/-]){jargon}(?![\w'])", words, message)
     message = re.sub(r'--where ".*"$', "--where.", message)  # a button offers the condition
-    return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: (?:[A-Z_=]*COL\b|DATE))?", control, message)
+    return re.sub(r"(?<![\w'-])--([a-z]+(?:-[a-z]+)*)(?: (?:[A-Z_=]*COL\b|DATE))?( [a-z]+| '.')?", control, message)

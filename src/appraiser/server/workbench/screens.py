@@ -55,6 +55,7 @@ def table(visit: Visiting, name: str, query: Annotated[GridQuery, Query()]) -> d
         raise HTTPException(404)
     numbers = rows.get_column(ROW_NUMBER, default=None)
     formats = dict.fromkeys(outcome.found.get("amounts", ()), _money(outcome))
+    formats |= dict.fromkeys(outcome.found.get("percents", ()), "{:+z.1f}".format)
     return grid_page(rows.drop(ROW_NUMBER, strict=False), query, formats=formats, row_numbers=numbers)
 
 

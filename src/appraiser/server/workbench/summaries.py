@@ -1,6 +1,8 @@
 """The jobs' results as the screens show them: plain values, and tables under headings that a shop owner knows."""
 
-from dataclasses import asdict
+import re
+from collections.abc import Sequence
+from dataclasses import asdict, replace
 from typing import Any
 
 import polars as pl
@@ -13,14 +15,39 @@ from appraiser.market.pricing.changes import Repricing
 from appraiser.server.workbench.controls import in_page_words
 from appraiser.tables import append_columns, cells
 from appraiser.tables.formatting import clip
+from appraiser.tables.places import file_and_row, locate
+from appraiser.tables.reading import FILE_COLUMN
 from appraiser.views import gaps
 from appraiser.views.findings import Findings
 from appraiser.views.price_changes import DEMAND, PriceChanges
 from appraiser.views.verdict import verdict
 
-#: The column of a table that has its rows' numbers in a spreadsheet, where the header is row 1.
+#: The column of a table that has its rows' numbers in the user's file.
 ROW_NUMBER = "__row__"
-_ROW = (pl.int_range(pl.len()) + 2).alias(ROW_NUMBER)
+_BASELINES = {
+    "tfidf_ridge": "a simple formula on the words",
+    "tfidf_linear": "a simple formula on the words",
+    "features_linear": "a simple formula on a few figures",
+    "last_sales": "repeating each product's last value",
+    "mean": "always guessing the average",
+    "median": "always guessing the median",
+    "majority": "always guessing the commonest label",
+    "random": "a random guess",
+}
+_NAMED_BASELINE = re.compile(rf"(baseline, |noise, but )({'|'.join(_BASELINES)})\b")
+
+
+def numbered(rows: pl.DataFrame, files: Sequence[str]) -> pl.DataFrame:
+    """The first rows of some files, each with its place there."""
+    return _at(rows, locate(files, len(rows))["place"].head(len(rows)))
+
+
+def _at(rows: pl.DataFrame, places: pl.Series) -> pl.DataFrame:
+    """Among several files, a row's number says little without its file."""
+    found = file_and_row(places).rename({"file": "File", "row": ROW_NUMBER})
+    if not found["File"].count():
+        return _with_first(rows, found.drop("File"))
+    return _with_first(rows.drop(FILE_COLUMN, strict=False), found)
 
 
 def of_inspection(found: Inspection, rows: pl.DataFrame) -> dict[str, Any]:
@@ -31,7 +58,7 @@ def of_inspection(found: Inspection, rows: pl.DataFrame) -> dict[str, Any]:
     ]
     shares = () if plan.task.has_classes else (0, 0.5, 1)
     spread = [plan.format_value(found.distribution.quantile(share)) for share in shares]
-    return found.to_json() | {"columns": columns, "spread": spread}
+    return found.to_json() | {"columns": columns, "spread": spread, "is_dated_by_files": plan.is_dated_by_files}
 
 
 def _example(rows: pl.DataFrame, name: str) -> str:
@@ -41,12 +68,17 @@ def _example(rows: pl.DataFrame, name: str) -> str:
 
 def with_reasons(rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
     words = {reason: in_page_words(reason) for reason in reasons.drop_nulls().unique()}
-    return _with_first(rows, reasons.replace(words).to_frame("Left out because"))
+    return _with_first(rows, reasons.replace(words).to_frame("Left out because")) if words else rows
 
 
 def of_fit(findings: Findings) -> dict[str, Any]:
     found = verdict(findings)
-    return asdict(found) | {"details": list(found.details.values())}
+    headline, explanation = map(_with_plain_baselines, (found.headline, found.explanation))
+    return asdict(found) | {"headline": headline, "explanation": explanation, "details": list(found.details.values())}
+
+
+def _with_plain_baselines(sentence: str) -> str:
+    return _NAMED_BASELINE.sub(lambda named: named[1] + _BASELINES[named[2]], sentence)
 
 
 def answers_first(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
@@ -60,7 +92,7 @@ def of_audit(audit: Audit) -> dict[str, Any]:
     return {
         "verdicts": dict(audit.added["verdict"].drop_nulls().value_counts().rows()),
         "currency": audit.plan.currency,
-        "amounts": ["Your value", "Our estimate", "Likely from", "Likely up to"] if audit.plan.task.is_positive else [],
+        "amounts": ["Your price", "Our estimate", "Likely from", "Likely up to"] if audit.plan.task.is_positive else [],
     }
 
 
@@ -68,14 +100,12 @@ def audited_rows(audit: Audit) -> pl.DataFrame:
     plan, added = audit.plan, audit.added
     aligned = plan.align(audit.given)
     names = [aligned[plan.title].alias("Listing")] if plan.title else []
-    headings = {"estimate": "Our estimate", "low": "Likely from", "high": "Likely up to"}
+    own = plan.targets(aligned).alias("Your price" if plan.task.is_positive else "Your value")
+    headings = {"estimate": "Our estimate", "verdict": "Verdict", "low": "Likely from", "high": "Likely up to"}
     headings |= {"probability": "Probability", "caution": "Caution"}
     added = added.with_columns(pl.col("^probability$").round(3))
     answers = [added[name].alias(heading) for name, heading in headings.items() if name in added]
-    judged = added.select(
-        _ROW, *names, added["verdict"].alias("Verdict"), plan.targets(aligned).alias("Your value"), *answers
-    )
-    return _with_first(audit.given, judged)
+    return _with_first(audit.given, added.select(*names, own, *answers))
 
 
 def _with_first(rows: pl.DataFrame, first: pl.DataFrame) -> pl.DataFrame:
@@ -90,11 +120,12 @@ def of_comparison(comparison: Comparison) -> dict[str, Any]:
         "gap": gaps.format_gap(same.median) if len(same) else None,
         "currency": comparison.mine.currency,
         "amounts": ["Your price", "Market price"],
+        "percents": ["Gap in %"],
     }
 
 
-def compared_rows(comparison: Comparison) -> pl.DataFrame:
-    mine = comparison.mine.listings.select(_ROW, full_title().alias("Product"), pl.col("price").alias("Your price"))
+def compared_rows(comparison: Comparison, files: Sequence[str]) -> pl.DataFrame:
+    mine = comparison.mine.listings.select(full_title().alias("Product"), pl.col("price").alias("Your price"))
     headings = {
         "Market price": pl.col("market_price").round(2),
         "Gap in %": (100 * pl.col("gap")).round(1),
@@ -103,7 +134,7 @@ def compared_rows(comparison: Comparison) -> pl.DataFrame:
         "Sure in %": (100 * pl.col("match_probability")).round(),
         "Offers": pl.col("offers"),
     }
-    return mine.hstack(comparison.added.select(**headings)).drop_nulls("Match")
+    return numbered(mine.hstack(comparison.added.select(**headings)), files).drop_nulls("Match")
 
 
 def of_repricing(repricing: Repricing) -> dict[str, Any]:
@@ -123,14 +154,13 @@ def of_repricing(repricing: Repricing) -> dict[str, Any]:
         "demand": DEMAND,
         "currency": repricing.currency,
         "amounts": ["Old price", "New price"],
+        "percents": ["Change in %"],
     }
 
 
 def changed_rows(repricing: Repricing) -> pl.DataFrame:
-    headings = {"product": "Product", "action": "Action", "old": "Old price", "new": "New price"}
-    headings |= {"percent": "Change in %", "evidence": "Why", "rule": "Limited by", "row": ROW_NUMBER, "id": "Id"}
-    return (
-        repricing.log.select(*headings)
-        .with_columns(pl.col("rule").replace("--where", in_page_words("--where")))
-        .rename(headings)
-    )
+    headings = {"product": "Product", "old": "Old price", "new": "New price", "percent": "Change in %"}
+    headings |= {"action": "Action", "evidence": "Why", "rule": "Limited by", "id": "Id"}
+    log = replace(repricing, rows=repricing.rows.with_columns(row="place")).log
+    changes = log.select(*headings).with_columns(pl.col("rule").replace("--where", in_page_words("--where")))
+    return _at(changes.rename(headings), log["row"])

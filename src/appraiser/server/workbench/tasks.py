@@ -62,11 +62,12 @@ class Task:
 def _inspect(task: Task) -> None:
     rows = first_rows(task.order.files, MOST_ROWS_SHOWN)
     task.outcome.columns["ours"] = rows.columns
-    task.keep_table("rows", rows)
+    shown = summaries.numbered(rows, task.order.files)
+    task.keep_table("rows", shown)
     found = inspect(task.order.files, task.choices())
     task.outcome.columns["ours"] = list(dict.fromkeys([*found.plan.columns, *rows.columns]))
     task.outcome.found |= summaries.of_inspection(found, rows)
-    task.keep_table("rows", summaries.with_reasons(rows, reasons_to_leave_out(rows, found.plan)))
+    task.keep_table("rows", summaries.with_reasons(shown, reasons_to_leave_out(rows, found.plan)))
 
 
 def _fit(task: Task) -> None:
@@ -87,12 +88,13 @@ def _predict(task: Task) -> None:
     values, rename = pairs(order.every("set"), "--set"), pairs(order.every("map"), "--map")
     request = predict.Request(Path(MODEL), order.files, values=values, rename=rename, as_of=order.one("as-of"))
     predict.predict_to_file(request, task.output)
-    task.keep_table("rows", summaries.answers_first(first_rows([task.output], MOST_ROWS_SHOWN), plan))
+    rows = summaries.answers_first(first_rows([task.output], MOST_ROWS_SHOWN), plan)
+    task.keep_table("rows", summaries.numbered(rows, order.files))
 
 
 def _audit(task: Task) -> None:
     audit = audit_files(task.order.files, None, task.choices(), task.output, seed=0, scheduler=None)
-    rows = summaries.audited_rows(audit)
+    rows = summaries.numbered(summaries.audited_rows(audit), task.order.files)
     task.keep_table("flagged", rows[audit.flagged])
     task.keep_table("rows", rows)
     task.outcome.found |= summaries.of_audit(audit)
@@ -110,7 +112,7 @@ def _compare(task: Task) -> None:
         task.order.files, task.order.market, task.choices(), **_market_options(task), output=task.output, report=report
     )
     comparison = compare.compare_files(request)
-    task.keep_table("rows", summaries.compared_rows(comparison))
+    task.keep_table("rows", summaries.compared_rows(comparison, task.order.files))
     task.keep_table("pairs", pairs_to_review(comparison))
     task.outcome.found |= summaries.of_comparison(comparison)
 

@@ -189,8 +189,8 @@ class DataGrid extends HTMLElement {
       const longest = Math.max(name.length + 2, ...rows.map((row) => row.cells[place].length));
       return Math.min(Math.max(longest + 3, 12), 40);
     });
-    const tracks = widths.map((width) => `minmax(min(${width}ch, 55vw), ${width}fr)`);
-    this.style.setProperty("--grid-columns", `${Math.max(String(total).length + 3, 9)}ch ${tracks.join(" ")}`);
+    const tracks = widths.map((width) => `minmax(min(${width}ch, 38vw), ${width}fr)`);
+    this.style.setProperty("--grid-columns", `${Math.max(String(total).length + 3, 6)}ch ${tracks.join(" ")}`);
   }
 
   // How far the view is below the first row, were the table at its full height.
