@@ -83,14 +83,15 @@ def grid_page(
         order = pl.DataFrame({"row": rows, "key": keys})
         rows = order.sort("key", descending=view.direction == "descending", nulls_last=True, maintain_order=True)["row"]
     shown = rows.slice(query.offset, query.limit)
-    numbers = shown + 2 if row_numbers is None else pl.Series(row_numbers).gather(shown)
+    numbers = pl.int_range(2, frame.height + 2, eager=True) if row_numbers is None else pl.Series(row_numbers)
     texts = [_display(column.gather(shown), formats.get(column.name)) for column in frame]
     return {
         "columns": [{"name": column.name, "kind": "number" if _is_number(column) else "text"} for column in frame],
         "total": frame.height,
+        "highest_number": numbers.max(),
         "matching": len(rows),
         "view": {"sort": sort, "direction": view.direction, "search": view.search, "filters": filters},
-        "rows": [{"number": number, "cells": row} for number, *row in zip(numbers, *texts, strict=True)],
+        "rows": [{"number": number, "cells": row} for number, *row in zip(numbers.gather(shown), *texts, strict=True)],
     }
 
 

@@ -149,11 +149,12 @@ class DataGrid extends HTMLElement {
     this.toggleAttribute("failed", isFailure);
   }
 
-  #begin({ columns, total, matching, view, rows }) {
+  #begin({ columns, total, matching, view, rows, highest_number }) {
     const isNew = !this.#view || JSON.stringify(columns) !== JSON.stringify(this.#columns);
     if (!this.#view) this.#search.value = view.search;
     [this.#view, this.#columns, this.#matching, this.#isOutdated] = [view, columns, matching, false];
-    if (isNew) this.#drawHead(rows, total);
+    if (isNew) this.#drawHead(rows);
+    this.style.setProperty("--grid-numbers", `${Math.max(String(highest_number).length + 3, 6)}ch`);
     this.#head.querySelectorAll(".grid-sort").forEach((button, place) => {
       button.parentElement.ariaSort = columns[place].name === view.sort ? view.direction : null;
     });
@@ -166,7 +167,7 @@ class DataGrid extends HTMLElement {
     this.#report(matching === total ? all : `${matching ? matching.toLocaleString("en") : "None"} of ${all}`, false);
   }
 
-  #drawHead(rows, total) {
+  #drawHead(rows) {
     const headers = this.#columns.map(({ name, kind }) => {
       const button = make("button", { class: "grid-sort", type: "button", title: name }, make("bdi", {}, name));
       button.addEventListener("click", () => this.#sortBy(name));
@@ -186,11 +187,11 @@ class DataGrid extends HTMLElement {
 
     // Widths are fixed from the first rows, so that columns hold still while scrolling.
     const widths = this.#columns.map(({ name }, place) => {
-      const longest = Math.max(name.length + 2, ...rows.map((row) => row.cells[place].length));
+      const longest = Math.max(name.length, ...rows.map((row) => row.cells[place].length));
       return Math.min(Math.max(longest + 3, 12), 40);
     });
-    const tracks = widths.map((width) => `minmax(min(${width}ch, 38vw), ${width}fr)`);
-    this.style.setProperty("--grid-columns", `${Math.max(String(total).length + 3, 6)}ch ${tracks.join(" ")}`);
+    const tracks = widths.map((width) => `minmax(min(${width}ch, 35vw), ${width}fr)`);
+    this.style.setProperty("--grid-columns", tracks.join(" "));
   }
 
   // How far the view is below the first row, were the table at its full height.
