@@ -22,6 +22,8 @@ from appraiser.engine.learners.neighbours import by_block
 from appraiser.engine.stack import consensus, fitting, regression, training_rows
 from appraiser.engine.stack.trees import Trees
 
+SETTINGS = {"n_jobs": 1}
+
 
 def without_tokens(kind):
     choose = blocks._own_blocks
@@ -34,7 +36,7 @@ def no_trees(inputs, targets, start, *_):
 
 def variants():
     return {
-        "Another seed": patch.object(AppraiserRegressor.__init__, "__defaults__", ("auto", 1, None)),
+        "Another seed": patch.dict(SETTINGS, random_state=1),
         "No networks": patch.object(network, "_schedule", lambda data: (0, 0.0)),
         "No trees, and so no neighbours": patch.object(regression, "cross_fit", no_trees),
         "No neighbours by block": patch.object(by_block, "_POSTINGS_PER_BLOCK", 0),
@@ -58,7 +60,7 @@ def validation_split(table, most_rows):
 def measure(seen, held_out):
     """RMSLE, mean error and the CPU seconds to fit."""
     start = time.process_time()
-    model = AppraiserRegressor(n_jobs=1).fit(seen.drop("price"), seen["price"])
+    model = AppraiserRegressor(**SETTINGS).fit(seen.drop("price"), seen["price"])
     seconds = time.process_time() - start
     guesses, truth = model.predict(held_out.drop("price")), held_out["price"].to_numpy()
     return np.sqrt(np.mean((np.log1p(guesses) - np.log1p(truth)) ** 2)), np.abs(guesses - truth).mean(), seconds

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import is_dataclass
-from inspect import signature
+from inspect import Parameter, signature
 from itertools import count, takewhile
 from types import NoneType
 from typing import Annotated, Any, ClassVar, NamedTuple, get_args, get_origin, get_type_hints
@@ -61,17 +61,12 @@ class Reader:
         return name in self.keys or any(key.startswith(name.rstrip("/") + "/") for key in self.keys)
 
     def part(self, kind: type, prefix: str, **given: Any) -> Any:
-        """A field that has no key and is no part is not stored: it is given, or has its default. So has a plain value
-        that an older model lacks.
-        """
-        stored = {field: (own, key) for field, (own, key) in _fields(kind).items() if key or _is_part(own)}
-        defaults = {name for name, each in signature(kind).parameters.items() if each.default is not each.empty}
-        stored = {
-            field: (own, key)
-            for field, (own, key) in stored.items()
-            if field not in defaults or not key or self.has(prefix + key.name)
-        }
-        read = {field: self._value(*stored[field], prefix) for field in stored if field not in given}
+        """A field that is not given and not stored, as in a model from before it, has its default."""
+        parameters, read = signature(kind).parameters, {}
+        for field, (own, key) in _fields(kind).items():
+            is_stored = self.has(prefix + key.name) if key else _is_part(own)
+            if field not in given and (is_stored or parameters[field].default is Parameter.empty):
+                read[field] = self._value(own, key, prefix)
         return kind(**read, **given)
 
     def _value(self, kind: Any, key: Key | None, prefix: str) -> Any:

@@ -1,12 +1,13 @@
 """The stacker for prices and other numbers."""
 
 from dataclasses import dataclass
-from typing import Annotated, NamedTuple, Self
+from typing import Annotated, Any, Self
 
 import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
+from appraiser.engine.stack.blend import blend_terms, fit_blend
 from appraiser.engine.stack.consensus import Consensus
 from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.intervals import Intervals
@@ -20,12 +21,6 @@ from appraiser.engine.stack.variants import VariantRule
 _ROUNDS, _RATE, _ROWS_FOR_FULL_RATE = 120, 0.125, 5000
 #: Errors beyond this many standard deviations pull the trees no harder.
 _PULL, _LONG_TAIL_PULL = 0.5, 1.5
-_TREES = {"objective": "huber", "min_data_in_leaf": 6}
-#: The first prediction's weight before any row is seen. The others share the rest.
-_PRIOR_WEIGHT = 0.7
-_BLEND_FOLDS = 15
-#: Few rows cannot tell the weights, so the prior also has a strength that grows with the noise and not the rows.
-_PRIOR_ROWS, _LEAST_PENALTY = 3000, 15
 #: The share of the networks' slopes that is used: about their weight in the blend.
 _SLOPE_WEIGHT = 0.7
 
@@ -47,15 +42,13 @@ class RegressionStacker(Stacker):
         rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
         is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
         detrended = rows._replace(targets=rows.targets - _with_trends(np.zeros(len(ranks)), trends, base)[0])
-        weights, blend = _fit_blend(_blend_terms(base, is_variant, trends), detrended)
+        weights, blend = fit_blend(blend_terms(base, is_variant, trends), detrended)
         directions = np.zeros(ranks.shape[1], int)
         if trends:
             trends = trends.refitted(base.encoded, _steepness(base), rows.targets - blend, rows.weights)
             directions[trends.quantities], missing_ranks[trends.quantities] = trends.directions, 0.5
         inputs = _inputs(base, blend, missing_ranks)
-        matrix, settings = input_matrix(inputs, list(inputs)), tree_settings(len(blend)) | _TREES
-        settings["learning_rate"] = float(np.clip(_RATE * (len(blend) / _ROWS_FOR_FULL_RATE) ** 0.4, _RATE / 4, _RATE))
-        settings["alpha"] = _LONG_TAIL_PULL if has_long_tail else _PULL
+        matrix, settings = input_matrix(inputs, list(inputs)), _settings(len(blend), has_long_tail)
         settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
         consensus = Consensus.fit(inputs, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
         uncorrected, start = _with_trends(blend + consensus.shifts(inputs), trends, base)
@@ -81,7 +74,7 @@ class RegressionStacker(Stacker):
     def predict(self, base: BaseOutputs) -> Prediction:
         rule, ranks, weights = self.variant_rule, base.encoded.ranks, self.blend_weights
         is_variant = rule.holds(base, is_new=True) if rule else np.zeros(len(ranks), bool)
-        terms = np.column_stack([term.values for term in select(_blend_terms(base, is_variant, self.trends), weights)])
+        terms = np.column_stack([term.values for term in select(blend_terms(base, is_variant, self.trends), weights)])
         blend = (terms * np.array([*weights.values()])).sum(axis=1)
         inputs = _inputs(base, blend, self.missing_ranks)
         matrix = input_matrix(inputs, self.input_names)
@@ -91,6 +84,15 @@ class RegressionStacker(Stacker):
         estimates = np.where(np.take(self.is_corrected, is_variant), corrected, uncorrected)
         errors = self.intervals.expected_errors(matrix)
         return Prediction(estimates[:, None], errors, is_variant, self.novelty.causes(inputs, base.encoded))
+
+
+def _settings(row_count: int, has_long_tail: bool) -> dict[str, Any]:
+    return tree_settings(row_count) | {
+        "objective": "huber",
+        "alpha": _LONG_TAIL_PULL if has_long_tail else _PULL,
+        "learning_rate": _RATE * float(np.clip((row_count / _ROWS_FOR_FULL_RATE) ** 0.4, 1 / 4, 1)),
+        "min_data_in_leaf": 6,
+    }
 
 
 def _with_trends(blend: np.ndarray, trends: Trends | None, base: BaseOutputs) -> tuple[np.ndarray, np.ndarray]:
@@ -105,49 +107,6 @@ def _with_trends(blend: np.ndarray, trends: Trends | None, base: BaseOutputs) ->
 def _steepness(base: BaseOutputs) -> np.ndarray:
     """Of each trend for each row, which depends on everything but the trends' own numbers, and is never negative."""
     return (1 + _SLOPE_WEIGHT * base.slopes).clip(0) if base.slopes.size else np.ones((1, 1))
-
-
-class _Term(NamedTuple):
-    values: np.ndarray
-    #: Its weight before any row is seen, and how hard it is held there.
-    prior: float
-    penalty: float
-
-
-def _blend_terms(base: BaseOutputs, is_variant: np.ndarray, trends: Trends | None) -> dict[str, _Term]:
-    """Each prediction, and what adjusts its weight: whether the row is a variant, and how much of it is filled in."""
-    predictions = {name: values[:, 0] for name, values in base.predictions.items()}
-    first, *others = predictions
-    terms = {}
-    for name, values in predictions.items():
-        terms[name] = _Term(values, _PRIOR_WEIGHT if name == first else (1 - _PRIOR_WEIGHT) / len(others), 0.02)
-    for name in others:
-        lead = predictions[first] - predictions[name]
-        terms[f"{name} shift"] = _Term((base.encoded.filled - 0.75) * lead, 0, 2e-4)
-        if trends:
-            terms[f"{name} without a trend"] = _Term(trends.is_missing(base.encoded.ranks) * lead, 0, 2e-4)
-    return terms | {f"{name} for variants": _Term(is_variant * values, 0, 2e-3) for name, values in predictions.items()}
-
-
-def _fit_blend(terms: dict[str, _Term], rows: HeldOutRows) -> tuple[dict[str, float], np.ndarray]:
-    """The weights, and each row's blend under those that were fitted without its group.
-
-    Least squares, held near a prior: one network's predictions are noisier than the mean of all will be.
-    """
-    values, prior, penalties = zip(*terms.values(), strict=True)
-    matrix = np.column_stack(values).astype(np.float64)
-    # Each term's noise is that of the rows that it acts on: variants have far less than new products.
-    acts = (matrix != 0) * rows.weights[:, None]
-    noise = (rows.targets - matrix @ prior) ** 2 @ acts / (acts.sum(axis=0) + 1e-9)
-    penalty = np.diag(np.multiply(penalties, len(matrix) + _PRIOR_ROWS * noise) + _LEAST_PENALTY * noise)
-
-    def solve(is_seen: np.ndarray) -> np.ndarray:
-        weighted = matrix.T * (rows.weights * is_seen)
-        return np.linalg.solve(weighted @ matrix + penalty, weighted @ rows.targets + penalty @ prior)
-
-    folds = rows.groups % _BLEND_FOLDS
-    by_fold = np.array([solve(folds != fold) for fold in range(_BLEND_FOLDS)])
-    return dict(zip(terms, by_fold.mean(axis=0).tolist(), strict=True)), (matrix * by_fold[folds]).sum(axis=1)
 
 
 def _inputs(base: BaseOutputs, blend: np.ndarray, missing_ranks: np.ndarray) -> NamedColumns:

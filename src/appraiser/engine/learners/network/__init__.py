@@ -65,9 +65,8 @@ class Networks:
         seen, unseen = data.seen(fold), np.flatnonzero(data.folds == fold)
         seen_rows, seen_copies = np.split(seen, [seen.searchsorted(height)])
         unseen_rows, unseen_copies = np.split(unseen, [unseen.searchsorted(height)])
-        network = Network.new(
-            fold % 2 == 1, _affordable_features(data), data.output_count + data.trends.shape[1], random
-        )
+        output_count = data.output_count + data.trends.shape[1]
+        network = Network.new(fold % 2 == 1, _affordable_features(data), output_count, random)
         losses = network.train(rows, targets, seen_rows, unseen_rows, epochs, dropout, random)
         complete = partial = network.packed()
         parts = np.zeros((height, 1), np.float32)
@@ -106,8 +105,8 @@ class Networks:
         predictions = {"network": self.complete.outputs(rows, every_row)}
         if batch.is_partial and self.partial:
             predictions["partial network"] = self.partial.outputs(rows, every_row)
-        hidden = batch.corpus.vectorizer.hidden_quantities
-        return _output(predictions, 1 if hidden is not None else predictions["network"].shape[1])
+        has_trends = batch.corpus.vectorizer.hidden_quantities is not None
+        return _output(predictions, 1 if has_trends else predictions["network"].shape[1])
 
 
 def _targets(data: TrainingSet) -> Targets:
@@ -121,6 +120,7 @@ def _targets(data: TrainingSet) -> Targets:
 
 
 def _output(outputs: NamedColumns, count: int) -> Output:
+    """The first `count` outputs are the prediction, and any others the slopes."""
     predictions = {name: values[:, :count] for name, values in outputs.items()}
     return Output(predictions, slopes=outputs["network"][:, count:])
 
