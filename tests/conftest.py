@@ -81,6 +81,7 @@ def browser():
     playwright = pytest.importorskip("playwright.sync_api")
     if not (chromium := shutil.which("chromium")):
         pytest.skip("chromium is not on PATH")
+    playwright.expect.set_options(timeout=60_000)  # a busy machine is no fault
     with playwright.sync_playwright() as driver:
         yield driver.chromium.launch(executable_path=chromium)
 
@@ -89,7 +90,7 @@ def browser():
 def page(browser, request):
     """A tab that must end with no script error, no injected script or tag, no outside request and no overflow."""
     page = browser.new_page(viewport={"width": request.param, "height": 800})
-    page.set_default_timeout(15_000)
+    page.set_default_timeout(60_000)
     problems, urls = [], []
     page.on("pageerror", lambda error: problems.append(error))
     page.on("console", lambda note: "Content Security Policy" in note.text and problems.append(note.text))

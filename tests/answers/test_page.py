@@ -1,8 +1,6 @@
 import polars as pl
 import pytest
 
-from appraiser.tables.formatting import format_money
-
 expect = pytest.importorskip("playwright.sync_api").expect
 
 
@@ -20,7 +18,7 @@ def test_a_typed_listing_gets_its_estimate_range_reasons_and_comparables(page, a
 
     expected, (explanation,) = fitted.predict(listing), fitted.explain(listing)
     for output in ("estimate", "low", "high"):
-        expect(page.locator(".estimate")).to_contain_text(format_money(expected[output][0], "$"))
+        expect(page.locator(".estimate")).to_contain_text(f"${expected[output][0]:,.2f}")
     expect(page.locator(".reasons tr").first).to_contain_text(explanation.reasons[0].text)
     expect(page.locator(".comparables td:first-child")).to_contain_text([hostile] * 5)
 

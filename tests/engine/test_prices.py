@@ -1,6 +1,5 @@
 """What the engine promises about prices and other numbers."""
 
-import gc
 import re
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -105,9 +104,21 @@ def test_ranges_cover_the_level_asked_for(level, shop_model, unseen):
     assert covered.mean() == pytest.approx(level, abs=0.1 * np.sqrt(level * (1 - level)))
 
 
-def test_ranges_hold_within_cheap_middle_and_dear_estimates(appraisal, unseen):
-    covered = is_covered(appraisal, unseen["price"])[appraisal["estimate"].arg_sort()]
-    assert [band.mean() for band in np.split(covered, 3)] == pytest.approx([0.8] * 3, abs=0.06)
+@pytest.fixture(scope="module")
+def shop_models(shop_model):
+    """Of several shops in one market, since any one model's coverage is a few points of luck."""
+    return [shop_model, *(Model.train(prepare(catalogue(2000, seed))) for seed in (2, 3, 4))]
+
+
+def test_ranges_hold_within_cheap_middle_and_dear_estimates(shop_models, unseen):
+    appraisals = [model.appraise(unseen) for model in shop_models]
+    covered = np.mean([is_covered(each, unseen["price"])[each["estimate"].arg_sort()] for each in appraisals], axis=0)
+    assert [band.mean() for band in np.split(covered, 3)] == pytest.approx([0.8] * 3, abs=0.04)
+
+
+def test_ranges_hold_for_bare_titles(shop_models, unseen):
+    covered = [is_covered(model.appraise(unseen["title"]), unseen["price"]) for model in shop_models]
+    assert np.mean(covered) == pytest.approx(0.8, abs=0.05)
 
 
 @pytest.mark.parametrize("level", [0, 1, 80, float("nan")])
@@ -129,7 +140,6 @@ def test_a_title_alone_does_as_well_as_with_a_model_of_titles(shop_model, apprai
     bare, prices = shop_model.appraise(unseen["title"]), unseen["price"]
     specialist = fit(shop.select("title", "price")).predict(unseen.select("title"))
     assert log_error(bare["estimate"], prices) < 1.05 * log_error(specialist, prices)
-    assert is_covered(bare, prices).mean() == pytest.approx(0.8, abs=0.05)
     assert (bare["high"] / bare["low"]).median() > (appraisal["high"] / appraisal["low"]).median()
 
 
@@ -237,8 +247,8 @@ def test_ranges_hold_where_many_rows_are_identical():
 @pytest.mark.parametrize("version", [0, 1])
 def test_a_containers_memory_limit_counts(version, shop, tmp_path, monkeypatch):
     limits = [tmp_path / "one", tmp_path / "other"]
-    gc.collect()  # or an earlier test's garbage may be freed between here and the check
-    limits[version].write_text(f"{psutil.Process().memory_info().rss + 120_000_000}\n")
+    monkeypatch.setattr(psutil.Process, "memory_info", lambda _: SimpleNamespace(rss=500_000_000))
+    limits[version].write_text("620000000\n")
     monkeypatch.setattr("appraiser.engine.stack.memory._CONTAINER_LIMITS", limits)
     with pytest.raises(AppraiserError, match=r"0\.1 GB is free"):
         fit(shop)

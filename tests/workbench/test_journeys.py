@@ -7,8 +7,6 @@ expect = pytest.importorskip("playwright.sync_api").expect
 
 #: A first job may have to compile the engine.
 JOB = 240_000
-# The default of 5 seconds is too short on a busy machine.
-expect.set_options(timeout=60_000)
 HOSTILE = "<img src=x onerror=window.hacked=1>"
 
 

@@ -19,9 +19,10 @@ class Figure(NamedTuple):
 
 
 def product_medians(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
-    """In the order of the groups' names."""
-    products = pl.DataFrame({"value": values, "group": groups}).group_by("group").agg(pl.median("value"))
-    return products.sort("group")["value"].to_numpy()
+    """In the order of the groups' names. Without polars, so that a forked process can score items."""
+    ordered, sizes = values[np.lexsort((values, groups))], np.unique(groups, return_counts=True)[1]
+    firsts = sizes.cumsum() - sizes
+    return (ordered[firsts + (sizes - 1) // 2] + ordered[firsts + sizes // 2]) / 2
 
 
 def median(values: np.ndarray, risk: float = 0.05) -> Figure:
