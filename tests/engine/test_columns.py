@@ -5,6 +5,8 @@ import polars as pl
 import pytest
 
 from appraiser import AppraiserRegressor
+from appraiser.curate import prepare
+from appraiser.model import Model
 
 
 def homewares(count, seed):
@@ -68,3 +70,12 @@ def test_skewed_numbers_are_learned_on_a_scale_that_suits_them_and_stay_above_ze
     assert model.score(factors[800:], amounts[800:]) > 0.88 and appraisal["low"].min() >= 0
     assert 0.74 < pl.Series(amounts[800:]).is_between(appraisal["low"], appraisal["high"]).mean() < 0.9
     assert AppraiserRegressor(task="number").fit(factors[:300], factors[:300, 0] + 9).engine_.target.power is None
+
+
+@pytest.mark.parametrize("seed", [1, 3])
+def test_real_cars_keep_to_the_directions_of_year_and_mileage(seed, real_data):
+    cars = prepare(pl.read_parquet(real_data / "suite" / "used-cars" / "train.parquet"))
+    model, car = Model.train(cars, seed), cars.table[:40]
+    for column, values in ("model_year", range(2005, 2024, 2)), ("milage", range(200_000, 0, -20_000)):
+        estimates = [model.appraise(car, values={column: str(value)})["estimate"] for value in values]
+        assert (np.diff(estimates, axis=0) >= 0).all()

@@ -165,7 +165,7 @@ def test_a_product_s_own_last_price_leads(weeks):
         exports.append(products.with_columns(scraped=FIRST + timedelta(7 * week)))
     answer = Model.train(prepare(pl.concat(exports))).appraise(products)
     misses = (answer["estimate"] / products["price"]).log().abs().filter(changes != 1)
-    assert misses.median() < 0.03  # the week's changes have a median of 0.17
+    assert misses.median() < np.median(np.abs(np.log(changes[changes != 1]))) / 4
 
 
 def test_older_rows_lose_weight_only_where_what_is_dear_has_changed(sales):

@@ -105,12 +105,8 @@ def find_trends(
         # The hyperparameters' overall scale is only rough, so it is taken from the residuals.
         deviation = np.sqrt(np.mean((white - explained) ** 2)) + 1e-9
         likelihood = np.log(factor.diagonal()).mean() - np.log(deviation)
-        monotone, free = (
-            np.sum(each**2) / deviation**2 for each in (explained, basis @ np.linalg.lstsq(basis, white)[0])
-        )
-        return _Fit(
-            trends, float(np.sqrt(monotone)), likelihood, free - monotone > len(_KNOTS) + _MOST_TURNING * monotone
-        )
+        standard_errors = float(np.linalg.norm(explained) / deviation)
+        return _Fit(trends, standard_errors, likelihood, _turns_back(basis, white / deviation))
 
     with_all, *without = map_threads(hiding, [[], *([each] for each in candidates)], jobs)
     clear = {}
@@ -121,6 +117,15 @@ def find_trends(
         if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain and not turns_back:
             clear[quantity], only = direction, own
     return fit(only if len(clear) == 1 else hiding([*clear]), clear).trends if clear else None
+
+
+def _turns_back(basis: np.ndarray, targets: np.ndarray) -> bool:
+    """Both curves are fitted without the prior, whose shrinking would pass for a turn."""
+    from scipy.optimize import nnls
+
+    fits = nnls(basis, targets)[0], np.linalg.lstsq(basis, targets)[0]
+    monotone, free = (np.sum((basis @ steps) ** 2) for steps in fits)
+    return free - monotone > len(_KNOTS) + _MOST_TURNING * monotone
 
 
 def whitening(vectorizer: Vectorizer, hyperparameters: Hyperparameters, encoded: Encoded) -> np.ndarray:
