@@ -36,7 +36,7 @@ _WORD_BUCKETS = 1 << 18
 _LABEL_BUCKETS = 1 << 24  # the whole numbers that a float32 holds
 _PERMUTATIONS = np.random.default_rng(0).integers(1 << 31, size=SLOTS, dtype=np.uint32) * 2 + 1
 
-_WORD = r"\p{Han}|[\w&&\P{Han}]+"
+WORD = r"\p{Han}|[\w&&\P{Han}]+"
 _SIZE = (
     r"\b(?:size|sz|uk|us|eu) ?\d+(?:\.\d)?\b|\b(?:pack|set) of \d+\b"
     r"|\b\d+(?:[.,]\d+)?(?: ?x ?\d+(?:[.,]\d+)?)*[ -]?(?:mm|cm|m|in|inch|inches|ft|ml|l|oz|g|kg|lbs?|gb|tb|pack|pcs)\b"
@@ -139,7 +139,7 @@ def _words_in_order(text: pl.Series) -> tuple[pl.Series, np.ndarray]:
     """Each text's words as hashes, leaving out those that tell variants apart, and whether it had any of those."""
     lower = text.str.to_lowercase()
     without_sizes = lower.str.replace_all(_SIZE, " ")
-    found, word = without_sizes.str.extract_all(_WORD), pl.element()
+    found, word = without_sizes.str.extract_all(WORD), pl.element()
     kept = found.list.eval(word.filter(~word.is_in(list(_VARIANT_WORDS))).hash())
     return kept, ((without_sizes != lower) | (kept.list.len() < found.list.len())).to_numpy()
 

@@ -15,9 +15,10 @@ from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.progress import log
 from appraiser.tables import as_table, booleans
 from appraiser.tables.columns import match_columns
+from appraiser.tables.dates import DAYS_A_YEAR
 from appraiser.tables.text import as_text
 
-_SECONDS_A_YEAR = 365.2425 * 86400
+_SECONDS_A_YEAR = DAYS_A_YEAR * 86400
 _FEW_ROWS = 100
 
 

@@ -15,7 +15,7 @@ _WRITTEN = r"^\w{1,9}[-/. ]+\w{1,9}[-/., ]+[0-9]{2,4}$"
 # A spreadsheet's count of days, from 1954 to 2064, which a cell shows once it has lost its date format.
 _SERIAL = r"^([2-5][0-9]{4})(?:[.,][0-9]+)?$"
 _SERIAL_OF_1970 = 25_569
-_DAYS_A_YEAR = 365.2425
+DAYS_A_YEAR = 365.2425
 
 
 def formats(column: pl.Series, is_named_as_date: bool) -> list[str]:
@@ -46,7 +46,7 @@ def parse(text: pl.Series, spelling: str) -> pl.Series:
 
 def as_iso(years: pl.Expr) -> pl.Expr:
     """The reverse of `years`."""
-    return ((years - 1970) * _DAYS_A_YEAR).round().cast(pl.Int32).cast(pl.Date).cast(pl.String)
+    return ((years - 1970) * DAYS_A_YEAR).round().cast(pl.Int32).cast(pl.Date).cast(pl.String)
 
 
 def _years(day: pl.Expr, spelling: str) -> pl.Expr:
@@ -55,16 +55,16 @@ def _years(day: pl.Expr, spelling: str) -> pl.Expr:
 
 
 def from_days(days_since_1970: pl.Expr) -> pl.Expr:
-    return days_since_1970 / _DAYS_A_YEAR + 1970
+    return days_since_1970 / DAYS_A_YEAR + 1970
 
 
 def as_days(years: np.ndarray) -> np.ndarray:
     """Whole days since 1970."""
-    return np.round((years - 1970) * _DAYS_A_YEAR)
+    return np.round((years - 1970) * DAYS_A_YEAR)
 
 
 def whole_days(years: np.ndarray) -> np.ndarray:
-    return as_days(years) / _DAYS_A_YEAR + 1970
+    return as_days(years) / DAYS_A_YEAR + 1970
 
 
 def as_date(years: float) -> date:

@@ -117,6 +117,10 @@ class Learner(Protocol):
     def predict(self, batch: Batch) -> Output: ...
 
 
+def concatenated(parts: list[NamedColumns]) -> NamedColumns:
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def in_row_order(by_fold: Sequence[np.ndarray], folds: np.ndarray) -> np.ndarray:
     """One array from each fold's values for its own rows."""
     stacked = np.vstack(by_fold)

@@ -27,8 +27,10 @@ def better_scale(
         left_out = targets - factor.T @ (factor @ targets) / precisions
         return np.abs(candidate.in_units(candidate.clip(left_out)) - truths) ** _LOSS_POWER
 
+    root_losses = losses(scaler)
+
     def surplus(candidate: TargetScaler) -> float:
-        gains = losses(scaler) - losses(candidate)
+        gains = root_losses - losses(candidate)
         return float(gains.sum() - _CLEAR * np.sqrt(gains @ gains))
 
     return max(

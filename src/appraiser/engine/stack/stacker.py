@@ -8,7 +8,7 @@ import numpy as np
 
 from appraiser.engine.features.vectorizer import Encoded
 from appraiser.engine.keys import Key
-from appraiser.engine.learners.protocol import NamedColumns, Output
+from appraiser.engine.learners.protocol import NamedColumns, Output, concatenated
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.trees import Trees
 from appraiser.runtime.errors import AppraiserError
@@ -31,11 +31,11 @@ class BaseOutputs(NamedTuple):
             def inputs(predictions: NamedColumns) -> NamedColumns:
                 split = zip(*(np.split(values, ends) for values in predictions.values()), strict=True)
                 own = [dict(zip(predictions, values, strict=True)) for values in split]
-                return _concatenated([output.inputs(each) for output, each in zip(outputs, own, strict=True)])
+                return concatenated([output.inputs(each) for output, each in zip(outputs, own, strict=True)])
 
             nearest = [output.nearest for output in outputs if output.nearest is not None]
             slopes = [output.slopes for output in outputs if output.slopes is not None]
-            predictions = _concatenated([output.predictions for output in outputs])
+            predictions = concatenated([output.predictions for output in outputs])
             return Output(predictions, inputs, *(np.concatenate(each) if each else None for each in (nearest, slopes)))
 
         by_learner = zip(*(part.outputs for part in parts), strict=True)
@@ -73,10 +73,6 @@ class BaseOutputs(NamedTuple):
     def missing_ranks(self) -> np.ndarray:
         """What a missing quantity counts as: a value of its own if these rows often lack it, else the median."""
         return np.where(np.isnan(self.encoded.ranks).mean(axis=0) > 0.01, -1, 0.5).astype(np.float32)
-
-
-def _concatenated(parts: list[NamedColumns]) -> NamedColumns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 class Prediction(NamedTuple):

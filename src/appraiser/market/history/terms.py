@@ -5,13 +5,15 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 import polars as pl
 
+from appraiser.curate.fingerprints import WORD
 from appraiser.market.history.index import Clock, level_names
 from appraiser.market.history.walks import Factor
+from appraiser.tables.dates import DAYS_A_YEAR
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
 
-_DAY = 1 / 365.2425
+_DAY = 1 / DAYS_A_YEAR
 _MOST_PERIODS = 700
 #: Of categories, and of numbers. Those that say most about the price are taken.
 _MOST_COLUMNS = 12
@@ -90,7 +92,7 @@ def word_matrix(features: pl.DataFrame, roles: dict[str, str]) -> "csr_array":
         return csr_array((len(features), 0))
     text = pl.concat_str(texts[:_TEXT_COLUMNS], separator=" ", ignore_nulls=True).str.to_lowercase()
     found = (
-        features.select(word=text.str.extract_all(r"\p{Han}|[\w&&\P{Han}]+").list.unique(maintain_order=True))
+        features.select(word=text.str.extract_all(WORD).list.unique(maintain_order=True))
         .with_row_index("row")
         .explode("word")
         .filter(pl.col("word").is_not_null() & (pl.len().over("word") >= _FEWEST_ROWS_A_WORD))

@@ -10,8 +10,16 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
-from appraiser.engine.learners.embedding.examples import Examples, concatenated
-from appraiser.engine.learners.protocol import Batch, Learner, NamedColumns, OutOfFold, Output, TrainingSet
+from appraiser.engine.learners.embedding.examples import Examples
+from appraiser.engine.learners.protocol import (
+    Batch,
+    Learner,
+    NamedColumns,
+    OutOfFold,
+    Output,
+    TrainingSet,
+    concatenated,
+)
 from appraiser.engine.pretrained.embeddings import texts_of
 from appraiser.engine.pretrained.encoder import Encoder
 

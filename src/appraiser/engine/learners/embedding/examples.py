@@ -10,7 +10,7 @@ from appraiser.engine.features.covariance import MEAN_VARIANCE, Hyperparameters
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.embedding.similarities import Classes, dot_products
 from appraiser.engine.learners.kernel import Kernel
-from appraiser.engine.learners.protocol import NamedColumns, in_row_order
+from appraiser.engine.learners.protocol import NamedColumns, concatenated, in_row_order
 from appraiser.engine.native.sparse import chunks
 
 #: Two rows' covariance is `exp(_SHARPNESS * (cosine - 1))`. Fitting this and the noise to each table gained nothing.
@@ -70,10 +70,6 @@ class Examples:
             seen = Classes.of(vectors, np.where(folds == fold, -1, self.classes), len(self.coefficients))
             parts.append(_similarities(seen, vectors[folds == fold], vectors[folds == fold] @ vectors.T))
         return {name: in_row_order([part[name] for part in parts], folds) for name in parts[0]}
-
-
-def concatenated(parts: list[NamedColumns]) -> NamedColumns:
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
 
 
 def _similarities(classes: Classes, vectors: np.ndarray, cosines: np.ndarray) -> NamedColumns:
