@@ -152,3 +152,18 @@ def test_a_late_answer_is_dropped_and_a_failure_is_told(page, grid_address):
     expect(status).to_have_text("1 of 50,000 rows")
     page.evaluate("document.querySelector('data-grid').src = 'rows/other'")
     expect(status).to_have_text("That table is gone.")
+
+
+def test_a_search_typed_before_the_first_rows_come_is_kept(page, grid_address):
+    page.clock.install()
+    held = []
+    page.route("**/rows/**", lambda route: held.append(route), times=1)
+    page.goto(grid_address)
+    status, search = page.get_by_role("status"), page.get_by_label("Search")
+    page.clock.pause_at(datetime.datetime.now() + datetime.timedelta(hours=1))  # the rows come within the typing pause
+    search.fill("lamp 49999")
+    held[0].continue_()
+    expect(status).to_have_text("50,000 rows")
+    expect(search).to_have_value("lamp 49999", timeout=1000)
+    page.clock.resume()
+    expect(status).to_have_text("1 of 50,000 rows")

@@ -73,6 +73,7 @@ class DataGrid extends HTMLElement {
     if (!this.contains(this.#table)) return;
     if (old?.split("?")[0] !== src?.split("?")[0]) {
       this.#view = null;
+      this.#search.value = "";
       this.#table.scrollTo(0, 0);
     }
     this.reload();
@@ -151,7 +152,7 @@ class DataGrid extends HTMLElement {
 
   #begin({ columns, total, matching, view, rows, highest_number }) {
     const isNew = !this.#view || JSON.stringify(columns) !== JSON.stringify(this.#columns);
-    if (!this.#view) this.#search.value = view.search;
+    if (!this.#view) this.#search.value ||= view.search; // what was typed meanwhile stays
     [this.#view, this.#columns, this.#matching, this.#isOutdated] = [view, columns, matching, false];
     if (isNew) this.#drawHead(rows);
     this.style.setProperty("--grid-numbers", `${Math.max(String(highest_number).length + 3, 6)}ch`);
