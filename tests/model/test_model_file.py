@@ -91,7 +91,7 @@ def test_another_process_predicts_the_same_without_the_training_libraries(shop_m
     script = """
 import sys, appraiser, polars
 appraiser.load(".").appraise(polars.read_parquet("asked.parquet")).write_parquet("answers.parquet")
-assert not {"sklearn", "lightgbm", "pandas"} & set(sys.modules)
+assert not {"sklearn", "lightgbm", "pandas", "xlsxwriter", "chardet", "appraiser.market"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", script], cwd=tmp_path, check=True)
     assert pl.read_parquet(tmp_path / "answers.parquet").equals(shop_model.appraise(unseen))

@@ -3,18 +3,18 @@
 docs/model-file.md describes the format.
 """
 
+from __future__ import annotations
+
 import json
 import zlib
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save_file
 
 from appraiser.engine.stack.engine import Engine
-from appraiser.market.history import PriceHistory
-from appraiser.model.corrected import CorrectedMarket
 from appraiser.model.history_keys import history_keys, read_history
 from appraiser.model.integrity import check_engine
 from appraiser.model.market_keys import market_keys, read_market
@@ -22,6 +22,10 @@ from appraiser.model.migrations import FORMAT_VERSION, MIGRATIONS
 from appraiser.model.schema import Reader, engine_keys
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.outputs import atomic
+
+if TYPE_CHECKING:
+    from appraiser.market.history import PriceHistory
+    from appraiser.model.corrected import CorrectedMarket
 
 
 def write_model(

@@ -1,13 +1,17 @@
 """A model's price history as keys of its file, and back. Without dates, a file has none of them."""
 
-from typing import Any
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from appraiser.engine.stack.engine import Engine
-from appraiser.market.history import PriceHistory
 from appraiser.model.integrity import check_arrays, require
 from appraiser.model.schema import Reader, part_keys
+
+if TYPE_CHECKING:
+    from appraiser.market.history import PriceHistory
 
 _PREFIX = "history/"
 
@@ -21,6 +25,8 @@ def read_history(keys: dict[str, Any], engine: Engine) -> PriceHistory | None:
     reader = Reader(keys)
     if not reader.has(_PREFIX):
         return None
+    from appraiser.market.history import PriceHistory
+
     history = reader.part(PriceHistory, _PREFIX, task=engine.task)
     index, forecast = history.index, history.forecast
     require(not engine.task.has_classes and 1000 < index.oldest <= index.newest < 10_000, "its dates are malformed")

@@ -1,21 +1,25 @@
 """Listings in any form that users give them, read as a model's plan says."""
 
+from __future__ import annotations
+
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
 
 from appraiser.curate import Plan, misreadings, names
-from appraiser.model.blend import Quotes
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import append_columns, as_table, timestamps
 from appraiser.tables.columns import match_columns
 from appraiser.tables.frames import index_columns
 from appraiser.tables.sources import TABLE_SUFFIXES, files_behind
+
+if TYPE_CHECKING:
+    from appraiser.model.blend import Quotes
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from datetime import date
 from os import PathLike
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -23,14 +23,9 @@ from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.listings import Sales
 from appraiser.engine.stack.seen import is_among, noting_seen, warn_of_seen_rows
-from appraiser.market.history import PriceHistory
 from appraiser.model.cautions import cautions
-from appraiser.model.corrected import CorrectedMarket
-from appraiser.model.correction import Correction
-from appraiser.model.dated import Dating
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
-from appraiser.model.market import QuotedMarket
 from appraiser.model.rounding import rounded
 from appraiser.model.wording import in_words
 from appraiser.runtime.errors import AppraiserError
@@ -40,6 +35,13 @@ from appraiser.tables import append_columns
 from appraiser.tables.edits import Edit
 from appraiser.tables.rewriting import write_back
 from appraiser.tables.separators import separated_by
+
+# Most models have neither a market nor dates, and start sooner without their code.
+if TYPE_CHECKING:
+    from appraiser.market.history import PriceHistory
+    from appraiser.model.corrected import CorrectedMarket
+    from appraiser.model.dated import Dating
+    from appraiser.model.market import QuotedMarket
 
 FILE_NAME = "model.safetensors"
 
@@ -59,6 +61,7 @@ class Model:
         cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None, encoder: Encoder | None = None
     ) -> Model:
         from appraiser.engine.stack.fitting import fit_engine
+        from appraiser.market.history import PriceHistory
 
         history, targets, weights, sales = PriceHistory.fit(dataset), dataset.targets.to_numpy(), None, None
         if history and dataset.times is not None:
@@ -71,6 +74,9 @@ class Model:
 
     def with_market(self, quoted: QuotedMarket, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
         """The model of `dataset` that starts from the market's prices, or this one if they do not help."""
+        from appraiser.model.corrected import CorrectedMarket
+        from appraiser.model.correction import Correction
+
         dataset = self.history.brought_to_newest(dataset) if self.history else dataset
         encoder = encoder_among(self.engine.learners)
         correction = Correction.fit(dataset, quoted.quotes.take(dataset.rows), seed, pool, encoder)
@@ -178,7 +184,11 @@ class Model:
         return appraisal
 
     def _dating(self, read: Listings) -> Dating | None:
-        return Dating(self.history, read.features, read.times) if self.history and read.times is not None else None
+        if self.history is None or read.times is None:
+            return None
+        from appraiser.model.dated import Dating
+
+        return Dating(self.history, read.features, read.times)
 
     def note_undated(self, read: Listings) -> None:
         if dating := self._dating(read):

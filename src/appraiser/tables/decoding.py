@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
 
-import chardet
 import numpy as np
 
 from appraiser.runtime.errors import AppraiserError
@@ -58,6 +57,8 @@ def _count_lines(text: bytes | bytearray) -> int:
 
 def _encoding(start: bytes) -> str | None:
     """In a few words, a sign such as £ fits several code pages about equally badly. The commonest wins such a tie."""
+    import chardet
+
     # chardet has no option for this: `no_match_encoding` applies only when nothing fits, and alone it reads £5 as Ł5.
     ranked = chardet.detect_all(start, ignore_threshold=True, max_bytes=CHUNK_BYTES, include_encodings=_ENCODINGS)
     best = ranked[0]["confidence"]

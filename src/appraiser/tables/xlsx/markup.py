@@ -6,8 +6,6 @@ from collections.abc import Callable, Iterator
 from functools import cache
 from typing import NamedTuple
 
-from xlsxwriter.utility import xl_cell_to_rowcol, xl_range
-
 #: Some programs write <x:row> for <row>.
 PREFIX = r"(?:[A-Za-z0-9_]+:)?"
 _ATTRIBUTE = r"""\s{name}\s*=\s*(?:"([^"]*)"|'([^']*)')"""
@@ -25,6 +23,8 @@ class Range(NamedTuple):
 
     @classmethod
     def at(cls, reference: str) -> "Range | None":
+        from xlsxwriter.utility import xl_cell_to_rowcol  # slow to import, and most jobs open no workbook
+
         if not _REFERENCE.fullmatch(reference):
             return None
         first, _, last = reference.partition(":")
@@ -34,6 +34,8 @@ class Range(NamedTuple):
         return Range(self.top + down, self.left + across, self.bottom + down, self.right + across)
 
     def __str__(self) -> str:
+        from xlsxwriter.utility import xl_range
+
         return xl_range(*self)
 
 

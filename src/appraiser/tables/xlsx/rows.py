@@ -4,8 +4,6 @@ import html
 from collections import defaultdict
 from typing import NamedTuple
 
-from xlsxwriter.utility import xl_col_to_name
-
 from appraiser.tables.xlsx import markup
 from appraiser.tables.xlsx.markup import attribute, column_number, content_of, with_attributes, with_content
 
@@ -46,6 +44,8 @@ def with_cells(xml: str, changes: Changes) -> str:
 
 
 def _row_with(tag: str, row: int, new: dict[int, Cell], prefix: str) -> str:
+    from xlsxwriter.utility import xl_col_to_name
+
     cells, column = {}, -1
     for cell in markup.elements(tag, "c"):
         place = attribute(cell, "r")
