@@ -4,7 +4,6 @@ import polars as pl
 
 from appraiser.curate import Plan
 from appraiser.engine.explanation import Comparable, Explanation
-from appraiser.model.corrected import ShopComparable
 
 
 def in_words(explanations: list[Explanation], plan: Plan) -> pl.DataFrame:
@@ -15,7 +14,7 @@ def in_words(explanations: list[Explanation], plan: Plan) -> pl.DataFrame:
 
 
 def _comparable_in_words(comparable: Comparable, plan: Plan) -> str:
-    shop = f", {comparable.shop}" if isinstance(comparable, ShopComparable) else ""
+    shop = f", {comparable.shop}" if hasattr(comparable, "shop") else ""
     price = plan.format_exact(comparable.value)
     if comparable.date:
         price += f" on {comparable.date}, now {plan.format_exact(comparable.value_now)}"
