@@ -5,7 +5,6 @@ from collections.abc import Callable
 import numpy as np
 import polars as pl
 
-from appraiser.engine.native.sparse import chunks
 from appraiser.market.conflicts import conflict
 from appraiser.market.distinct import IDENTITY, Distinct
 from appraiser.market.keys import decided, sharing_a_key
@@ -18,7 +17,7 @@ from appraiser.runtime.threads import Executor, Threads
 SAME = 0.5
 #: Between these, a match is for a person to judge.
 DOUBTFUL = 0.2, 0.9
-_SHARD_ROWS = 2000
+_SHARD_ROWS = 8000
 #: A further offer must be this probable on its own, and no further than this in log odds behind the best.
 _FURTHER_OFFER, _FURTHER_LAG = 0.9, 4
 #: Log odds above this set no higher bar for a further offer.
@@ -82,10 +81,7 @@ def _weighed(own: pl.DataFrame, market: Market, marks: pl.DataFrame, pool: Execu
     """The candidates' evidence, with `mark`, `product` and `has_same_key`."""
     keyed = sharing_a_key(own, market.offers.listings)
     known = pl.concat(pairs.select("mine", "market") for pairs in (keyed, marks))
-    shards = [
-        Shard(own[rows], known.filter(pl.col("mine").is_between(rows.start, rows.stop - 1)))
-        for rows in chunks(len(own), _SHARD_ROWS)
-    ]
+    shards = [Shard(own, known)] if len(own) <= _SHARD_ROWS else _shards(own, known)
     weighed = pool.map(weigh_pairs, shards, market)
     pairs = pl.concat(collected(weighed, "Matching", len(shards)) if len(shards) > 1 else weighed)
     pairs = decided(pairs, keyed, own, market.offers.listings)
@@ -93,6 +89,12 @@ def _weighed(own: pl.DataFrame, market: Market, marks: pl.DataFrame, pool: Execu
         product=own["product"].gather(pairs["mine"]).cast(pl.Int64),
         conflict=pl.when(~pl.coalesce("mark", "has_same_key", False)).then("conflict"),
     )
+
+
+def _shards(own: pl.DataFrame, known: pl.DataFrame) -> list[Shard]:
+    """Each shard describes its candidates anew, and listings whose names open alike share many."""
+    parts = own.sort(pl.col("name").str.to_lowercase(), maintain_order=True).iter_slices(_SHARD_ROWS)
+    return [Shard(part, known.filter(pl.col("mine").is_in(part["node"].implode()))) for part in parts]
 
 
 def _with_further_offers(pairs: pl.DataFrame, probabilities: Probabilities, offers: pl.DataFrame) -> pl.DataFrame:

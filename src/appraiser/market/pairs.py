@@ -1,5 +1,6 @@
 """Scoring one shard of my listings against its candidates. It changes nothing, so it may run on any machine."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from typing import NamedTuple, Self
 
@@ -36,6 +37,12 @@ class Shard(NamedTuple):
     known_pairs: pl.DataFrame
 
 
+class _Side(NamedTuple):
+    description: Description
+    price: float | None
+    barcode: str | None
+
+
 def descriptions(listings: pl.DataFrame) -> Iterable[Description]:
     return (describe(*row) for row in listings.select(_TEXTS).iter_rows())
 
@@ -45,18 +52,25 @@ def weigh_pairs(market: Market, shard: Shard) -> pl.DataFrame:
     listings = shard.listings
     pairs = pl.concat([market.names.candidates(listings), shard.known_pairs], how="diagonal")
     pairs = pairs.unique(["mine", "market"], keep="first", maintain_order=True)
-    offers = market.offers.listings[pairs["market"].unique()]
-    mine, theirs = (
-        dict(zip(each["node"], zip(descriptions(each), each["price"], each["barcode"], strict=True), strict=True))
-        for each in (listings, offers)
-    )
-    weighed = []
-    for own, other, spelling in pairs.iter_rows():
-        (one, price, barcode), (offer, offered, its_barcode) = mine[own], theirs[other]
-        listed_ratio = abs(price / offered) if price and offered else np.nan
-        count = packs(one, offer, listed_ratio, barcode is not None and barcode == its_barcode)
-        ratio = listed_ratio * count
-        evidence = weigh(one, offer, spelling or 0, ratio, market.rarities)
-        weighed.append((*map(float, evidence), conflict(one, offer, ratio), count))
+    mine, by_offer = dict(zip(listings["node"], _sides(listings), strict=True)), defaultdict(list)
+    for row, (own, offer, spelling) in enumerate(pairs.iter_rows()):
+        by_offer[offer].append((row, mine[own], spelling or 0))
+    # Descriptions are large and a shard has many more offers than listings, so only one offer's is held at a time.
+    weighed: list[tuple[float | str | None, ...]] = [()] * len(pairs)
+    for offer, candidates in zip(_sides(market.offers.listings[list(by_offer)]), by_offer.values(), strict=True):
+        for row, own, spelling in candidates:
+            weighed[row] = _weighed(own, offer, spelling, market.rarities)
     schema = dict.fromkeys(Evidence._fields, pl.Float32) | {"conflict": pl.String, "packs": pl.Float64}
     return pairs.select("mine", "market").hstack(pl.DataFrame(weighed, schema, orient="row"))
+
+
+def _sides(listings: pl.DataFrame) -> Iterable[_Side]:
+    return map(_Side, descriptions(listings), listings["price"], listings["barcode"])
+
+
+def _weighed(own: _Side, offer: _Side, spelling: float, rarities: dict[str, float]) -> tuple[float | str | None, ...]:
+    both = own.description, offer.description
+    listed_ratio = abs(own.price / offer.price) if own.price and offer.price else np.nan
+    count = packs(*both, listed_ratio, own.barcode is not None and own.barcode == offer.barcode)
+    ratio = listed_ratio * count
+    return *map(float, weigh(*both, spelling, ratio, rarities)), conflict(*both, ratio), count
