@@ -1,6 +1,7 @@
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
@@ -102,3 +103,24 @@ def page(browser, request):
     assert page.locator("img, i").count() == 0
     assert page.evaluate("document.documentElement.scrollWidth") <= request.param
     page.close()
+
+
+@pytest.fixture
+def hold(page):
+    """Keeps the next request to a URL on its way. What it returns waits for that request, and gives its route."""
+
+    def holding(url):
+        routes = []
+        # Not times=1: the last handler to expire would release every request that is held.
+        page.route(url, lambda route: route.fallback() if routes else routes.append(route))
+
+        def held():
+            deadline = time.monotonic() + 60
+            while not routes:
+                assert time.monotonic() < deadline
+                page.wait_for_timeout(10)  # handlers run only while Playwright waits
+            return routes[0]
+
+        return held
+
+    return holding

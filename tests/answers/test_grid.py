@@ -135,15 +135,14 @@ def test_a_long_table_scrolls_sorts_and_filters_in_a_browser(page, grid_address,
     expect(page.get_by_role("cell", name="999999")).to_be_in_viewport()
 
 
-def test_a_late_answer_is_dropped_and_a_failure_is_told(page, grid_address):
+def test_a_late_answer_is_dropped_and_a_failure_is_told(page, hold, grid_address):
     page.goto(grid_address)
-    status, held = page.get_by_role("status"), []
-    page.route("**/*search=slow*", lambda route: held.append(route))
-    with page.expect_request("**/*search=slow*"):
-        page.get_by_label("Search").fill("slow")
+    status, held = page.get_by_role("status"), hold("**/*search=slow*")
+    page.get_by_label("Search").fill("slow")
+    late = held()
     page.get_by_label("Search").fill("lamp 49999")
     expect(status).to_have_text("1 of 50,000 rows")
-    held[0].continue_()
+    late.continue_()
 
     page.route("**/rows/**", lambda route: route.abort(), times=1)
     page.get_by_role("button", name="title").click()
@@ -154,16 +153,32 @@ def test_a_late_answer_is_dropped_and_a_failure_is_told(page, grid_address):
     expect(status).to_have_text("That table is gone.")
 
 
-def test_a_search_typed_before_the_first_rows_come_is_kept(page, grid_address):
+def test_a_search_typed_before_the_first_rows_come_is_kept(page, hold, grid_address):
     page.clock.install()
-    held = []
-    page.route("**/rows/**", lambda route: held.append(route), times=1)
+    held = hold("**/rows/**")
     page.goto(grid_address)
     status, search = page.get_by_role("status"), page.get_by_label("Search")
     page.clock.pause_at(datetime.datetime.now() + datetime.timedelta(hours=1))  # the rows come within the typing pause
     search.fill("lamp 49999")
-    held[0].continue_()
+    held().continue_()
     expect(status).to_have_text("50,000 rows")
     expect(search).to_have_value("lamp 49999", timeout=1000)
     page.clock.resume()
     expect(status).to_have_text("1 of 50,000 rows")
+
+
+@pytest.mark.parametrize("page", [1280], indirect=True)
+def test_nothing_of_one_table_is_applied_to_the_next(page, hold, grid_address):
+    page.clock.install()
+    page.goto(grid_address)
+    page.clock.pause_at(datetime.datetime.now() + datetime.timedelta(hours=1))
+    page.get_by_label("Filter price").fill("<1,000")
+    held = hold("**/rows/long*")
+    page.evaluate("document.querySelector('data-grid').src = 'rows/long'")
+    first = held()
+    assert page.get_by_role("columnheader").count() == 0
+
+    page.route("**/rows/**", lambda route: route.abort())  # the filter's request, were it still sent
+    page.clock.run_for(1000)
+    first.continue_()
+    expect(page.get_by_role("status")).to_have_text("1,000,000 rows")

@@ -40,9 +40,9 @@ def test_a_bad_field_comes_into_view_and_the_old_answer_goes(page, address):
     expect(page.locator("[aria-invalid]")).to_have_count(0)
 
 
-def test_an_answer_is_marked_while_the_form_differs_from_it(page, address):
+def test_an_answer_is_marked_while_the_form_differs_from_it(page, hold, address):
     page.goto(address)
-    outdated, held = page.get_by_text("changed the listing"), []
+    outdated = page.get_by_text("changed the listing")
     submit(page, "title", "Desk Lamp")
     expect(page.locator(".estimate")).to_be_visible()
     page.get_by_label("condition").fill("used")
@@ -50,11 +50,10 @@ def test_an_answer_is_marked_while_the_form_differs_from_it(page, address):
     page.get_by_label("condition").clear()
     expect(outdated).to_be_hidden()
 
-    page.route("**/page/answer", lambda route: held.append(route))
-    with page.expect_request("**/page/answer"):
-        submit(page, "title", "Digital Piano")
+    held = hold("**/page/answer")
+    submit(page, "title", "Digital Piano")
     page.get_by_label("title").fill("Desk Lamp")
-    held[0].continue_()
+    held().continue_()
     expect(outdated).to_be_visible()
 
 

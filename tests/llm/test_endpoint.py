@@ -87,6 +87,7 @@ def test_failed_rows_are_counted_and_only_they_are_sent_again(server):
         "garbled": lambda: (200, b"<html>", {"Content-Type": "text/html"}),
     }
     server.script = lambda prompt: faults[prompt]() if prompt in faults else "$5"
+    ask(["fine"])  # so that only failures race the timeout
     replies = ask(["fine", *faults], timeout=1, retries=0)
     assert replies.texts == ["$5", "", "", "", ""]
     assert replies.usage["failed_requests"] == 4

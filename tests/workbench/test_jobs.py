@@ -1,4 +1,5 @@
 import time
+from contextlib import suppress
 
 import psutil
 
@@ -15,12 +16,18 @@ def fitting(bench):
     while "Training" not in work.screen("fit").css_first("#status").text():
         assert work.state("fit") == "running"
         time.sleep(0.05)
-    (worker,) = [each for each in workers(bench) if each.cwd() == str(work.folder)]
+    (worker,) = [each for each, folder in workers(bench).items() if folder == str(work.folder)]
     return work, worker
 
 
 def workers(bench):
-    return [each for each in psutil.Process(bench.process.pid).children() if each.status() != psutil.STATUS_ZOMBIE]
+    """The living ones, with their folders."""
+    folders = {}
+    for each in psutil.Process(bench.process.pid).children():
+        with suppress(psutil.NoSuchProcess):  # it may end between these calls
+            if each.status() != psutil.STATUS_ZOMBIE:
+                folders[each] = each.cwd()
+    return folders
 
 
 def test_cancel_ends_the_process_and_leaves_no_files(bench):
@@ -45,9 +52,9 @@ def test_a_killed_job_leaves_the_rest_usable(bench):
 
 def test_work_survives_a_killed_server_whose_job_shows_as_interrupted(start, cli, tmp_path):
     with start(tmp_path, "--no-browser") as first:
-        work, _ = fitting(first)
         rival = cli("serve", "--workspace", tmp_path, "--port", 0, "--no-browser", status=2)
         assert "Another workbench" in rival.stderr
+        work, _ = fitting(first)
         first.process.kill()
     with start(tmp_path, "--no-browser") as second:
         assert "large.csv" in second.client.get(second.home).text

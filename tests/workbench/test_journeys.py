@@ -85,6 +85,30 @@ def test_from_doubtful_matches_to_the_file_for_the_shop(tab, bench, files):
 
 
 @pytest.mark.parametrize("page", [1280], indirect=True)
+def test_a_late_answer_does_not_undo_what_was_typed_since(tab, hold, bench, files):
+    tab.goto(f"{bench.add({'shop.csv': files['shop']}).url}/reprice")
+    field, first = tab.get_by_label("Largest change"), hold("**/options/*")
+    field.fill("1")
+    late, second = first(), hold("**/options/*")
+    field.fill("12")
+    field.blur()
+    late.continue_()
+    last = second()
+    assert field.input_value() == "12"
+    last.continue_()
+
+
+@pytest.mark.parametrize("page", [1280], indirect=True)
+def test_no_control_shows_before_the_script_that_works_it(tab, hold):
+    script = hold("**/workbench.js")
+    tab.reload(wait_until="commit")
+    late = script()
+    assert tab.locator("form").count() == 0
+    late.continue_()
+    expect(tab.get_by_role("button", name="Try the demo")).to_be_visible()
+
+
+@pytest.mark.parametrize("page", [1280], indirect=True)
 def test_the_demo_opens_in_one_click_and_can_be_deleted(tab, bench):
     press(tab, "Try the demo")
     await_done(tab, "read")

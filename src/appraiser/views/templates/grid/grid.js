@@ -71,12 +71,17 @@ class DataGrid extends HTMLElement {
 
   attributeChangedCallback(name, old, src) {
     if (!this.contains(this.#table)) return;
-    if (old?.split("?")[0] !== src?.split("?")[0]) {
-      this.#view = null;
-      this.#search.value = "";
-      this.#table.scrollTo(0, 0);
-    }
+    if (old?.split("?")[0] !== src?.split("?")[0]) this.#forgetTable();
     this.reload();
+  }
+
+  // One table's sorting and filters mean nothing to the next.
+  #forgetTable() {
+    clearTimeout(this.#typing);
+    [this.#view, this.#columns, this.#search.value] = [null, [], ""];
+    this.#head.replaceChildren();
+    this.#body.replaceChildren();
+    this.#table.scrollTo(0, 0);
   }
 
   get src() {
@@ -151,7 +156,7 @@ class DataGrid extends HTMLElement {
   }
 
   #begin({ columns, total, matching, view, rows, highest_number }) {
-    const isNew = !this.#view || JSON.stringify(columns) !== JSON.stringify(this.#columns);
+    const isNew = JSON.stringify(columns) !== JSON.stringify(this.#columns);
     if (!this.#view) this.#search.value ||= view.search; // what was typed meanwhile stays
     [this.#view, this.#columns, this.#matching, this.#isOutdated] = [view, columns, matching, false];
     if (isNew) this.#drawHead(rows);

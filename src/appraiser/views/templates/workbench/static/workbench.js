@@ -1,11 +1,14 @@
 // The server draws every screen whole. This script sends forms and follows links, and morphs the answer into the page,
 // so that focus, scrolling and half-typed text stay as they are.
+"use strict";
+
 const POLLING_PAUSE = 400;
 const TYPING_PAUSE = 500;
 const NO_ANSWER = "Appraiser does not answer. Start it again with “appraiser serve”, and open the link that it prints. Your work is saved.";
 
 const element = (id) => document.getElementById(id);
 const edited = new Set(); // fields with a value that the server has not seen
+const queued = new Map(); // forms that wait behind an earlier request, with what they last sent
 let requests = Promise.resolve();
 let shownPath = location.pathname;
 let polling, typing, announced;
@@ -48,9 +51,9 @@ function show(page, isElsewhere) {
   settle();
 }
 
-// A grid draws its own children, and a field that is being edited is the user's.
+// A grid draws its own children, and a field is the user's until the server has seen its value.
 function beforeNodeMorphed(old, fresh) {
-  if (old.localName !== "data-grid") return !edited.has(old) && !old.hasAttribute?.("data-keep");
+  if (old.localName !== "data-grid") return !edited.has(old) && !queued.has(old.form) && !old.hasAttribute?.("data-keep");
   if (old.getAttribute("src") !== fresh.getAttribute("src")) old.setAttribute("src", fresh.getAttribute("src"));
   return false;
 }
@@ -78,7 +81,11 @@ function send(form, submitter) {
   const url = form.action;
   complain("");
   form.ariaBusy = true;
-  request(() => load(url, { method: "POST", body })).finally(() => (form.ariaBusy = null));
+  queued.set(form, body);
+  request(() => {
+    if (queued.get(form) === body) queued.delete(form);
+    return load(url, { method: "POST", body });
+  }).finally(() => (form.ariaBusy = null));
 }
 
 document.addEventListener("submit", (event) => {
@@ -129,4 +136,4 @@ document.addEventListener("drop", (event) => {
 
 addEventListener("popstate", () => location.pathname === shownPath || location.reload());
 addEventListener("pageshow", (event) => event.persisted && location.reload());
-settle();
+addEventListener("DOMContentLoaded", settle);
