@@ -26,12 +26,12 @@ def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
     if "files" in declared:
         options.append(inspect.Parameter("sep", inspect.Parameter.KEYWORD_ONLY, default=None, annotation=Separator))
 
-    def run(sep: str | None = None, **values: Any) -> None:
+    def run(**values: Any) -> None:
         from appraiser.tables.separators import separated_by
 
         for name, group in groups.items():
             values[name] = group(**{field.name: values.pop(field.name) for field in fields(group)})
-        with separated_by(sep):
+        with separated_by(values.pop("sep", None)):
             command(**values)
 
     run.__name__, run.__doc__ = command.__name__, command.__doc__

@@ -40,7 +40,7 @@ def import_extra(module: str, extra: str) -> ModuleType:
         return import_module(module)
     except ModuleNotFoundError as error:
         raise MissingExtraError(
-            f'This needs {error.name}. In the appraiser folder, run: pip install ".[{extra}]"'
+            f'This needs {error.name}. Install appraiser with the extra {extra}. In a clone: pip install ".[{extra}]"'
         ) from error
 
 
