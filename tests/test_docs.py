@@ -129,6 +129,11 @@ def test_the_commands_and_options_exist(page, options):
     assert unknown_options(page, options) == []
 
 
+def test_every_option_is_documented(options):
+    manual = [page.read_text(encoding="utf-8") for page in PAGES if page.name != "CHANGELOG.md"]
+    assert set().union(*options.values()) - set(OPTION.findall(" ".join(manual))) == set()
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_the_links_resolve(page):
     assert broken_links(page) == []
