@@ -43,8 +43,9 @@ class NameIndex(NamedTuple):
 
         Many shops leave the brand out of a title, so a name that has it from another column is also searched without.
         """
-        bare = listings.filter(pl.col("name") != pl.col("bare_name")).with_columns(name="bare_name")
-        found = pl.concat([self._search(listings), self._search(bare)])
+        found = self._search(listings)
+        if len(bare := listings.filter(pl.col("name") != pl.col("bare_name"))):
+            found = pl.concat([found, self._search(bare.with_columns(name="bare_name"))])
         found = found.group_by("mine", "market", maintain_order=True).agg(pl.col("spelling", "is_near").max())
         return found.filter("is_near").drop("is_near")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any
 
 import polars as pl
@@ -60,13 +60,12 @@ class ShopFile:
         rows = self.filled if rows is None else rows
         if role not in self.roles:
             return pl.Series(role, dtype=pl.String).clear(len(rows))
-        return pl.select(pl.coalesce(cells.text(rows[name]) for name in self.roles[role]).alias(role)).to_series()
+        return reduce(pl.Series.fill_null, (cells.text(rows[name]) for name in self.roles[role])).alias(role)
 
     def listings(self) -> pl.DataFrame:
         """Row for row, every column of `Shop.listings` but the price."""
         texts = pl.DataFrame([self.text(role) for role in ("title", "description", "category", "id", "source")])
-        codes = pl.DataFrame([self.text(role) for role in ("brand", "part_number", "barcode")])
-        codes = codes.select(pl.when(~pl.all().str.contains(_NO_VALUE)).then(pl.all().str.strip_prefix("'")))
+        codes = [self._code(role) for role in ("brand", "part_number", "barcode")]
         row, product = pl.col("row"), pl.col("product")
         rows = texts.hstack(codes).with_columns(self.text("product"), row=pl.int_range(pl.len()))
         listings = rows.with_columns(
@@ -78,6 +77,10 @@ class ShopFile:
             is_listing=layouts.is_listing(self.filled),
         )
         return listings.drop("row")
+
+    def _code(self, role: str) -> pl.Series:
+        text = self.text(role)
+        return text.set(text.str.contains(_NO_VALUE), None).str.strip_prefix("'") if text.count() else text
 
     def _ids_by_place(self) -> pl.Series:
         places = places_in(self.file, len(self.table))["place"] if self.places is None else self.places

@@ -1,10 +1,13 @@
 """Barcodes and part numbers, which decide a match where both sides have them."""
 
+from typing import NamedTuple, Self
+
 import polars as pl
 
 #: A barcode or a part number that more listings than this share is a placeholder.
 _MOST_WITH_A_KEY = 200
 _PAIR = ["mine", "market"]
+_NO_PAIRS = pl.DataFrame(schema=dict.fromkeys(_PAIR, pl.Int64) | {"same_barcode": pl.Boolean, "same_part": pl.Boolean})
 
 
 def gtin(barcodes: pl.Expr) -> pl.Expr:
@@ -27,12 +30,25 @@ def isbn_13(codes: pl.Series) -> pl.Series:
     return padded.to_frame("code").select(pl.when(is_valid).then(converted)).to_series()
 
 
-def sharing_a_key(own: pl.DataFrame, offers: pl.DataFrame) -> pl.DataFrame:
+class Keys(NamedTuple):
+    """The `node` and `key` of the listings that have one."""
+
+    barcodes: pl.DataFrame
+    parts: pl.DataFrame
+
+    @classmethod
+    def of(cls, listings: pl.DataFrame) -> Self:
+        part = pl.col("part_number").str.to_lowercase().str.replace_all(r"[\W_]", "")
+        part = pl.when(part.str.len_chars() >= 4, part.str.contains(r"\d")).then(part)
+        keyed = (listings.select("node", key=key).drop_nulls() for key in (pl.col("barcode"), part))
+        return cls(*(each.filter(pl.len().over("key") <= _MOST_WITH_A_KEY) for each in keyed))
+
+
+def sharing_a_key(own: pl.DataFrame, offers: Keys) -> pl.DataFrame:
     """The pairs of nodes, as `mine` and `market`, that have the `same_barcode` or the `same_part`."""
-    part = pl.col("part_number").str.to_lowercase().str.replace_all(r"[\W_]", "")
-    part = pl.when(part.str.len_chars() >= 4, part.str.contains(r"\d")).then(part)
-    by_barcode = _sharing(own, offers, pl.col("barcode")).with_columns(same_barcode=True)
-    by_part = _sharing(own, offers, part).with_columns(same_part=True)
+    if not (own["barcode"].count() or own["part_number"].count()):
+        return _NO_PAIRS
+    by_barcode, by_part = map(_sharing, Keys.of(own), offers, ("same_barcode", "same_part"))
     return by_barcode.join(by_part, on=_PAIR, how="full", coalesce=True, maintain_order="left_right")
 
 
@@ -46,9 +62,6 @@ def decided(pairs: pl.DataFrame, keyed: pl.DataFrame, own: pl.DataFrame, offers:
     )
 
 
-def _sharing(own: pl.DataFrame, offers: pl.DataFrame, key: pl.Expr) -> pl.DataFrame:
-    left, right = (
-        each.select(pl.col("node").alias(side), key=key).drop_nulls().filter(pl.len().over("key") <= _MOST_WITH_A_KEY)
-        for side, each in zip(_PAIR, (own, offers), strict=True)
-    )
-    return left.join(right, on="key", maintain_order="left_right").drop("key")
+def _sharing(own: pl.DataFrame, offers: pl.DataFrame, flag: str) -> pl.DataFrame:
+    joined = own.join(offers, on="key", maintain_order="left_right")
+    return joined.select(mine="node", market="node_right").with_columns(pl.lit(True).alias(flag))

@@ -79,7 +79,7 @@ def _match(
 
 def _weighed(own: pl.DataFrame, market: Market, marks: pl.DataFrame, pool: Executor) -> pl.DataFrame:
     """The candidates' evidence, with `mark`, `product` and `has_same_key`."""
-    keyed = sharing_a_key(own, market.offers.listings)
+    keyed = sharing_a_key(own, market.keys)
     known = pl.concat(pairs.select("mine", "market") for pairs in (keyed, marks))
     shards = [Shard(own, known)] if len(own) <= _SHARD_ROWS else _shards(own, known)
     weighed = pool.map(weigh_pairs, shards, market)
@@ -107,10 +107,10 @@ def _with_further_offers(pairs: pl.DataFrame, probabilities: Probabilities, offe
         best=pl.col("market").first().over("mine"), is_further=(pl.col("alone") > _FURTHER_OFFER) & is_near
     )
     is_best = pl.col("market") == pl.col("best")
-    unsure = ranked.with_row_index().filter("is_further", ~is_best, pl.col("score") < SURE_LOG_ODDS)
-    described = zip(descriptions(offers[unsure["best"]]), descriptions(offers[unsure["market"]]), strict=True)
-    agrees = np.array([conflict(best, other, 1) is None for best, other in described], bool)
-    ranked = ranked.with_columns(ranked["is_further"].scatter(unsure["index"].filter(~agrees), False))
+    if len(unsure := ranked.with_row_index().filter("is_further", ~is_best, pl.col("score") < SURE_LOG_ODDS)):
+        described = zip(descriptions(offers[unsure["best"]]), descriptions(offers[unsure["market"]]), strict=True)
+        agrees = np.array([conflict(best, other, 1) is None for best, other in described], bool)
+        ranked = ranked.with_columns(ranked["is_further"].scatter(unsure["index"].filter(~agrees), False))
     is_shared = pl.col("is_further") | is_best
     total = (pl.col("probability") * is_shared).sum().over("mine")
     shared = pl.min_horizontal(total, pl.max_horizontal("alone", "probability"))

@@ -12,6 +12,7 @@ from appraiser.market.conflicts import conflict, packs
 from appraiser.market.descriptions import Description, describe
 from appraiser.market.distinct import Distinct
 from appraiser.market.evidence import Evidence, weigh
+from appraiser.market.keys import Keys
 
 _TEXTS = "title", "brand", "options", "part_number", "description"
 
@@ -21,6 +22,7 @@ class Market(NamedTuple):
 
     offers: Distinct
     names: NameIndex
+    keys: Keys
     rarities: dict[str, float]
 
     @classmethod
@@ -28,7 +30,7 @@ class Market(NamedTuple):
         """`queries`, where they are known beforehand, also have a say in what is rare."""
         offers = Distinct.of(listings)
         names = NameIndex.of(offers.listings["name"], *(each["name"] for each in queries))
-        return cls(offers, names, word_rarities(*queries, offers.listings))
+        return cls(offers, names, Keys.of(offers.listings), word_rarities(*queries, offers.listings))
 
 
 class Shard(NamedTuple):
