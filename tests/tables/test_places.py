@@ -1,11 +1,12 @@
 import json
+import random
 import zipfile
 
 import polars as pl
 import pytest
 import xlsxwriter
 
-from appraiser.tables import as_table
+from appraiser.tables import as_table, delimited
 from appraiser.tables.places import locate
 
 SHEET = [
@@ -46,6 +47,17 @@ def test_numbers_run_on_through_a_file_of_several_blocks(tmp_path):
     (path := tmp_path / "large.csv").write_text("\n".join(["title,line", *lines]))
     table = as_table(path)
     assert locate(path, len(table))["row"].to_list() == table["line"].cast(int).to_list()
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("header", ["line", "line,title"])
+@pytest.mark.parametrize("empty_share", [0, 0.02, 0.5])
+def test_numbers_are_right_wherever_a_block_ends(tmp_path, monkeypatch, line_end, header, empty_share):
+    monkeypatch.setattr(delimited, "_BLOCK_BYTES", 300)
+    chance, title = random.Random(0), ',"Oak desk,\nwaxed"' * ("," in header)
+    lines = ["" if row > 9 and chance.random() < empty_share else f"No {row}{title}" for row in range(2, 400)]
+    (path := tmp_path / "shop.csv").write_text("\n".join([header, *lines, ""]), newline=line_end)
+    assert places(path) == as_table(path)["line"].str.replace("No", "row").to_list()
 
 
 def test_each_of_several_files_is_named_without_the_folders_that_they_share(tmp_path):

@@ -91,11 +91,15 @@ def compare(
 
 def compare_files(request: Request) -> Comparison:
     _check_outputs(request)
+    table = as_table(request.mine)
+    return compare_table(request, table, locate_rows(request.mine, len(table))["place"])
+
+
+def compare_table(request: Request, table: pl.DataFrame, places: pl.Series) -> Comparison:
+    """For my rows, and their places, as they were read from `request.mine`."""
     marked = None if request.marks is None else read_marks(request.marks)
     own_files = files_behind(request.mine)
     label = own_files[0].name if len(own_files) == 1 else "mine"
-    table = as_table(request.mine)
-    places = locate_rows(request.mine, len(table))["place"]
     theirs = _competitors(request)
     mine, market = read_shops(table, theirs, request.choices, request.rename, request.rates, label, places)
     located = None if marked is None else locate(marked, mine, market)

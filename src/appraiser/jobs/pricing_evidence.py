@@ -54,24 +54,23 @@ def gather_evidence(
 ) -> pl.DataFrame:
     """Each row's `name`, `id`, `brand`, `category` and `product`, and the columns that `propose` takes.
 
-    `prices` is the table's price list, and `fills` says whether an empty price may need an estimate.
+    `prices` is the table's price list with each row's `place`. `fills` says whether an empty price needs an estimate.
     """
     model = sources.model if isinstance(sources.model, Model | None) else load(sources.model)
-    given = data
 
     def kept(name: str, gather: Callable[[], pl.DataFrame], files: Any, *settings: object) -> pl.DataFrame:
         if sources.cache is None:
             return gather()
         settings += choices, sources.seed, chosen_separator.get(), date.today()  # a sale may have ended
-        return kept_table(sources.cache / name, files_behind(given, *files), settings, gather)
+        return kept_table(sources.cache / name, files_behind(data, *files), settings, gather)
 
     def offers() -> pl.DataFrame:
-        mine, offered = _offers(data, table, choices, sources)
+        mine, offered = _offers(data, table, prices["place"], choices, sources)
         labels = mine.listings.select("brand", "category", name=full_title(), id=pl.when("has_id").then("id"))
         return labels.hstack(offered).with_columns(product=products_of(mine))
 
     if uncalculated := [each for each in table.select(pl.selectors.string()) if UNCALCULATED in each]:
-        data = table = table.with_columns(each.replace(UNCALCULATED, None) for each in uncalculated)
+        table = table.with_columns(each.replace(UNCALCULATED, None) for each in uncalculated)
     rows = kept("offers", offers, [sources.market, sources.marks], sources.rename, sources.rates)
     price, is_listing = pl.lit(prices["price"]), pl.lit(prices["is_listing"])
     needs_verdict = (price > 0) & ~product_has_offers()
@@ -102,7 +101,9 @@ def _audited(table: pl.DataFrame, choices: Choices, sources: Sources) -> pl.Data
         return _no_verdicts(table)
 
 
-def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) -> tuple[Shop, pl.DataFrame]:
+def _offers(
+    data: Any, table: pl.DataFrame, places: pl.Series, choices: Choices, sources: Sources
+) -> tuple[Shop, pl.DataFrame]:
     if sources.market is not None:
         request = compare.Request(
             data,
@@ -114,7 +115,7 @@ def _offers(data: Any, table: pl.DataFrame, choices: Choices, sources: Sources) 
             scheduler=sources.scheduler,
             estimates=False,
         )
-        comparison = compare.compare_files(request)
+        comparison = compare.compare_table(request, table, places)
         return comparison.mine, comparison.added.select(list(MARKET_SCHEMA))
     if sources.rename or sources.rates or sources.marks is not None:
         raise AppraiserError("--map, --rates and --marks are about competitors' files. Give those with --market.")

@@ -129,9 +129,9 @@ def reprice_files(request: Request) -> Result:
     if rules.where and not prices["is_listing"].any():
         raise AppraiserError(f"No listing meets --where {rules.where!r}.")
     fills = rules.general.fill or any(own.get("fill") for named in rules.exceptions.values() for own in named.values())
+    prices = locate(request.data, len(table)).hstack(prices)
     evidence = gather_evidence(request.data, table, prices, request.choices, request.sources, fills)
-    places = locate(request.data, len(table))
-    repricing = change_prices(pl.concat([places, prices, evidence], how="horizontal"), rules, plan.currency)
+    repricing = change_prices(prices.hstack(evidence), rules, plan.currency)
     log_style = LogStyle.of(files, table)
     if output := request.output:
         # The file to import comes last, so that it never lies beside the log of another run.

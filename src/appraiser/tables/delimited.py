@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from functools import partial
 from itertools import islice
 
+import numpy as np
 import polars as pl
 
 from appraiser.runtime.errors import AppraiserError
@@ -19,7 +20,7 @@ from appraiser.tables.headers import Header, find_header, note_header
 from appraiser.tables.layouts import has_linked_rows
 from appraiser.tables.quoting import ONE_COLUMN, Dialect, Row
 from appraiser.tables.separators import SAMPLE_ROWS, find_dialect
-from appraiser.tables.sheets import listings
+from appraiser.tables.sheets import listing_rows, listings
 
 #: Totals are found within a block, so reading and writing back must cut a file at the same places.
 _BLOCK_BYTES = 4 * limits.MB
@@ -87,6 +88,20 @@ def _parse(block: Block, layout: Layout, _: ColumnFilter) -> pl.DataFrame:
     return listings(table, layout.header, str(block.file))
 
 
+def listing_numbers(text: Text) -> np.ndarray:
+    """Each listing's row as a spreadsheet numbers it."""
+    layout = Layout.of(text)
+    numbers, first = [np.arange(0)], layout.header.end + 1
+    for block in layout.blocks(text):
+        content = block.read().removesuffix(b"\n").removesuffix(b"\r")
+        # Empty rows at the end count too, and polars would not show them all.
+        rows = None if content.endswith((b"\r", b"\n")) else _parse_regular(content, layout)
+        rows = layout.table(layout.rows(block)) if rows is None else rows
+        numbers.append(first + listing_rows(rows, layout.header))
+        first += len(rows)
+    return np.concatenate(numbers)
+
+
 def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
     """The rows at polars' speed, or None if any is irregular: polars pads short rows silently and names no lines."""
     separator, gaps = layout.dialect.separator, layout.width - 1
@@ -108,6 +123,8 @@ def _parse_regular(content: bytes, layout: Layout) -> pl.DataFrame | None:
 
 
 def _has_standard_quotes(content: bytes, separator: str) -> bool:
+    if b'"' not in content and b"\r" not in content:
+        return True
     mark = rf"\x{ord(separator):02x}"
     cell = rf'(?:"(?:[^"]|"")*"|[^"{mark}\r\n]*)'
     return bool(pl.Series([content.decode()]).str.contains(rf"\A{cell}(?:(?:{mark}|\r?\n){cell})*\z").item())

@@ -8,10 +8,9 @@ import numpy as np
 import polars as pl
 
 from appraiser.tables.decoding import Text
-from appraiser.tables.delimited import Layout
+from appraiser.tables.delimited import listing_numbers
 from appraiser.tables.files import File, files_in
 from appraiser.tables.reading import format_of, shards
-from appraiser.tables.sheets import listing_rows
 from appraiser.tables.sources import files_behind, paths
 from appraiser.tables.workbooks import open_sheet
 
@@ -42,7 +41,7 @@ def places_in(file: File | None, height: int | None = None) -> pl.DataFrame:
         sheet = open_sheet(file)
         rows = sheet.rows + sheet.header.end + 1
     elif kind == "delimited":
-        rows = _delimited_rows(Text(file))
+        rows = listing_numbers(Text(file))
     else:
         if height is None:
             height = sum(shard.read().height for shard in shards(file.path) if shard.file == file)
@@ -71,13 +70,3 @@ def short_names(locations: Sequence[str]) -> list[str]:
     while len({each[-depth:] for each in parts}) < len(set(parts)):
         depth += 1
     return [PurePath(*each[-depth:]).as_posix() for each in parts]
-
-
-def _delimited_rows(text: Text) -> np.ndarray:
-    layout = Layout.of(text)
-    numbers, first = [np.arange(0)], layout.header.end + 1
-    for block in layout.blocks(text):
-        rows = layout.rows(block)
-        numbers.append(first + listing_rows(layout.table(rows), layout.header))
-        first += len(rows)
-    return np.concatenate(numbers)

@@ -62,6 +62,8 @@ def find_dialect(head: str, name: str) -> Dialect:
 
 
 def _reading(head: str, separator: str) -> _Reading | None:
+    if separator not in head:
+        return None
     dialect = Dialect(separator)
     rows = _sample(head, dialect)
     header = find_header(rows)
