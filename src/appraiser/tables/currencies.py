@@ -19,6 +19,9 @@ _INFORMAL = {
     "rs ₨ रु रू रुपये روپے": "INR PKR LKR NPR MUR",
     "kr :-": "SEK NOK DKK ISK",
     "元 块 圆": "CNY TWD",
+    "br": "BYN ETB",
+    "bs": "BOB VES",
+    "P": "BWP PHP",
     "dh dhs": "AED MAD",
     "kd": "KWD",
     "bd": "BHD",
@@ -87,6 +90,8 @@ def _spellings() -> dict[str, frozenset[str]]:
         spelling = spelling if needs_case and spelling.lower() not in {*_COMMON_CODES, "rm"} else spelling.lower()
         known[spelling] = known.get(spelling, frozenset()) | frozenset(listed.split())
     informal = {name: listed for names, listed in _INFORMAL.items() for name in names.split()}
+    # Or a minor currency's own sign in capitals, such as the Seychelles' SR, would come before what sellers mean by it.
+    known = {spelling: listed for spelling, listed in known.items() if spelling.lower() not in informal}
     names = {name: frozenset(listed.split()) for name, listed in cldr()["names"].items()}
     return names | known | {name: frozenset(listed.split()) for name, listed in informal.items()}
 
@@ -110,8 +115,8 @@ def codes(name: str) -> frozenset[str]:
 def iso_code(name: str | None) -> str | None:
     """The ISO code of a sign, code or name that stands for one currency only.
 
-    >>> iso_code("€"), iso_code("лв."), iso_code("usd"), iso_code("$"), iso_code("kr")
-    ('EUR', 'BGN', 'USD', None, None)
+    >>> iso_code("€"), iso_code("лв."), iso_code("usd"), iso_code("SR"), iso_code("$"), iso_code("kr"), iso_code("P")
+    ('EUR', 'BGN', 'USD', 'SAR', None, None, None)
     """
     found = codes(name or "")
     return min(found) if len(found) == 1 else None
