@@ -18,8 +18,8 @@ from appraiser.market.alignment import Shop
 from appraiser.market.columns import Roles, find_roles
 from appraiser.market.comparison import full_title
 from appraiser.market.files import ShopFile
-from appraiser.market.pricing.products import products_of
 from appraiser.market.pricing.proposals import MARKET_SCHEMA, MODEL_SCHEMA, has_offers, product_has_offers
+from appraiser.market.products import products_of
 from appraiser.model import FILE_NAME, Model, load
 from appraiser.runtime.checkpoints import kept_table
 from appraiser.runtime.errors import AppraiserError

@@ -11,6 +11,7 @@ from appraiser.curate.roles import product_key
 from appraiser.curate.target_choice import choose_column
 from appraiser.market.codes import holds_barcodes, is_running
 from appraiser.market.headings import headed_as, is_meaningless
+from appraiser.market.pricing.price_columns import is_sale_price
 from appraiser.market.text_columns import is_description, is_worded, opens_titles, titles_among
 from appraiser.runtime.errors import AppraiserError
 from appraiser.tables import cells, shops
@@ -109,8 +110,7 @@ def _named_prices(sample: pl.DataFrame, spare: dict[str, ColumnProfile], label: 
     """A promotion's price, which the buyer pays where there is one, and then the usual price."""
     named = [name for name in spare if names.price_rank(name) and spare[name].has_digits]
     named = named or [name for name in spare if _is_charged(spare[name])]
-    paid = [name for name in named if names.price_rank(name) == names.PriceRank.PAID]
-    promotions = [name for name in paid if names.words(name) & names.PROMOTION][:1]
+    promotions = list(filter(is_sale_price, named))[:1]
     usual = [name for name in named if name not in promotions]
     if promotions:
         usual = [name for name in usual if names.price_rank(name) > names.PriceRank.OTHER]

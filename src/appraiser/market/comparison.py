@@ -1,6 +1,7 @@
 """For each of my listings: whether the market has it, at what price, and my gap to that price."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import polars as pl
 
@@ -8,6 +9,7 @@ from appraiser.curate.target import decimals_of
 from appraiser.market.alignment import Shop
 from appraiser.market.estimates import estimate_prices
 from appraiser.market.matching import SAME, match
+from appraiser.market.products import products_of
 from appraiser.runtime.threads import Executor
 from appraiser.tables import append_columns
 
@@ -32,6 +34,11 @@ class Comparison:
     @property
     def table(self) -> pl.DataFrame:
         return append_columns(self.mine.table, self.added)
+
+    @cached_property
+    def products(self) -> pl.Series:
+        """For each of my rows, a number that variants share."""
+        return products_of(self.mine)
 
 
 def match_shops(

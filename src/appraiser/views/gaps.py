@@ -5,7 +5,6 @@ from typing import Any, Self
 
 import polars as pl
 
-from appraiser.curate.duplicates import find_groups
 from appraiser.market.comparison import Comparison, full_title
 from appraiser.market.matching import DOUBTFUL
 
@@ -24,7 +23,7 @@ class Gaps:
     @classmethod
     def of(cls, comparison: Comparison, match: str) -> Self:
         rows = _listings(comparison).hstack(comparison.added)
-        rows = _with_variants_joined(rows.filter(pl.col("match") == match, pl.col("gap").is_finite()))
+        rows = rows.filter(pl.col("match") == match, pl.col("gap").is_finite())
         return cls(rows.with_columns(is_doubtful=(pl.col("match_probability") < DOUBTFUL[1]) & (match == "same")))
 
     def __len__(self) -> int:
@@ -76,9 +75,7 @@ def doubtful(comparison: Comparison) -> pl.DataFrame:
     pairs = best.filter(pl.col("probability").is_between(*DOUBTFUL), pl.col("mark").is_null())
     offers = comparison.market.listings[pairs["market"]].select("id", "has_id", "source", "price", name=full_title())
     sides = _listings(comparison)[pairs["mine"]], offers.select(pl.all().name.prefix("offer_"))
-    return _one_a_product(
-        _with_variants_joined(pl.concat([pairs, *sides], how="horizontal")), (pl.col("probability") - 0.5).abs()
-    )
+    return _one_a_product(pl.concat([pairs, *sides], how="horizontal"), (pl.col("probability") - 0.5).abs())
 
 
 def format_gap(gap: float) -> str:
@@ -90,18 +87,10 @@ def format_gap(gap: float) -> str:
 
 
 def _listings(comparison: Comparison) -> pl.DataFrame:
-    columns = "product", "title", "brand", "category", "price"
-    place = pl.lit(comparison.places, pl.String)
-    return comparison.mine.listings.select(*columns, id=pl.when("has_id").then("id"), name=full_title(), place=place)
-
-
-def _with_variants_joined(rows: pl.DataFrame) -> pl.DataFrame:
-    """A shop without a product column tells its variants apart in their titles, so `product` is widened to those."""
-    if rows.is_empty():
-        return rows
-    titles = rows.select(title=pl.concat_str("brand", "title", separator=" ", ignore_nulls=True))
-    groups = find_groups({"title": "text"}, titles, rows["product"].cast(pl.String))
-    return rows.with_columns(product=pl.Series(groups, dtype=pl.Int64))
+    rows = comparison.mine.listings.select(
+        "title", "brand", "category", "price", id=pl.when("has_id").then("id"), name=full_title()
+    )
+    return rows.with_columns(product=comparison.products, place=pl.lit(comparison.places, pl.String))
 
 
 def _one_a_product(rows: pl.DataFrame, order: pl.Expr) -> pl.DataFrame:

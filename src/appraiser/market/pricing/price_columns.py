@@ -95,13 +95,13 @@ def _holds_amounts(column: pl.Series) -> bool:
 
 
 def _regular_and_sale(target: str, prices: list[str]) -> tuple[str, str | None]:
-    if _is_sale(target):
+    if is_sale_price(target):
         regular = min(filter(_is_regular, prices), key=lambda name: len(names.words(name)), default=None)
         return (regular, target) if regular else (target, None)
-    return target, next(filter(_is_sale, prices), None)
+    return target, next(filter(is_sale_price, prices), None)
 
 
-def _is_sale(name: str) -> bool:
+def is_sale_price(name: str) -> bool:
     return names.price_rank(name) == PriceRank.PAID and bool(names.words(name) & names.PROMOTION)
 
 
