@@ -134,11 +134,11 @@ def _work(request: Request, model: Model) -> tuple[Iterator[Piece], Shared]:
     """The pieces, and what they share. All get the same columns out of their titles: those that the first gives."""
     pieces: Iterator[Piece] = iter([list(request.texts)]) if request.texts else _shards(request, model)
     first = next(pieces)
-    probe = request.read(model, first if isinstance(first, Shard) else first[:_PROBE_ROWS])
+    probe = request.read(model, first.head(_PROBE_ROWS) if isinstance(first, pl.DataFrame) else first)
     model.note_undated(probe)
-    has_bare_titles = not isinstance(first, pl.DataFrame) or probe.understood
-    filled = request.read(model, first).understood_columns if has_bare_titles else set()
-    return chain([first], pieces), (model, request, filled)
+    if probe.understood and isinstance(first, pl.DataFrame) and len(first) > _PROBE_ROWS:
+        probe = request.read(model, first)
+    return chain([first], pieces), (model, request, probe.understood_columns)
 
 
 def _shards(request: Request, model: Model) -> Iterator[Shard | pl.DataFrame]:
