@@ -33,7 +33,11 @@ def test_a_price_report_has_the_verdict_and_every_section(page, fitted, folder, 
     typical = np.median([np.median(misses[board.groups == product]) for product in set(board.groups)])
     assert page.inner_text("h1") == f"A typical estimate is within {typical:.0%} of the real price."
     assert "more than noise" in page.inner_text(".lead")
-    assert page.locator("#ladder td.name").all_inner_texts() == [entry.name for entry in board.entries]
+    assert page.locator("#ladder td.name").evaluate_all("cells => cells.map(cell => cell.title)") == [
+        entry.name for entry in board.entries
+    ]
+    assert "a formula on words" in page.locator("#ladder td.name").all_inner_texts()
+    assert "tfidf_ridge" not in page.inner_text("body")
     assert page.locator("#scatter .scatterlayer .trace").first.locator(".point").count() == len(board.truth)
     assert sum(map(int, page.locator("#bands td:nth-child(2)").all_inner_texts())) == len(board.truth)
     assert "<i>Home</i>" in page.inner_text("#categories")
@@ -46,6 +50,7 @@ def test_a_hover_shows_the_title_as_text_for_the_chosen_model(page, fitted, fold
     page.goto((folder / "report.html").as_uri())
     page.click("#scatter .updatemenu-header")
     page.locator("#scatter .updatemenu-dropdown-button", has_text="median").click()
+    page.locator("#scatter .updatemenu-dropdown-button").first.wait_for(state="detached")  # it fades over the dots
     page.locator("#scatter .point").first.hover(force=True)
     hover = page.locator("#scatter .hovertext").text_content()
     assert "</script><script>" in hover

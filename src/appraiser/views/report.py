@@ -10,7 +10,7 @@ import plotly.graph_objects as go
 import polars as pl
 
 from appraiser.evaluation.leaderboard import ENGINE
-from appraiser.views import breakdown, charts
+from appraiser.views import baselines, breakdown, charts
 from appraiser.views.amounts import Amounts
 from appraiser.views.confusion import confusion_chart, weakest_labels
 from appraiser.views.findings import Findings
@@ -52,12 +52,13 @@ def _summary(findings: Findings) -> dict[str, Any]:
         "verdict": verdict(findings),
         "engine": ENGINE,
         "gain": gain_with_reach,
+        "in_words": baselines.in_words,
     }
 
 
 def _number_sections(findings: Findings, rows: pl.DataFrame) -> dict[str, Any]:
     board = findings.leaderboard
-    guesses = {entry.name: entry.guesses for entry in [board[ENGINE], *board.scored]}
+    guesses = {baselines.in_words(entry.name): entry.guesses for entry in [board[ENGINE], *board.scored]}
     category = breakdown.category_column(findings)
     return {
         "scatter": charts.guess_against_truth(

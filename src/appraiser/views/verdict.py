@@ -7,6 +7,7 @@ from appraiser.evaluation.noise import FEWEST_FOR_A_VERDICT
 from appraiser.evaluation.products import LEVEL, ProductScores
 from appraiser.model.correction import NO_HELP
 from appraiser.tables.formatting import format_share
+from appraiser.views import baselines
 from appraiser.views.amounts import Amounts
 from appraiser.views.drift import bias_and_coverage, moved_market, rows_left_out
 from appraiser.views.findings import Findings
@@ -67,7 +68,7 @@ def _bad_news(findings: Findings) -> list[str]:
         is_ahead = engine.scores.get("gain", 0) >= 0.005
         news.append(f"The model does not beat {_constant(board)}{' by more than noise' * is_ahead}.")
     elif board.verdict(best.name, ENGINE) == "better":
-        news.append(f"A baseline, {shown(best.name)}, beats the model.")
+        news.append(f"A baseline, {shown(baselines.in_words(best.name))}, beats the model.")
     if scores.misses_level:
         news.append(f"The {LEVEL:.0%} ranges are {_range_fault(scores)}.")
     return news
@@ -176,7 +177,7 @@ def _noise(findings: Findings) -> str:
     rival = next(entry for entry in board.scored if entry.name != ENGINE)
     if rival is board.constant:
         return "That lead is more than noise."
-    name = shown(rival.name)
+    name = shown(baselines.in_words(rival.name))
     return {
         "better": f"That lead is more than noise, and so is its lead over the best baseline, {name}.",
         "tied": f"That lead is more than noise. The best baseline, {name}, is tied with the model.",

@@ -1,6 +1,5 @@
 """The jobs' results as the screens show them: plain values, and tables under headings that a shop owner knows."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import asdict, replace
 from typing import Any
@@ -24,17 +23,6 @@ from appraiser.views.verdict import verdict
 
 #: The column of a table that has its rows' numbers in the user's file.
 ROW_NUMBER = "__row__"
-_BASELINES = {
-    "tfidf_ridge": "a simple formula on the words",
-    "tfidf_linear": "a simple formula on the words",
-    "features_linear": "a simple formula on a few figures",
-    "last_sales": "repeating each product's last value",
-    "mean": "always guessing the average",
-    "median": "always guessing the median",
-    "majority": "always guessing the commonest label",
-    "random": "a random guess",
-}
-_NAMED_BASELINE = re.compile(rf"(baseline, |noise, but )({'|'.join(_BASELINES)})\b")
 
 
 def numbered(rows: pl.DataFrame, files: Sequence[str]) -> pl.DataFrame:
@@ -73,12 +61,7 @@ def with_reasons(rows: pl.DataFrame, reasons: pl.Series) -> pl.DataFrame:
 
 def of_fit(findings: Findings) -> dict[str, Any]:
     found = verdict(findings)
-    headline, explanation = map(_with_plain_baselines, (found.headline, found.explanation))
-    return asdict(found) | {"headline": headline, "explanation": explanation, "details": list(found.details.values())}
-
-
-def _with_plain_baselines(sentence: str) -> str:
-    return _NAMED_BASELINE.sub(lambda named: named[1] + _BASELINES[named[2]], sentence)
+    return asdict(found) | {"details": list(found.details.values())}
 
 
 def answers_first(rows: pl.DataFrame, plan: Plan) -> pl.DataFrame:
