@@ -5,7 +5,9 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from polars.testing import assert_frame_equal
 
+from appraiser.market import matching
 from appraiser.market.distinct import IDENTITY
 from appraiser.market.matching import SAME, match, match_each
 from appraiser.market.pairs import Market
@@ -199,6 +201,16 @@ def test_a_row_matched_alone_does_not_depend_on_the_others():
     together = match_each(shop("Sony W120 camera", "Sony DSC-W120 camera"), market)
     assert len(alone := match_each(shop("Sony W120 camera"), market))
     assert together.filter(mine=0).equals(alone)
+
+
+def test_the_pairs_do_not_depend_on_how_my_rows_are_cut_into_shards(monkeypatch):
+    names = [f"{brand} {name}" for name, brand in product(OTHERS, BRANDS)]
+    mine = shop(*names, {"title": "Tissues", "barcode": "036000291452"})
+    market = shop(*names[::3], {"title": "Kleenex box", "barcode": "036000291452"})
+    marks = pl.DataFrame({"mine": 70, "market": 2, "mark": True})
+    whole = match(mine, market, marks)
+    monkeypatch.setattr(matching, "_SHARD_ROWS", 7)
+    assert_frame_equal(match(mine, market, marks), whole, check_row_order=False)
 
 
 texts = st.none() | st.text("ab 019.,-/x'\"é²٣gk", max_size=20)
