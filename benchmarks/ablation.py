@@ -20,6 +20,7 @@ from appraiser.engine.features.tokens import BYTES, PREFIX
 from appraiser.engine.learners import LEARNERS, KernelRidge, network
 from appraiser.engine.learners.neighbours import by_block
 from appraiser.engine.stack import consensus, fitting, regression, training_rows
+from appraiser.engine.stack.boosting import Boosting
 from appraiser.engine.stack.trees import Trees
 
 SETTINGS = {"n_jobs": 1}
@@ -30,7 +31,7 @@ def without_tokens(kind):
     return patch.object(blocks, "_own_blocks", lambda *given: [b for b in choose(*given) if b.kind != kind])
 
 
-def no_trees(inputs, targets, start, *_):
+def no_trees(boosting, targets, start, *_):
     return Trees.none(), np.zeros(start.shape)
 
 
@@ -38,7 +39,7 @@ def variants():
     return {
         "Another seed": patch.dict(SETTINGS, random_state=1),
         "No networks": patch.object(network, "_schedule", lambda data: (0, 0.0)),
-        "No trees, and so no neighbours": patch.object(regression, "cross_fit", no_trees),
+        "No trees, and so no neighbours": patch.object(Boosting, "cross_fit", no_trees),
         "No neighbours by block": patch.object(by_block, "_POSTINGS_PER_BLOCK", 0),
         "No slopes of trends by row": patch.object(regression, "_SLOPE_WEIGHT", 0),
         "No trends": patch.object(training_rows, "FEWEST_FOR_A_TREND", np.inf),

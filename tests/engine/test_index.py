@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.index import Index, Terms
 from appraiser.engine.features.regions import fit_regions, region_count, sketch
+from appraiser.engine.features.similarities import HybridIndex, lower_gram
 from appraiser.engine.learners.neighbours.search import HeldOut, find_neighbours
 
 
@@ -42,7 +43,7 @@ def test_the_index_is_the_transpose(unit_rows, sparse):
 def test_the_gram_of_any_run_of_rows(first, size, unit_rows, sparse):
     matrix, gram = unit_rows(90, 60), np.zeros((size, size), np.float32)
     terms, run = Terms.of(sparse(matrix)), matrix[first : first + size]
-    lower_gram(Index.of(terms, 60), terms, first, gram)
+    lower_gram(HybridIndex.of(Index.of(terms, 60), terms.height), terms, first, gram)
     np.testing.assert_allclose(gram, np.tril(run @ run.T), atol=1e-6)
 
 

@@ -9,6 +9,7 @@ from sklearn.kernel_ridge import KernelRidge
 from appraiser.engine.features.covariance import MEAN_VARIANCE, Hyperparameters
 from appraiser.engine.features.index import Index, Terms
 from appraiser.engine.features.regions import Regions
+from appraiser.engine.features.similarities import HybridIndex
 from appraiser.engine.features.weighting import Sample, Weights, fit_weights, likelihood_gradient
 from appraiser.engine.learners import kernel
 from appraiser.engine.native import lapack
@@ -34,7 +35,7 @@ class Problem:
         random = np.random.default_rng(0)
         self.positions, self.targets = (random.normal(size=shape).astype(np.float32) for shape in ((3, 100), (90, 2)))
         self.terms, self.new_terms = Terms.of(sparse(matrix[:90])), Terms.of(sparse(matrix[90:]))
-        self.index = Index.of(self.terms, matrix.shape[1])
+        self.index = HybridIndex.of(Index.of(self.terms, matrix.shape[1]), 90)
         self.gram = np.tril(matrix @ matrix.T).astype(np.float32)
         self.kernel = plain_kernel(matrix @ matrix.T, self.positions, HYPERPARAMETERS)
 

@@ -99,42 +99,6 @@ def _transpose(terms: Terms, index: Index) -> None:
             postings[starts[entry >> 8]] = row << 8 | entry & 255
 
 
-@step
-def _first_from(postings: np.ndarray, low: int, high: int, row: int) -> int:
-    """The position of the first posting at or after a row."""
-    count = high - low
-    while count > 1:
-        half = count // 2
-        low += half * (postings[low + half - 1] >> 8 < row)
-        count -= half
-    return low + (count == 1 and postings[low] >> 8 < row)
-
-
-@step
-def similarities(index: Index, terms: Terms, row: int, first: int, found: np.ndarray) -> None:
-    """Fill `found` with a row's dot product with each training row from `first` on."""
-    starts, postings = index
-    sums = found.view(np.int32)
-    sums[:] = 0
-    for term in terms.entries[terms.starts[row] : terms.starts[row + 1]]:
-        end, value = np.uint64(starts[(term >> 8) + 1]), np.int32(term & 255)
-        start = np.uint64(_first_from(postings, starts[term >> 8], starts[(term >> 8) + 1], first))
-        for position in range(start, end):
-            other = np.uint64((postings[position] >> 8) - first)
-            if other >= np.uint64(len(sums)):
-                break
-            sums[other] += value * (postings[position] & 255)
-    for place in range(len(found)):
-        found[place] = sums[place] * UNIT
-
-
-@compiled
-def lower_gram(index: Index, terms: Terms, first: int, gram: np.ndarray) -> None:
-    """Fill the lower triangle with the dot products among consecutive training rows."""
-    for row in range(len(gram)):
-        similarities(index, terms, first + row, first, gram[row, : row + 1])
-
-
 @compiled
 def dot_products(index: Index, known: Terms, terms: Terms, others: np.ndarray) -> np.ndarray:
     """Of each row with its own few of the known rows, as [row, other]."""

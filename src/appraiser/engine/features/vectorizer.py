@@ -11,10 +11,11 @@ from appraiser.engine.features.blocks import choose_blocks
 from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.covariance import Hyperparameters
 from appraiser.engine.features.fences import Fences
-from appraiser.engine.features.index import Index, Terms, lower_gram
+from appraiser.engine.features.index import Index, Terms
 from appraiser.engine.features.lexicon import Lexicon
 from appraiser.engine.features.quantities import Quantities, fit_quantities
 from appraiser.engine.features.scores import Scores
+from appraiser.engine.features.similarities import HybridIndex, gram_of
 from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
 from appraiser.engine.features.weighting import Sample, Weights, fit_weights
@@ -145,6 +146,10 @@ class Corpus:
     def index(self) -> Index:
         return Index.of(self.terms, self.vectorizer.feature_count)
 
+    @cached_property
+    def hybrid_index(self) -> HybridIndex:
+        return HybridIndex.of(self.index, self.terms.height)
+
 
 def _normal_scores(ranks: np.ndarray) -> np.ndarray:
     """Ranks spread out about as a normal distribution's are; 0 where missing."""
@@ -209,8 +214,6 @@ def _quantity_share(weights: Weights) -> float:
 
 
 def _block_grams(vocabulary: Vocabulary, cells: Cells) -> np.ndarray:
-    grams = np.zeros((len(vocabulary.blocks), cells.height, cells.height), np.float32)
-    for gram, only_this_block in zip(grams, np.eye(len(grams), dtype=np.float32), strict=True):
-        terms = Terms.of(text_rows(vocabulary, cells, only_this_block))
-        lower_gram(Index.of(terms, len(vocabulary.frequencies)), terms, 0, gram)
-    return grams
+    one_at_a_time = np.eye(len(vocabulary.blocks), dtype=np.float32)
+    terms = (Terms.of(text_rows(vocabulary, cells, scales)) for scales in one_at_a_time)
+    return np.stack([gram_of(own, len(vocabulary.frequencies)) for own in terms])

@@ -11,8 +11,9 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.features.covariance import Hyperparameters, closeness, covariance_of, gram_to_covariance
-from appraiser.engine.features.index import Index, Terms, lower_gram, similarities
+from appraiser.engine.features.index import Terms
 from appraiser.engine.features.regions import Regions, sketch
+from appraiser.engine.features.similarities import HybridIndex, lower_gram, similarities
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import Batch, OutOfFold, Output, TrainingSet
 from appraiser.engine.native import lapack
@@ -63,7 +64,7 @@ class KernelRidge:
     @staticmethod
     def fit_fold(data: TrainingSet, fold: slice) -> Solution:
         gram = np.zeros((fold.stop - fold.start,) * 2, np.float32)
-        lower_gram(data.corpus.index, data.corpus.terms, fold.start, gram)
+        lower_gram(data.corpus.hybrid_index, data.corpus.terms, fold.start, gram)
         return Kernel.of(data, fold).solve(gram, data.outputs[fold], data.groups[fold], data.weights[fold])
 
     @classmethod
@@ -79,9 +80,9 @@ class KernelRidge:
             return Output({})
         terms, positions = batch.encoded.terms, batch.corpus.vectorizer.positions(batch.encoded)
         regions = self.regions.locate(sketch(terms, positions))
-        return Output({"kernel": self.values(batch.corpus.index, terms, positions, regions)})
+        return Output({"kernel": self.values(batch.corpus.hybrid_index, terms, positions, regions)})
 
-    def values(self, index: Index, terms: Terms, positions: np.ndarray, regions: np.ndarray) -> np.ndarray:
+    def values(self, index: HybridIndex, terms: Terms, positions: np.ndarray, regions: np.ndarray) -> np.ndarray:
         """Each row's prediction from the training rows of its region, as [row, output]."""
         values = np.zeros((len(regions), len(self.coefficients)), np.float32)
         order = np.argsort(regions, kind="stable")  # rows of one region read the same postings
@@ -99,7 +100,7 @@ def _shared_groups(groups: np.ndarray) -> list[np.ndarray]:
 def _predict(
     kernel: Kernel,
     all_coefficients: np.ndarray,
-    index: Index,
+    index: HybridIndex,
     terms: Terms,
     positions: np.ndarray,
     order: np.ndarray,

@@ -7,10 +7,11 @@ import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
+from appraiser.engine.stack.boosting import Boosting
 from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker, input_matrix, select, tree_settings
-from appraiser.engine.stack.trees import Trees, cross_fit
+from appraiser.engine.stack.trees import Trees
 
 _MOST_BOOSTED_CLASSES = 8
 _ROUNDS = 60
@@ -29,8 +30,8 @@ class ClassificationStacker(Stacker):
         inputs, correction = _inputs(base, logits, missing_ranks), Trees.none()
         if len(biases) <= _MOST_BOOSTED_CLASSES:
             settings = tree_settings(len(labels)) | _TREES | {"num_class": len(biases)}
-            matrix = input_matrix(inputs, list(inputs))
-            trees, out_of_fold = cross_fit(matrix, labels, logits, rows, _ROUNDS, settings, jobs)
+            boosting = Boosting.of(input_matrix(inputs, list(inputs)), rows, jobs)
+            trees, out_of_fold = boosting.cross_fit(labels, logits, _ROUNDS, settings)
             correction = trees if _log_loss(logits + out_of_fold, rows) < _log_loss(logits, rows) else correction
         return cls(
             weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded, rows.products), biases

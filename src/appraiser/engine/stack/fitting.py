@@ -93,7 +93,7 @@ def _check(table: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
 
 def _fit_learners(data: TrainingSet, pool: Executor) -> tuple[list[Learner], list[OutOfFold]]:
     """All learners' folds share one queue. Those with the fewest, and so the longest, go first."""
-    data.corpus.index  # noqa: B018  # built once, before it is shared
+    data.corpus.hybrid_index  # noqa: B018  # built once, before it is shared
     folds = {kind: own for kind in LEARNERS if (own := kind.folds(data))}
     queue = [(kind, fold) for kind in sorted(folds, key=lambda kind: len(folds[kind])) for fold in folds[kind]]
     fits = collected(pool.map(_fit_fold, queue, data), "Training the learners", len(queue))

@@ -10,8 +10,9 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
-from appraiser.engine.stack.folds import HeldOutRows, once_each
-from appraiser.engine.stack.trees import Trees, cross_fit
+from appraiser.engine.stack.boosting import Boosting
+from appraiser.engine.stack.folds import once_each
+from appraiser.engine.stack.trees import Trees
 from appraiser.runtime.errors import AppraiserError
 
 #: With fewer products a range is valid on average, but any one model's is mostly luck.
@@ -61,26 +62,18 @@ class Intervals:
     unfamiliar_deviation: Annotated[float, Key("unfamiliar_deviation")] = _UNFAMILIAR_DEVIATION
 
     @classmethod
-    def fit(
-        cls, inputs: np.ndarray, errors: np.ndarray, is_variant: np.ndarray, rows: HeldOutRows, jobs: int | None
-    ) -> Self:
-        chosen = slice(None, None, 1 + len(errors) // _MOST_ROWS)
-        product_count, (inputs, errors, is_variant) = (
-            len(np.unique(rows.products)),
-            (inputs[chosen], errors[chosen], is_variant[chosen]),
-        )
-        rows = rows.take(chosen)
+    def fit(cls, boosting: Boosting, errors: np.ndarray, is_variant: np.ndarray) -> Self:
+        product_count, chosen = len(np.unique(boosting.rows.products)), slice(None, None, 1 + len(errors) // _MOST_ROWS)
+        boosting, errors, is_variant = boosting.take(chosen), errors[chosen], is_variant[chosen]
+        rows = boosting.rows
         # The scores carry each kind's own scale, so the trees learn only how errors vary within a kind.
         sizes = np.abs(errors) + 1e-6
         sizes /= (np.bincount(is_variant, sizes) / np.bincount(is_variant).clip(1))[is_variant.astype(int)]
         softened = sizes + 0.05  # an exact hit must not make a range vanish
         log_error = float(np.log(softened.mean()))
-        spread, out_of_fold = cross_fit(
-            inputs, softened, np.full((len(errors), 1), log_error), rows, 30, _SETTINGS, jobs
-        )
-        if (
-            np.mean(softened / np.exp(log_error + out_of_fold[:, 0]) + out_of_fold[:, 0]) >= 1
-        ):  # no better than a constant
+        spread, out_of_fold = boosting.cross_fit(softened, np.full((len(errors), 1), log_error), 30, _SETTINGS)
+        gamma_loss = np.mean(softened / np.exp(log_error + out_of_fold[:, 0]) + out_of_fold[:, 0])
+        if gamma_loss >= 1:  # no better than a constant
             spread, out_of_fold = Trees.none(), 0 * out_of_fold
         scores = errors / np.exp(log_error + out_of_fold[:, 0])
 

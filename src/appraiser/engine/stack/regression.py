@@ -8,12 +8,12 @@ import numpy as np
 from appraiser.engine.keys import Key
 from appraiser.engine.learners.protocol import NamedColumns
 from appraiser.engine.stack.blend import blend_terms, fit_blend
+from appraiser.engine.stack.boosting import Boosting
 from appraiser.engine.stack.consensus import Consensus
 from appraiser.engine.stack.folds import HeldOutRows
 from appraiser.engine.stack.intervals import Intervals
 from appraiser.engine.stack.novelty import Novelty
 from appraiser.engine.stack.stacker import BaseOutputs, Prediction, Stacker, input_matrix, select, tree_settings
-from appraiser.engine.stack.trees import cross_fit
 from appraiser.engine.stack.trends import Trends
 from appraiser.engine.stack.variants import VariantRule
 
@@ -48,11 +48,12 @@ class RegressionStacker(Stacker):
             trends = trends.refitted(base.encoded, _steepness(base), rows.targets - blend, rows.weights)
             directions[trends.quantities], missing_ranks[trends.quantities] = trends.directions, 0.5
         inputs = _inputs(base, blend, missing_ranks)
-        matrix, settings = input_matrix(inputs, list(inputs)), _settings(len(blend), has_long_tail)
+        boosting = Boosting.of(input_matrix(inputs, list(inputs)), rows, jobs)
+        settings = _settings(len(blend), has_long_tail)
         settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
         consensus = Consensus.fit(inputs, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
         uncorrected, start = _with_trends(blend + consensus.shifts(inputs), trends, base)
-        trees, boosted = cross_fit(matrix, rows.targets, start[:, None], rows, _ROUNDS, settings, jobs)
+        trees, boosted = boosting.cross_fit(rows.targets, start[:, None], _ROUNDS, settings)
         corrected = start + boosted[:, 0] if len(trees.roots) else uncorrected
         # Half way, since these corrections come from half of the rows, and are noisier than all the trees' will be.
         gains = np.abs(rows.targets - uncorrected) - np.abs(rows.targets - (uncorrected + corrected) / 2)
@@ -64,7 +65,7 @@ class RegressionStacker(Stacker):
             missing_ranks=missing_ranks,
             correction=trees,
             novelty=Novelty.fit(inputs, base.encoded, rows.products),
-            intervals=Intervals.fit(matrix, errors, is_variant, rows, jobs),
+            intervals=Intervals.fit(boosting, errors, is_variant),
             variant_rule=rule,
             trends=trends,
             consensus=consensus,

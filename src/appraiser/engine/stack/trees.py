@@ -1,16 +1,15 @@
-"""Small boosted models. LightGBM grows the trees; they are kept as plain arrays, which predict one row quickly."""
+"""Boosted trees as plain arrays, which predict one row quickly and without LightGBM."""
 
-from typing import Annotated, Any, NamedTuple
+import re
+from collections.abc import Sequence
+from typing import Annotated, NamedTuple
 
 import numpy as np
 
 from appraiser.engine.keys import Key
 from appraiser.engine.native.compiling import compiled
-from appraiser.engine.stack.folds import HeldOutRows
-from appraiser.runtime.threads import map_threads
+from appraiser.engine.native.sparse import run_starts
 
-#: One model learns from all rows, and beside it, in the same time, one from each half. This is what each counts for.
-_SHARES = 0.5, 0.25, 0.25
 #: Rows that walk a tree together; their independent steps overlap in the processor.
 _ROWS_AT_ONCE = 16
 
@@ -28,7 +27,41 @@ class Trees(NamedTuple):
 
     @classmethod
     def none(cls) -> "Trees":
-        return _flattened([])
+        return cls.of_lightgbm("", 1)
+
+    @classmethod
+    def of_lightgbm(cls, model: str, output_count: int) -> "Trees":
+        """From a model as text. The nodes are every tree's splits, and then every tree's leaves."""
+
+        def field(name: str, kind: type) -> np.ndarray:
+            return np.array(" ".join(re.findall(f"\n{name}=(.*)", model)).split(), kind)
+
+        leaf_counts = field("num_leaves", np.int64)
+        split_starts = run_starts(leaf_counts - 1)
+        leaf_starts = split_starts[-1] + run_starts(leaf_counts)
+        leaves, owners = np.arange(*leaf_starts[[0, -1]]), np.repeat(np.arange(len(leaf_counts)), leaf_counts - 1)
+        # LightGBM numbers both within their tree, and writes a leaf's number inverted.
+        local = np.stack([field("left_child", np.int64), field("right_child", np.int64)])
+        children = np.where(local >= 0, split_starts[owners] + local, leaf_starts[owners] + ~local)
+        roots = np.where(leaf_counts > 1, split_starts[:-1], leaf_starts[:-1])
+        return cls(
+            roots.astype(np.uint32),
+            _heights(children, len(leaves))[roots],
+            np.arange(len(roots), dtype=np.uint32) % output_count,
+            np.pad(field("split_feature", np.uint32), (0, len(leaves))),
+            np.pad(_rounded_down(field("threshold", np.float64)), (0, len(leaves))),
+            np.hstack([children, [leaves, leaves]]).T.astype(np.uint32, order="C"),
+            np.pad(field("leaf_value", np.float32), (len(owners), 0)),
+        )
+
+    @classmethod
+    def weighted_sum(cls, parts: Sequence["Trees"], weights: Sequence[float]) -> "Trees":
+        firsts = run_starts(np.array([len(part.values) for part in parts]))[:-1].tolist()
+        moved = [
+            part._replace(roots=part.roots + first, children=part.children + first, values=part.values * weight)
+            for part, first, weight in zip(parts, firsts, weights, strict=True)
+        ]
+        return cls(*map(np.concatenate, zip(*moved, strict=True)))
 
     def predict(self, inputs: np.ndarray, output_count: int = 1) -> np.ndarray:
         sums = np.zeros((len(inputs), output_count))
@@ -36,76 +69,13 @@ class Trees(NamedTuple):
         return sums
 
 
-class _Grown(NamedTuple):
-    #: As LightGBM describes it.
-    root: dict[str, Any]
-    output: int
-    share: float
-
-
-def cross_fit(
-    inputs: np.ndarray,
-    targets: np.ndarray,
-    start: np.ndarray,
-    rows: HeldOutRows,
-    rounds: int,
-    settings: dict[str, Any],
-    jobs: int | None,
-) -> tuple[Trees, np.ndarray]:
-    """Trees boosted from `start`, and each row's correction from those of them that never saw its group."""
-    import lightgbm
-
-    settings = settings | {
-        "min_data_in_leaf": round(settings["min_data_in_leaf"] * rows.redundancy),
-        "verbose": -1,
-        "num_threads": 1,
-        "deterministic": True,
-        "force_col_wise": True,
-        "max_bin": 63,
-        "bin_construct_sample_cnt": 1500,
-    }
-    is_odd, out_of_fold = rows.groups % 2 == 1, np.zeros(start.shape)
-    # A half that cannot split would say nothing of the errors that the whole model's splits make.
-    if min(is_odd.sum(), (~is_odd).sum()) <= 3 * settings["min_data_in_leaf"]:
-        return Trees.none(), out_of_fold
-
-    def fit(model: int) -> list[_Grown]:
-        seen = (np.ones_like(is_odd), is_odd, ~is_odd)[model]
-        data = lightgbm.Dataset(
-            inputs[seen], targets[seen], weight=rows.weights[seen], init_score=start[seen].squeeze()
-        )
-        trees = lightgbm.train(settings | {"seed": model}, data, rounds).dump_model()["tree_info"]
-        grown = [_Grown(t["tree_structure"], turn % start.shape[1], _SHARES[model]) for turn, t in enumerate(trees)]
-        if not seen.all():
-            out_of_fold[~seen] = _flattened(grown).predict(inputs[~seen], start.shape[1]) / _SHARES[model]
-        return grown
-
-    return _flattened([tree for model in map_threads(fit, range(len(_SHARES)), jobs) for tree in model]), out_of_fold
-
-
-def _flattened(trees: list[_Grown]) -> Trees:
-    nodes: list[tuple[int, float, int, int, float]] = []
-
-    def add(node: dict[str, Any], share: float) -> tuple[int, int]:
-        """Returns the node's number and depth."""
-        if "leaf_value" in node:
-            nodes.append((0, 0, len(nodes), len(nodes), node["leaf_value"] * share))
-            return len(nodes) - 1, 0
-        (left, left_depth), (right, right_depth) = add(node["left_child"], share), add(node["right_child"], share)
-        nodes.append((node["split_feature"], node["threshold"], left, right, 0))
-        return len(nodes) - 1, 1 + max(left_depth, right_depth)
-
-    roots, depths = np.array([add(tree.root, tree.share) for tree in trees], np.uint32).reshape(-1, 2).T
-    table = np.array(nodes, np.float64).reshape(-1, 5)
-    return Trees(
-        roots.copy(),
-        depths.astype(np.uint8),
-        np.array([tree.output for tree in trees], np.uint32),
-        table[:, 0].astype(np.uint32),
-        _rounded_down(table[:, 1]),
-        table[:, 2:4].astype(np.uint32),
-        table[:, 4].astype(np.float32),
-    )
+def _heights(children: np.ndarray, leaf_count: int) -> np.ndarray:
+    """The steps from each node to its furthest leaf, given the splits' children as [side, split]."""
+    heights = np.zeros(children.shape[1] + leaf_count, np.uint8)
+    of_splits = heights[: children.shape[1]]
+    while ((taller := 1 + heights[children].max(axis=0)) > of_splits).any():
+        of_splits[:] = taller
+    return heights
 
 
 def _rounded_down(thresholds: np.ndarray) -> np.ndarray:

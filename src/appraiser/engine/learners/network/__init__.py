@@ -7,7 +7,7 @@ from typing import Annotated, ClassVar, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
-from appraiser.engine.learners.network.ensemble import FEATURE_BYTES, Ensemble
+from appraiser.engine.learners.network.ensemble import Ensemble
 from appraiser.engine.learners.network.training import Network, Targets
 from appraiser.engine.learners.protocol import (
     LARGE_TABLE,
@@ -24,9 +24,9 @@ from appraiser.engine.learners.protocol import (
 _PARTIAL_NETWORKS = 2
 #: As `Targets.strongest_pull`.
 _PULL, _LONG_TAIL_PULL = 1.0, 2.5
-_FEWEST_FEATURES = 30_000
-#: What the model file may weigh up to a large table, and about what a row's title, targets and quantities weigh in it.
-_FILE_BYTES, _ROW_BYTES = 47e6, 200
+#: The networks are most of the model file, so they read only the commonest features: this many up to this many rows,
+#: and beyond as vocabularies grow, by Heaps' law. The kernel and the neighbours read the rare ones too.
+_FEATURES, _ROWS_FOR_MORE, _HEAPS_EXPONENT = 34_000, 6000, 0.6
 
 
 class _Fold(NamedTuple):
@@ -66,7 +66,7 @@ class Networks:
         seen_rows, seen_copies = np.split(seen, [seen.searchsorted(height)])
         unseen_rows, unseen_copies = np.split(unseen, [unseen.searchsorted(height)])
         output_count = data.output_count + data.trends.shape[1]
-        network = Network.new(fold % 2 == 1, _affordable_features(data), output_count, random)
+        network = Network.new(fold % 2 == 1, _feature_count(data), output_count, random)
         losses = network.train(rows, targets, seen_rows, unseen_rows, epochs, dropout, random)
         complete = partial = network.packed()
         parts = np.zeros((height, 1), np.float32)
@@ -131,13 +131,6 @@ def _schedule(data: TrainingSet) -> tuple[int, float]:
     return epochs * 2 // 3 if data.height > LARGE_TABLE else max(epochs, min(40, 12_000 // data.height)), dropout
 
 
-def _affordable_features(data: TrainingSet) -> int:
-    """How many features the networks can have in the room that the rest leaves in the model file."""
-    vectorizer, classes = data.corpus.vectorizer, data.output_count
-    # Each token also has a term, and each term a frequency. A few classes have a linear weight for each feature.
-    taken = 3 * vectorizer.vocabulary.keys.nbytes + data.corpus.terms.entries.nbytes + data.outputs.nbytes
-    taken += data.height * _ROW_BYTES + 4 * vectorizer.feature_count * classes * (1 < classes <= 8)
-    room = _FILE_BYTES * max(data.height / LARGE_TABLE, 1) ** 0.62 - taken
-    networks = data.fold_count + _PARTIAL_NETWORKS * (data.encoded.rows.height > data.height)
-    fewest = _FEWEST_FEATURES * max(1, data.height // LARGE_TABLE)
-    return min(vectorizer.feature_count, max(int(room / (FEATURE_BYTES * networks)), fewest))
+def _feature_count(data: TrainingSet) -> int:
+    most = _FEATURES * max(data.height / _ROWS_FOR_MORE, 1) ** _HEAPS_EXPONENT
+    return min(data.corpus.vectorizer.feature_count, int(most))

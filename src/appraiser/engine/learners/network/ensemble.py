@@ -11,8 +11,6 @@ from appraiser.engine.native.vectors import WIDTH, load, store, total, unpack, w
 
 #: The dense weights of one network are rows of one matrix: the second layer, the two layers' biases, then the outputs.
 FIRST_BIAS, SECOND_BIAS, OUTPUTS = WIDTH, WIDTH + 1, WIDTH + 2
-#: What one feature costs in one network: 64 weights of 4 bits, and their scale.
-FEATURE_BYTES = WIDTH // 2 + 4
 
 
 class Ensemble(NamedTuple):
