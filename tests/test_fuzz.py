@@ -64,7 +64,7 @@ def test_measures_in_details_are_finite_or_missing(cells):
 def test_numbers_inside_text_rank_between_nought_and_one(cells):
     table = cells_of([cells], np.empty((len(cells), 0)))
     learned = fit_quantities(table)
-    ranks = learned.ranks(table)
+    ranks = learned.ranks_of(learned.values(table))
     assert np.isfinite(learned.quantiles).all() and not ((ranks <= 0) | (ranks >= 1)).any()
 
 

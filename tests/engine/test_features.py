@@ -110,14 +110,18 @@ def test_ranks_agree_with_scipy_and_ties_share_theirs():
     numbers = np.column_stack([random.lognormal(0, 3, 1000), random.integers(-2, 2, 1000)])
     table = cells_of([], numbers)
     quantities = fit_quantities(table)
-    np.testing.assert_allclose(quantities.ranks(table), rankdata(numbers, axis=0) / 1001, atol=0.01)
-    beyond = quantities.ranks(cells_of([], np.array([[-1e308, 1e308], [np.nan, np.inf]])))
+    np.testing.assert_allclose(ranks_in(quantities, table), rankdata(numbers, axis=0) / 1001, atol=0.01)
+    beyond = ranks_in(quantities, cells_of([], np.array([[-1e308, 1e308], [np.nan, np.inf]])))
     assert 0 < beyond[0, 0] < 0.01 and 0.99 < beyond[0, 1] < 1 and np.isnan(beyond[1]).all()
+
+
+def ranks_in(quantities, table):
+    return quantities.ranks_of(quantities.values(table))
 
 
 def test_lengths_first_numbers_and_years_are_read_from_text():
     keys, knots = np.array([LENGTH, FIRST_NUMBER, YEAR]), np.tile(np.arange(3000.0), (3, 1))
-    ranks = Quantities(np.zeros(3, np.int64), keys, knots).ranks(cells(["v8 coupe, 1,999", "coupe", None]))
+    ranks = ranks_in(Quantities(np.zeros(3, np.int64), keys, knots), cells(["v8 coupe, 1,999", "coupe", None]))
     expected = np.array([[15, 8, 1999], [5, np.nan, np.nan], [np.nan] * 3])
     np.testing.assert_allclose(ranks, (expected + 1) / 3001, rtol=1e-5)
 
@@ -125,7 +129,7 @@ def test_lengths_first_numbers_and_years_are_read_from_text():
 def test_a_common_unit_becomes_a_quantity():
     sizes = np.random.default_rng(0).integers(1, 900, 300)
     table = cells([f"model {row % 7} drive, {size} GB" for row, size in enumerate(sizes)])
-    ranks = fit_quantities(table).ranks(table)
+    ranks = ranks_in(fit_quantities(table), table)
     assert np.abs(ranks - rankdata(sizes)[:, None] / 301).max(axis=0).min() < 0.01
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from appraiser.runtime.checkpoints import checkpoints
 from appraiser.runtime.executor import executor
-from appraiser.runtime.threads import thread_count
+from appraiser.runtime.threads import map_threads, thread_count
 
 
 def test_results_come_in_order_with_the_shared_value():
@@ -36,6 +36,22 @@ def test_a_slow_piece_does_not_hold_back_the_others_of_a_list():
 
     with executor(local_jobs=2) as pool:
         assert next(pool.map(work, list(range(20))))
+
+
+def test_pieces_of_pieces_share_the_job_s_threads():
+    running, counts, pair = [], [], threading.Barrier(2)
+
+    def inner(piece):
+        running.append(piece)
+        pair.wait(30)
+        counts.append(len(running))
+        pair.wait(30)
+        running.remove(piece)
+        return piece
+
+    found = map_threads(lambda first: map_threads(inner, [first, first + 1], 2), [0, 2], 2)
+    assert found == [[0, 1], [2, 3]]
+    assert counts == [2] * 4
 
 
 def test_negative_jobs_count_back_from_all_cores(monkeypatch):

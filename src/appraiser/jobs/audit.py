@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
@@ -30,6 +30,8 @@ from appraiser.tables.separators import separated_by
 from appraiser.tables.sources import files_behind
 
 FOLDS = 5
+#: One fit's out-of-fold values share the columns' weights, in which each of fewer products has too much say.
+_FEWEST_PRODUCTS_FOR_ONE_FIT = 200
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,17 @@ class Audit:
     def write(self, data: Any, output: Path | None) -> None:
         """Give `data`, which was audited, back with the added columns. None is standard output."""
         write_back(files_behind(data), self.given, Edit(self.added), output)
+
+
+class _Piece(NamedTuple):
+    """A model to train on some of a dataset's rows, and the listings that it appraises."""
+
+    is_training: np.ndarray
+    #: The listings' positions in the table.
+    rows: np.ndarray
+    listings: pl.DataFrame
+    #: Whether the listings are the training rows themselves.
+    is_out_of_fold: bool = False
 
 
 def audit(
@@ -114,7 +127,7 @@ def _audit(
 ) -> Audit:
     dataset = curate.prepare(table, choices)
     plan = dataset.plan
-    log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, by {FOLDS} models that each leave a part out.")
+    log.info(f"Auditing {plan.target!r} in {len(dataset):,} rows, each by a model that leaves its product out.")
     quoted = market.learn(table, plan, choices, seed, None) if market else None
     asked = table.drop(plan.date, strict=False) if is_for_now and plan.date else table
     return judge(table, dataset, _out_of_fold(asked, dataset, quoted, seed, scheduler, Encoder.chosen(encoder)))
@@ -149,20 +162,23 @@ def _out_of_fold(
             f"with its duplicates, is left out. There are {len(dataset)} in all."
         )
     aligned = dataset.plan.align(table)
-    # Rows with no price form one more fold, whose model learns from every priced row.
     wanted = matching(aligned, dataset.plan.where) & dataset.plan.is_listing(aligned)
-    aligned = _without_stray_dates(aligned, dataset)
-    unpriced = np.setdiff1d(wanted.arg_true().to_numpy(), dataset.rows)
-    positions = [dataset.rows[folds == fold] for fold in range(FOLDS)] + [unpriced] * bool(len(unpriced))
-    pieces = [(folds != fold, rows, aligned[rows]) for fold, rows in enumerate(positions)]
+    aligned, every_priced = _without_stray_dates(aligned, dataset), np.ones(len(dataset), bool)
+    if market is None and len(np.unique(dataset.groups)) >= _FEWEST_PRODUCTS_FOR_ONE_FIT:
+        pieces = [_Piece(every_priced, dataset.rows, aligned[dataset.rows], is_out_of_fold=True)]
+    else:
+        positions = [dataset.rows[folds == fold] for fold in range(FOLDS)]
+        pieces = [_Piece(folds != fold, rows, aligned[rows]) for fold, rows in enumerate(positions)]
+    if len(unpriced := np.setdiff1d(wanted.arg_true().to_numpy(), dataset.rows)):
+        pieces.append(_Piece(every_priced, unpriced, aligned[unpriced]))
 
-    # On one machine the folds take turns, since each uses every core.
+    # On one machine the models take turns, since each uses every core.
     with executor(scheduler, local_jobs=1) as pool:
-        results = pool.map(partial(_appraise_fold, seed=seed, encoder=encoder), pieces, (dataset, market))
+        results = pool.map(partial(_appraise, seed=seed, encoder=encoder), pieces, (dataset, market))
         parts, used_market = zip(*collected(results, "Auditing", len(pieces)), strict=True)
     if market and not any(used_market):
         log.warning(NO_HELP)
-    appraised = pl.concat(parts).with_columns(row=np.concatenate(positions).astype(np.int64))
+    appraised = pl.concat(parts).with_columns(row=np.concatenate([piece.rows for piece in pieces]).astype(np.int64))
     every_row = pl.DataFrame({"row": range(len(table))})
     return every_row.join(appraised, on="row", how="left", maintain_order="left").drop("row")
 
@@ -176,16 +192,16 @@ def _without_stray_dates(aligned: pl.DataFrame, dataset: Dataset) -> pl.DataFram
     return aligned.with_columns(pl.when(pl.Series(~is_undated)).then(aligned[column]).alias(column))
 
 
-def _appraise_fold(
+def _appraise(
     shared: tuple[Dataset, QuotedMarket | None],
-    piece: tuple[np.ndarray, np.ndarray, pl.DataFrame],
+    piece: _Piece,
     seed: int,
     encoder: Encoder | None,
 ) -> tuple[pl.DataFrame, bool]:
     """The listings' appraisal, and whether the market had a part in it."""
-    (dataset, market), (is_training, rows, listings) = shared, piece
+    (dataset, market), (is_training, rows, listings, is_out_of_fold) = shared, piece
     train = dataset.take(is_training)
-    model = Model.train(train, seed, encoder=encoder)
+    model = Model.train(train, seed, encoder=encoder, out_of_fold=is_out_of_fold)
     read = model.read(listings)
     if market:
         model, read = model.with_market(market, train, seed), replace(read, quotes=market.quotes.take(rows))

@@ -13,8 +13,7 @@ from appraiser.engine.explanation import Comparable, Explanation, Reason, compar
 from appraiser.engine.explanation.reasons import reasons
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.intervals import Intervals
-from appraiser.engine.stack.novelty import in_words
-from appraiser.engine.stack.seen import is_among, noting_seen
+from appraiser.engine.stack.seen import noting_seen
 from appraiser.engine.stack.trees import Trees
 from appraiser.engine.stack.uncertainty import Uncertainty
 from appraiser.model.blend import Parts, Quotes
@@ -57,24 +56,21 @@ class CorrectedMarket:
         quantiles: Sequence[float] = (),
         expected: bool = False,
         cautions: pl.Series | None = None,
+        times: np.ndarray | None = None,
     ) -> pl.DataFrame:
         """As `Engine.appraise`."""
-        own, cells = self.own, self.own.columns.read(features)
-        values, _, is_variant, novelty = own.predict(cells)
-        causes = pl.Series(in_words(novelty * ~quotes.is_known, own.columns, own.corpus.vectorizer), dtype=pl.String)
-        causes = causes if cautions is None else cautions.cast(pl.String).fill_null(causes)
+        own = self.own
+        values, _, is_variant, novelty, is_partial, is_seen = own.assess(features, times=times)
+        causes = own.causes(novelty * ~quotes.is_known, cautions)
         parts = Parts(quotes, np.log(own.target.in_units(values[:, 0])), self.correction.pattern.estimates(features))
         prices, is_unfamiliar = self.correction.blend.prices(parts), causes.is_not_null().to_numpy()
-        uncertainty = self._uncertainty(prices, quotes, own.is_partial(cells), is_unfamiliar)
-        causes = noting_seen(causes, is_among(own.listings.hashes, cells))
-        outputs = np.exp(prices), *uncertainty.range(level), is_unfamiliar, causes
+        uncertainty = self._uncertainty(prices, quotes, is_partial, is_unfamiliar)
+        outputs = np.exp(prices), *uncertainty.range(level), is_unfamiliar, noting_seen(causes, is_seen)
         columns: dict[str, Any] = dict(zip(own.task.outputs, outputs, strict=True))
-        columns |= {f"q{100 * share:g}": uncertainty.quantile(share) for share in quantiles}
-        columns |= {"expected": uncertainty.mean()} if expected else {}
-        appraisal = pl.DataFrame(columns, nan_to_null=True)
+        appraisal = pl.DataFrame(columns | uncertainty.columns(quantiles, expected), nan_to_null=True)
         if not (variants := pl.Series(is_variant & (novelty == 0))).any():
             return appraisal
-        alone = own.appraise(features, level, quantiles=quantiles, expected=expected, cautions=cautions)
+        alone = own.appraise(features, level, quantiles=quantiles, expected=expected, cautions=cautions, times=times)
         return pl.DataFrame([column.zip_with(variants, appraisal[column.name]) for column in alone])
 
     def _uncertainty(
@@ -112,7 +108,7 @@ class CorrectedMarket:
 
     def _reasons(self, features: pl.DataFrame, quotes: Quotes) -> list[list[Reason]]:
         """A log price is a weighted sum of its parts, and so is the effect of a word on it."""
-        blend, prediction = self.correction.blend, self.own.predict(self.own.columns.read(features))
+        blend, prediction = self.correction.blend, self.own.assess(features)
         is_blended = ~prediction.is_variant | (prediction.novelty != 0)
         own, pattern = blend.shares(quotes)
         market = (1 - own) * is_blended

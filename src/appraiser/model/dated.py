@@ -10,6 +10,7 @@ import polars as pl
 from appraiser.curate import Plan
 from appraiser.engine.explanation import Explanation, Reason
 from appraiser.engine.stack.seen import with_caution
+from appraiser.engine.stack.uncertainty import quantile_name
 from appraiser.market.history import PriceHistory
 from appraiser.model.rounding import to_decimals
 from appraiser.runtime.progress import log
@@ -33,7 +34,9 @@ class Dating:
         task, times = self.history.task, self.history.asked(self.times)
         change, deviation = self.history.adjustment(self.features, self.times)
         scaled = {each.name: task.to_scale(each.to_numpy()) for each in at_newest if each.dtype == pl.Float64}
-        shares = {"low": (1 - level) / 2, "high": (1 + level) / 2} | {f"q{100 * share:g}": share for share in quantiles}
+        shares = {"low": (1 - level) / 2, "high": (1 + level) / 2} | {
+            quantile_name(share): share for share in quantiles
+        }
         for name, share in shares.items():
             own, added = scaled[name] - scaled["estimate"], NormalDist().inv_cdf(share) * deviation
             scaled[name] = scaled[name] + np.sign(added) * (np.hypot(own, added) - np.abs(own))

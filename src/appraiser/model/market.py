@@ -40,9 +40,8 @@ class Market:
 
     def quote(self, table: pl.DataFrame, features: pl.DataFrame) -> Quotes:
         """My prices are not read, so that a wrong one can neither hide its match nor cause one."""
-        cells, scaler = self.engine.columns.read(features), self.engine.target
-        is_partial = self.engine.is_partial(cells)
-        values, errors, _, novelty = self.engine.predict(cells, is_partial)
+        values, errors, _, novelty, is_partial, _ = self.engine.assess(features)
+        scaler = self.engine.target
         estimate = scaler.mean + scaler.deviation * values[:, 0]
         scores = usual_reaches(self.engine).take(is_partial)
         probability, offered, offer = np.zeros(len(table)), estimate.copy(), np.full(len(table), -1)

@@ -22,7 +22,7 @@ from appraiser.engine.learners.embedding import encoder_among
 from appraiser.engine.pretrained.encoder import Encoder
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.listings import Sales
-from appraiser.engine.stack.seen import is_among, noting_seen, warn_of_seen_rows
+from appraiser.engine.stack.seen import is_among, warn_of_seen_rows
 from appraiser.model.cautions import cautions
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
@@ -58,8 +58,14 @@ class Model:
 
     @classmethod
     def train(
-        cls, dataset: Dataset, seed: int = 0, pool: Executor | None = None, encoder: Encoder | None = None
+        cls,
+        dataset: Dataset,
+        seed: int = 0,
+        pool: Executor | None = None,
+        encoder: Encoder | None = None,
+        out_of_fold: bool = False,
     ) -> Model:
+        """With `out_of_fold` the model appraises the dataset's own rows alone, as if their products were new."""
         from appraiser.engine.stack.fitting import fit_engine
         from appraiser.market.history import PriceHistory
 
@@ -69,7 +75,9 @@ class Model:
             targets, weights = sales.values_now, history.weights(dataset)
         plan = dataset.plan.with_cues(learn_cues(dataset.plan, dataset.features))
         rows = dataset.features, targets, plan.task, plan.inputs, dataset.groups
-        engine = fit_engine(*rows, seed, pool=pool, weights=weights, sales=sales, encoder=encoder)
+        engine = fit_engine(
+            *rows, seed, pool=pool, weights=weights, sales=sales, encoder=encoder, out_of_fold=out_of_fold
+        )
         return cls(plan, engine, history=history)
 
     def with_market(self, quoted: QuotedMarket, dataset: Dataset, seed: int = 0, pool: Executor | None = None) -> Model:
@@ -175,13 +183,11 @@ class Model:
 
     def _appraise(self, read: Listings, level: float, **asked: Any) -> pl.DataFrame:
         if self.market and read.quotes:
-            appraisal = self.market.appraise(read.features, read.quotes, level, **asked)
+            appraisal = self.market.appraise(read.features, read.quotes, level, times=read.times, **asked)
         else:
-            appraisal = self.engine.appraise(read.features, level, **asked)
-        if dating := self._dating(read):
-            appraisal = dating.appraisal(appraisal, level, asked.get("quantiles", ()))
-            return appraisal.with_columns(caution=noting_seen(appraisal["caution"], self.has_seen(read)))
-        return appraisal
+            appraisal = self.engine.appraise(read.features, level, times=read.times, **asked)
+        dating = self._dating(read)
+        return dating.appraisal(appraisal, level, asked.get("quantiles", ())) if dating else appraisal
 
     def _dating(self, read: Listings) -> Dating | None:
         if self.history is None or read.times is None:

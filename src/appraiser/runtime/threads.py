@@ -4,14 +4,19 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sized
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache, partial
 from itertools import chain, islice
+from threading import Semaphore
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 Piece = TypeVar("Piece")
 Result = TypeVar("Result")
 
 _POOL_VARIABLES = ("POLARS_MAX_THREADS", "OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS")
+#: In a thread that runs pieces: its job's permits to run, of which it holds one.
+_permits: ContextVar[Semaphore | None] = ContextVar("permits", default=None)
 
 
 def limit_threads(jobs: int) -> None:
@@ -46,7 +51,8 @@ class Executor(Protocol):
 class Threads(NamedTuple):
     """This machine's threads. A single piece runs in place, which keeps one-row jobs quick.
 
-    Pieces that are all at hand are queued at once. Those of a stream are taken only as their results are.
+    Pieces that are all at hand are queued at once. Those of a stream are taken only as their results are. A piece may
+    map pieces of its own. They share its job's threads, so that one step's serial parts overlap with another's.
     """
 
     jobs: int | None = None
@@ -58,12 +64,33 @@ class Threads(NamedTuple):
             yield from map(work, chain(first, rest))
             return
         window = len(pieces) if isinstance(pieces, Sized) else threads + 1
-        pool = ThreadPoolExecutor(threads)
+        permits = _permits.get() or Semaphore(threads)
+        pool = ThreadPoolExecutor(threads, initializer=_permits.set, initargs=(permits,))
+
+        def when_permitted(piece: Any) -> Result:
+            with permits:
+                return work(piece)
+
         try:
-            for future in in_order(partial(pool.submit, work), chain(first, rest), window):
-                yield future.result()
+            for future in in_order(lambda piece: pool.submit(when_permitted, piece), chain(first, rest), window):
+                with _waiting():
+                    result = future.result()
+                yield result
         finally:
-            pool.shutdown(cancel_futures=True)
+            with _waiting():
+                pool.shutdown(cancel_futures=True)
+
+
+@contextmanager
+def _waiting() -> Iterator[None]:
+    """A piece that waits for others lends them its permit."""
+    if permits := _permits.get():
+        permits.release()
+    try:
+        yield
+    finally:
+        if permits:
+            permits.acquire()
 
 
 def map_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], jobs: int | None = None) -> list[Result]:

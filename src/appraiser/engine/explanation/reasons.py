@@ -51,7 +51,7 @@ def _reasons(engine: Engine, rows: list[Row]) -> list[list[Reason]]:
     ]
     sizes = [1 + len(own) for own in candidates]
     is_partial = np.repeat(engine.is_partial(engine.columns.read_rows(rows)), sizes)
-    values = engine.predict(engine.columns.read_rows(variants), is_partial=is_partial, jobs=1).values
+    values = engine.values(engine.columns.read_rows(variants), is_partial)
     found = []
     for own, part in zip(candidates, np.split(values, np.cumsum(sizes)[:-1]), strict=True):
         output = part[0].argmax()
@@ -85,7 +85,7 @@ def _telling_words(engine: Engine, count: int = 12) -> list[Reason]:
     if not words:
         return []
     blanks = (None,) * (len(engine.columns.names) - 1)
-    values = engine.predict(engine.columns.read_rows([(word, *blanks) for word in words])).values
+    values = engine.values(engine.columns.read_rows([(word, *blanks) for word in words]))
     usual, has_many = np.median(values, axis=0), len(engine.target.labels) > 2
     outputs = (values - usual).argmax(axis=1) if has_many else np.full(len(words), len(usual) - 1)
     effects = _effects(engine, values[np.arange(len(words)), outputs], usual[outputs])

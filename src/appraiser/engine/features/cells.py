@@ -84,7 +84,9 @@ class Columns(NamedTuple):
         spellings = {cell: cell and respelled(cell[:LONGEST_CELL]) for cell in set(cells)}
         return [spellings[cell] for cell in cells]
 
-    def read(self, table: pl.DataFrame) -> Cells:
+    def read(self, table: pl.DataFrame, rows: slice | None = None) -> Cells:
+        if rows and rows.stop - rows.start < table.height:
+            table = table[rows]
         texts = [self.spelled(name, table.get_column(name).to_list()) for name in self.texts]
         numbers = np.empty((table.height, len(self.numbers)))
         for column, name in enumerate(self.numbers):

@@ -35,9 +35,6 @@ class Quantities(NamedTuple):
         """As [row, quantity], with NaN where missing."""
         return _values(cells, self.columns, self.keys)
 
-    def ranks(self, cells: Cells) -> np.ndarray:
-        return self.ranks_of(self.values(cells))
-
     def ranks_of(self, values: np.ndarray) -> np.ndarray:
         """Each value's place among the training values, from 0 to 1."""
         return _rank(values, self.quantiles)

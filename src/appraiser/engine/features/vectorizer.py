@@ -36,17 +36,13 @@ class Encoded(NamedTuple):
 
     rows: Sparse
     terms: Terms
-    #: The quantities as [row, quantity]: their ranks, NaN where missing, and their `Scores`.
+    #: As [row, quantity]: the values and their ranks, NaN where missing, and their `Scores`.
+    quantities: np.ndarray
     ranks: np.ndarray
     scores: np.ndarray
     #: The share of the weight in cells that are filled, and of the words that training saw.
     filled: np.ndarray
     known: np.ndarray
-    #: As `Lexicon.typicality` and `Fences.first_crossed` give them.
-    typicality: np.ndarray
-    least_typical_column: np.ndarray
-    has_known_word: np.ndarray
-    crossed_fence: np.ndarray
 
     @classmethod
     def joined(cls, parts: list["Encoded"]) -> "Encoded":
@@ -91,14 +87,9 @@ class Vectorizer:
         if is_partial:
             rows.values[(rows.features < self.first_term) & (rows.features % STEPS == STEPS - 1)] = 0
         known = known_shares(self.vocabulary, cells, is_training)
-        nowhere = np.full(cells.height, -1)
-        typicality, column, has_known_word = (
-            self.lexicon.typicality(cells, is_training) if self.lexicon else (nowhere * np.nan, nowhere, known > 0)
-        )
-        crossed = self.fences.first_crossed(values) if self.fences else nowhere
         filled = self._filled_shares(cells, ranks)
         scores = self.scores.of(values) if self.scores else _normal_scores(ranks)
-        return Encoded(rows, Terms.of(rows), ranks, scores, filled, known, typicality, column, has_known_word, crossed)
+        return Encoded(rows, Terms.of(rows), values, ranks, scores, filled, known)
 
     def positions(self, encoded: Encoded, rows: slice = slice(None)) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""

@@ -123,7 +123,7 @@ def concatenated(parts: list[NamedColumns]) -> NamedColumns:
 
 def in_row_order(by_fold: Sequence[np.ndarray], folds: np.ndarray) -> np.ndarray:
     """One array from each fold's values for its own rows."""
-    stacked = np.vstack(by_fold)
+    stacked = np.concatenate(by_fold)
     ordered = np.empty_like(stacked)
     ordered[np.argsort(folds, kind="stable")] = stacked
     return ordered

@@ -56,3 +56,8 @@ def run_starts(lengths: np.ndarray) -> np.ndarray:
 def chunks(count: int, size: int = 2048) -> list[slice]:
     """Pieces of work that are the same whatever the number of threads."""
     return [slice(start, min(start + size, count)) for start in range(0, max(count, 1), size)]
+
+
+def batches(count: int) -> list[slice]:
+    """Pieces of rows to predict: enough to share among threads, and each large enough to pay for its calls."""
+    return chunks(count, min(max(count // 8 + 1, 128), 2048))

@@ -23,7 +23,8 @@ class ClassificationStacker(Stacker):
     biases: Annotated[np.ndarray, Key("biases", "float64", "outputs")]
 
     @classmethod
-    def fit(cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None) -> Self:
+    def fit(cls, base: BaseOutputs, rows: HeldOutRows, novelty: Novelty, jobs: int | None) -> tuple[Self, Prediction]:
+        """Also its out-of-fold prediction of these rows."""
         labels, missing_ranks = rows.targets.astype(int), base.missing_ranks()
         weights, biases = _fit_blend(base.predictions, labels, rows.weights)
         logits = _blend(base, weights) + biases
@@ -32,18 +33,20 @@ class ClassificationStacker(Stacker):
             settings = tree_settings(len(labels)) | _TREES | {"num_class": len(biases)}
             boosting = Boosting.of(input_matrix(inputs, list(inputs)), rows, jobs)
             trees, out_of_fold = boosting.cross_fit(labels, logits, _ROUNDS, settings)
-            correction = trees if _log_loss(logits + out_of_fold, rows) < _log_loss(logits, rows) else correction
-        return cls(
-            weights, list(inputs), missing_ranks, correction, Novelty.fit(inputs, base.encoded, rows.products), biases
-        )
+            if _log_loss(logits + out_of_fold, rows) < _log_loss(logits, rows):
+                correction, logits = trees, logits + out_of_fold
+        return cls(weights, list(inputs), missing_ranks, correction, novelty, biases), _prediction(logits)
 
     def predict(self, base: BaseOutputs) -> Prediction:
         logits = _blend(base, self.blend_weights) + self.biases
-        inputs = _inputs(base, logits, self.missing_ranks)
         if len(self.correction.roots):
-            logits += self.correction.predict(input_matrix(inputs, self.input_names), len(self.biases))
-        no_intervals = np.zeros(len(logits)), np.zeros(len(logits), bool)
-        return Prediction(np.exp(_log_softmax(logits)), *no_intervals, self.novelty.causes(inputs, base.encoded))
+            inputs = input_matrix(_inputs(base, logits, self.missing_ranks), self.input_names)
+            logits += self.correction.predict(inputs, len(self.biases))
+        return _prediction(logits)
+
+
+def _prediction(logits: np.ndarray) -> Prediction:
+    return Prediction(np.exp(_log_softmax(logits)), np.zeros(len(logits)), np.zeros(len(logits), bool))
 
 
 def _blend(base: BaseOutputs, weights: dict[str, float]) -> np.ndarray:

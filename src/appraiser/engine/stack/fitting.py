@@ -1,7 +1,6 @@
 """Fitting an engine, step by step."""
 
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 import polars as pl
@@ -13,22 +12,16 @@ from appraiser.engine.learners.protocol import Learner, OutOfFold, TrainingSet
 from appraiser.engine.native.lapack import one_blas_thread
 from appraiser.engine.pretrained.embeddings import Embeddings
 from appraiser.engine.pretrained.encoder import Encoder
-from appraiser.engine.stack.classification import ClassificationStacker
-from appraiser.engine.stack.engine import Engine, most_missing
-from appraiser.engine.stack.folds import HeldOutRows, Holdout
+from appraiser.engine.stack.engine import Assessment, Engine, OutOfFoldEngine, most_missing
 from appraiser.engine.stack.listings import Listings, Sales, titles_of
 from appraiser.engine.stack.memory import check_memory
-from appraiser.engine.stack.regression import RegressionStacker
-from appraiser.engine.stack.stacker import BaseOutputs, Stacker
-from appraiser.engine.stack.training_rows import TrainingRows, prepare_rows
-from appraiser.engine.stack.variants import is_shared_across
+from appraiser.engine.stack.stacking import fit_stackers
+from appraiser.engine.stack.training_rows import prepare_rows
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected, progress
 from appraiser.runtime.threads import Executor, Threads
 
 FEWEST_ROWS = 10
-#: The stackers of complete and of partial rows learn from at most this many, and fewer if there are many classes.
-_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS = (100_000, 6000), 10_000_000
 
 
 @one_blas_thread()
@@ -44,28 +37,30 @@ def fit_engine(
     weights: np.ndarray | None = None,
     sales: Sales | None = None,
     encoder: Encoder | None = None,
+    out_of_fold: bool = False,
 ) -> Engine:
     """Learn from String and Float64 columns, with the roles and the groups of duplicates that `curate` found.
 
     The learners' folds go to `pool`, if there is one. The rest runs here. `weights` are above zero.
+    With `out_of_fold` the result is an `OutOfFoldEngine`.
     """
     _check(table, targets, task)
     random, columns = np.random.default_rng(seed), Columns.of(table, roles)
     with progress("Weighing the columns"):
-        rows = prepare_rows(table, columns, targets, task, groups, weights, random, seed, jobs)
+        rows = prepare_rows(table, columns, targets, task, groups, weights, random, seed, jobs, out_of_fold)
     column_weights = rows.data.corpus.vectorizer.column_weights(rows.cells)
     if encoder and columns.texts:
         embeddings = Embeddings.of(encoder, rows.cells, rows.copies, rows.scaler.labels, jobs)
         rows = rows._replace(data=replace(rows.data, embeddings=embeddings))
     fits = []
     for holdout in rows.holdouts:  # the last one's learners are kept: in it, every network sees a part of each product
-        learners, out_of_fold = _fit_learners(replace(rows.data, groups=holdout.groups), pool or Threads(jobs))
-        fits.append((holdout, out_of_fold))
+        learners, outputs = _fit_learners(replace(rows.data, groups=holdout.groups), pool or Threads(jobs))
+        fits.append((holdout, outputs))
     with progress("Correcting and calibrating"):
-        stackers = _fit_stackers(rows, fits, random)
+        stacked = fit_stackers(rows, fits, random, uses_every_row=out_of_fold)
     corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
     vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
-    return Engine(
+    engine = Engine(
         columns=columns,
         target=rows.scaler,
         corpus=corpus,
@@ -75,8 +70,12 @@ def fit_engine(
         most_missing_beside_title=most_missing(rows.cells.take(rows.cells.is_filled[:, 0]), column_weights),
         title_hashes=np.unique(rows.title_hashes),
         learners=learners,
-        stackers=stackers,
+        stackers=[stacker for stacker, _ in stacked],
     )
+    if not out_of_fold:
+        return engine
+    in_table_order = np.argsort(rows.order)
+    return OutOfFoldEngine(**vars(engine), out_of_fold=Assessment(*(each[in_table_order] for each in stacked[0][1])))
 
 
 def _check(table: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
@@ -109,32 +108,3 @@ def _fit_learners(data: TrainingSet, pool: Executor) -> tuple[list[Learner], lis
 def _fit_fold(data: TrainingSet, piece: tuple[type[Learner], object]) -> object:
     kind, fold = piece
     return kind.fit_fold(data, fold)
-
-
-def _fit_stackers(
-    rows: TrainingRows, fits: list[tuple[Holdout, list[OutOfFold]]], random: np.random.Generator
-) -> list[Stacker]:
-    """One on the complete rows, and one on the partial copies."""
-    data = rows.data
-    fit = (
-        partial(RegressionStacker.fit, trends=rows.trends, has_long_tail=data.has_long_tail)
-        if data.output_count == 1
-        else ClassificationStacker.fit
-    )
-    limits = np.minimum(_MOST_STACKER_ROWS, _MOST_STACKER_OUTPUTS // data.output_count)
-    stackers: list[Stacker] = []
-    for candidates, most in zip(np.split(np.arange(len(rows.targets)), [data.height]), limits, strict=True):
-        bases, held_out = [], []
-        for holdout, learners in fits:
-            if len(at := np.sort(random.permutation(candidates[holdout.is_used[candidates]])[:most])):
-                has_known_title = is_shared_across(rows.title_hashes, holdout.groups)[at]
-                bases.append(
-                    BaseOutputs(data.encoded.take(at), [each.output(at) for each in learners], has_known_title)
-                )
-                held_out.append(
-                    (rows.targets[at], data.weights[at], rows.products[at], data.groups[at], holdout.has_siblings[at])
-                )
-        if bases:
-            base = BaseOutputs.joined(bases) if len(bases) > 1 else bases[0]
-            stackers.append(fit(base, HeldOutRows(*map(np.concatenate, zip(*held_out, strict=True))), data.jobs))
-    return stackers

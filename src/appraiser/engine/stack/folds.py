@@ -80,6 +80,13 @@ def holdouts(products: np.ndarray, twins: np.ndarray, random: np.random.Generato
     return [holdout(is_large, is_used), holdout(sizes > 0, is_used & ((sizes > 1) & ~is_large)[twins])]
 
 
+def whole_products(products: np.ndarray, twins: np.ndarray) -> Holdout:
+    """Every row is predicted as if its product were new."""
+    firsts = np.unique(products, return_index=True)[1]
+    pieces = twins[firsts][products] * _MOST_PIECES + products % _MOST_PIECES
+    return Holdout(numbered(pieces), np.zeros(len(pieces), bool), np.ones(len(pieces), bool))
+
+
 def once_each(products: np.ndarray) -> np.ndarray:
     """Weights under which each product counts once."""
     return 1 / np.bincount(products)[products]

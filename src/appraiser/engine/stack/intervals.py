@@ -62,16 +62,17 @@ class Intervals:
     unfamiliar_deviation: Annotated[float, Key("unfamiliar_deviation")] = _UNFAMILIAR_DEVIATION
 
     @classmethod
-    def fit(cls, boosting: Boosting, errors: np.ndarray, is_variant: np.ndarray) -> Self:
+    def fit(cls, boosting: Boosting, errors: np.ndarray, is_variant: np.ndarray) -> tuple[Self, np.ndarray]:
+        """Also each row's expected error, from trees that never saw it."""
         product_count, chosen = len(np.unique(boosting.rows.products)), slice(None, None, 1 + len(errors) // _MOST_ROWS)
-        boosting, errors, is_variant = boosting.take(chosen), errors[chosen], is_variant[chosen]
-        rows = boosting.rows
+        sample, errors, is_variant = boosting.take(chosen), errors[chosen], is_variant[chosen]
+        rows = sample.rows
         # The scores carry each kind's own scale, so the trees learn only how errors vary within a kind.
         sizes = np.abs(errors) + 1e-6
         sizes /= (np.bincount(is_variant, sizes) / np.bincount(is_variant).clip(1))[is_variant.astype(int)]
         softened = sizes + 0.05  # an exact hit must not make a range vanish
         log_error = float(np.log(softened.mean()))
-        spread, out_of_fold = boosting.cross_fit(softened, np.full((len(errors), 1), log_error), 30, _SETTINGS)
+        spread, out_of_fold = sample.cross_fit(softened, np.full((len(errors), 1), log_error), 30, _SETTINGS)
         gamma_loss = np.mean(softened / np.exp(log_error + out_of_fold[:, 0]) + out_of_fold[:, 0])
         if gamma_loss >= 1:  # no better than a constant
             spread, out_of_fold = Trees.none(), 0 * out_of_fold
@@ -89,7 +90,10 @@ class Intervals:
         )
         new_products = scores_of(~is_variant | (not has_new), are_variants=False)
         new_variants = scores_of(is_variant, are_variants=True) if has_variants else None
-        return cls(log_error, spread, new_products, new_variants, product_count)
+        intervals = cls(log_error, spread, new_products, new_variants, product_count)
+        expected_errors = intervals.expected_errors(boosting.inputs)
+        expected_errors[chosen] = np.exp(log_error + out_of_fold[:, 0])
+        return intervals, expected_errors
 
     def expected_errors(self, inputs: np.ndarray) -> np.ndarray:
         return np.exp(self.log_error + self.spread.predict(inputs)[:, 0])

@@ -4,10 +4,9 @@ from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 
-from appraiser.engine.features.cells import Columns
+from appraiser.engine.features.cells import Cells, Columns
 from appraiser.engine.features.vectorizer import Encoded, Vectorizer
 from appraiser.engine.keys import Key
-from appraiser.engine.learners.protocol import NamedColumns
 from appraiser.engine.stack.folds import once_each
 
 #: The shares of ordinary rows that may be flagged for their words, and for having no near neighbour.
@@ -25,6 +24,30 @@ _BLANK, _DISTANT, _WORDS, _NUMBER = range(1, 5)
 _KINDS = 5
 
 
+class Familiarity(NamedTuple):
+    """What novelty is judged by, row for row."""
+
+    #: To the nearest training row, as `BaseOutputs.nearest`.
+    similarity: np.ndarray
+    #: As in `Encoded`.
+    filled: np.ndarray
+    known: np.ndarray
+    #: As `Lexicon.typicality` and `Fences.first_crossed` give them.
+    typicality: np.ndarray
+    least_typical_column: np.ndarray
+    has_known_word: np.ndarray
+    crossed_fence: np.ndarray
+
+    @classmethod
+    def of(cls, vectorizer: Vectorizer, cells: Cells, encoded: Encoded, nearest: np.ndarray, is_training: bool) -> Self:
+        lexicon, fences, nowhere = vectorizer.lexicon, vectorizer.fences, np.full(cells.height, -1)
+        typicality, column, has_known_word = (
+            lexicon.typicality(cells, is_training) if lexicon else (nowhere * np.nan, nowhere, encoded.known > 0)
+        )
+        crossed = fences.first_crossed(encoded.quantities) if fences else nowhere
+        return cls(nearest, encoded.filled, encoded.known, typicality, column, has_known_word, crossed)
+
+
 class Novelty(NamedTuple):
     """The least that ordinary rows have: of similarity to their nearest neighbour, and of words that training saw."""
 
@@ -36,31 +59,31 @@ class Novelty(NamedTuple):
     needs_known_word: Annotated[bool | None, Key("needs_known_word")] = None
 
     @classmethod
-    def fit(cls, out_of_fold: NamedColumns, encoded: Encoded, products: np.ndarray) -> Self:
-        is_filled, has_words = out_of_fold["filled share"] > 0, ~np.isnan(encoded.typicality)
-        similarity = _quantile(_similarity(out_of_fold)[is_filled], products[is_filled], _SIMILARITY_ALARMS)
+    def fit(cls, rows: Familiarity, products: np.ndarray) -> Self:
+        is_filled, has_words = rows.filled > 0, ~np.isnan(rows.typicality)
+        similarity = _quantile(rows.similarity[is_filled], products[is_filled], _SIMILARITY_ALARMS)
         weights = once_each(products[has_words])
         count = weights.sum() + 1  # with the next product, which may be the strangest yet
-        typicality = _quantile(encoded.typicality[has_words], products[has_words], _WORD_ALARMS)
+        typicality = _quantile(rows.typicality[has_words], products[has_words], _WORD_ALARMS)
         return cls(
             _SIMILARITY_MARGIN * similarity,
             min(typicality - _QUANTILE_ERROR / float(count) ** 0.5, -_LEAST_SHORTFALL),
-            needs_known_word=bool(weights[~encoded.has_known_word[has_words]].sum() + 1 < _MOST_ALL_NEW_SHARE * count),
+            needs_known_word=bool(weights[~rows.has_known_word[has_words]].sum() + 1 < _MOST_ALL_NEW_SHARE * count),
         )
 
-    def causes(self, inputs: NamedColumns, encoded: Encoded) -> np.ndarray:
+    def causes(self, rows: Familiarity) -> np.ndarray:
         """Each row's most telling cause, as a code."""
-        has_words = ~np.isnan(encoded.typicality)
-        is_atypical = encoded.typicality < (self.least_typicality or -np.inf)
-        is_atypical |= has_words & ~encoded.has_known_word & bool(self.needs_known_word)
-        has_unknown_words = (encoded.known == 0) & ~has_words
+        has_words = ~np.isnan(rows.typicality)
+        is_atypical = rows.typicality < (self.least_typicality or -np.inf)
+        is_atypical |= has_words & ~rows.has_known_word & bool(self.needs_known_word)
+        has_unknown_words = (rows.known == 0) & ~has_words
         if self.least_known is not None:
-            has_unknown_words |= encoded.known < self.least_known
+            has_unknown_words |= rows.known < self.least_known
         tests = [
-            (is_atypical, _WORDS + _KINDS * encoded.least_typical_column),
-            (encoded.crossed_fence >= 0, _NUMBER + _KINDS * encoded.crossed_fence),
-            (inputs["filled share"] == 0, _BLANK),
-            (has_unknown_words | (_similarity(inputs) < self.least_similarity), _DISTANT),
+            (is_atypical, _WORDS + _KINDS * rows.least_typical_column),
+            (rows.crossed_fence >= 0, _NUMBER + _KINDS * rows.crossed_fence),
+            (rows.filled == 0, _BLANK),
+            (has_unknown_words | (rows.similarity < self.least_similarity), _DISTANT),
         ]
         return np.select([applies for applies, _ in tests], [code for _, code in tests], 0)
 
@@ -91,7 +114,3 @@ def _quantile(values: np.ndarray, products: np.ndarray, share: float) -> float:
     order = np.argsort(values, kind="stable")
     weight_below = once_each(products)[order].cumsum()
     return float(values[order[weight_below.searchsorted(share * weight_below[-1])]]) if len(values) else 0.0
-
-
-def _similarity(inputs: NamedColumns) -> np.ndarray:
-    return inputs["nearest similarity"] / np.maximum(inputs["filled share"], 1e-6)

@@ -36,9 +36,15 @@ class RegressionStacker(Stacker):
 
     @classmethod
     def fit(
-        cls, base: BaseOutputs, rows: HeldOutRows, jobs: int | None, trends: Trends | None, has_long_tail: bool
-    ) -> Self:
-        """The learners predicted the targets less `trends`."""
+        cls,
+        base: BaseOutputs,
+        rows: HeldOutRows,
+        novelty: Novelty,
+        jobs: int | None,
+        trends: Trends | None,
+        has_long_tail: bool,
+    ) -> tuple[Self, Prediction]:
+        """Also its out-of-fold prediction of these rows. The learners predicted the targets less `trends`."""
         rule, ranks, missing_ranks = VariantRule.fit(base, rows), base.encoded.ranks, base.missing_ranks()
         is_variant = rule.holds(base, is_new=False) if rule else np.zeros(len(ranks), bool)
         detrended = rows._replace(targets=rows.targets - _with_trends(np.zeros(len(ranks)), trends, base)[0])
@@ -58,19 +64,21 @@ class RegressionStacker(Stacker):
         # Half way, since these corrections come from half of the rows, and are noisier than all the trees' will be.
         gains = np.abs(rows.targets - uncorrected) - np.abs(rows.targets - (uncorrected + corrected) / 2)
         is_corrected = np.array([True, gains @ (is_variant * rows.weights) > 0])
-        errors = rows.targets - np.where(is_corrected.take(is_variant), corrected, uncorrected)
-        return cls(
+        estimates = np.where(is_corrected.take(is_variant), corrected, uncorrected)
+        intervals, expected_errors = Intervals.fit(boosting, rows.targets - estimates, is_variant)
+        stacker = cls(
             blend_weights=weights,
             input_names=list(inputs),
             missing_ranks=missing_ranks,
             correction=trees,
-            novelty=Novelty.fit(inputs, base.encoded, rows.products),
-            intervals=Intervals.fit(boosting, errors, is_variant),
+            novelty=novelty,
+            intervals=intervals,
             variant_rule=rule,
             trends=trends,
             consensus=consensus,
             is_corrected=tuple(is_corrected.tolist()),
         )
+        return stacker, Prediction(estimates[:, None], expected_errors, is_variant)
 
     def predict(self, base: BaseOutputs) -> Prediction:
         rule, ranks, weights = self.variant_rule, base.encoded.ranks, self.blend_weights
@@ -83,8 +91,7 @@ class RegressionStacker(Stacker):
         uncorrected, start = _with_trends(blend, self.trends, base)
         corrected = start + self.correction.predict(matrix)[:, 0]
         estimates = np.where(np.take(self.is_corrected, is_variant), corrected, uncorrected)
-        errors = self.intervals.expected_errors(matrix)
-        return Prediction(estimates[:, None], errors, is_variant, self.novelty.causes(inputs, base.encoded))
+        return Prediction(estimates[:, None], self.intervals.expected_errors(matrix), is_variant)
 
 
 def _settings(row_count: int, has_long_tail: bool) -> dict[str, Any]:

@@ -81,8 +81,6 @@ class Prediction(NamedTuple):
     #: For numbers: how large the error is expected to be, and whether the row is a variant of a training product.
     expected_errors: np.ndarray
     is_variant: np.ndarray
-    #: Why each row is unlike the training rows, as a code of `novelty`; 0 if it is not.
-    novelty: np.ndarray
 
 
 @dataclass(frozen=True)

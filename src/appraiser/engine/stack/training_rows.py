@@ -12,7 +12,7 @@ from appraiser.engine.features.regions import fit_regions, sketch
 from appraiser.engine.features.vectorizer import Corpus, Encoded, Vectorizer, fit_vectorizer
 from appraiser.engine.learners.protocol import TrainingSet
 from appraiser.engine.native.sparse import chunks
-from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies
+from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies, whole_products
 from appraiser.engine.stack.scales import better_scale
 from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.trends import FEWEST_FOR_A_TREND, Trends, find_trends
@@ -49,8 +49,9 @@ def prepare_rows(
     random: np.random.Generator,
     seed: int,
     jobs: int | None,
+    out_of_fold: bool,
 ) -> TrainingRows:
-    """`given` has the targets in their own units."""
+    """`given` has the targets in their own units. `out_of_fold` makes no copies, and holds every product out whole."""
     scaler, values, outputs = TargetScaler.fit(given, task)
     order, is_number = random.permutation(len(table)), outputs.shape[1] == 1
     cells = columns.read(table).take(order)
@@ -65,12 +66,13 @@ def prepare_rows(
     encoded = _encode(vectorizer, cells, False, jobs)
     regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded)))
     order, cells, encoded = order[by_region], cells.take(by_region), encoded.take(by_region)
-    copied, copies = partial_copies(cells, random)
+    copied, copies = partial_copies(cells.take(slice(0)) if out_of_fold else cells, random)
     encoded = Encoded.joined([encoded, _encode(vectorizer, copies, True, jobs)])
 
     sources = np.concatenate([np.arange(cells.height), copied])
     products, twins = numbered(groups[order]), numbered(_with_identical_rows(groups, table)[order])
-    ways = [Holdout(*(column[sources] for column in holdout)) for holdout in holdouts(products, twins, random)]
+    ways = [whole_products(products, twins)] if out_of_fold else holdouts(products, twins, random)
+    ways = [Holdout(*(column[sources] for column in holdout)) for holdout in ways]
     targets = (outputs[:, 0] if is_number else values)[order][sources].astype(np.float32)
     by_trend = (trends.values(encoded) if trends else np.empty((len(targets), 0))).astype(np.float32)
     detrended = targets - by_trend.sum(axis=1)

@@ -1,5 +1,6 @@
 """Each row's distribution of errors, and the ranges, quantiles and means that follow from it."""
 
+from collections.abc import Sequence
 from functools import cache
 from statistics import NormalDist
 from typing import NamedTuple
@@ -45,6 +46,11 @@ class Uncertainty(NamedTuple):
         errors += self._nan_unless_supported(max(share, 1 - share), f"quantile {share:g}")
         return self.scaler.in_units(self.estimates + errors)
 
+    def columns(self, quantiles: Sequence[float], expected: bool) -> dict[str, np.ndarray]:
+        """The further columns that were asked for."""
+        columns = {quantile_name(share): self.quantile(share) for share in quantiles}
+        return columns | {"expected": self.mean()} if expected else columns
+
     def mean(self) -> np.ndarray:
         """No quantile may pass the training extremes, or the few largest errors would decide a price's mean."""
         total = np.zeros(len(self.estimates))
@@ -70,6 +76,10 @@ class Uncertainty(NamedTuple):
         if (is_unsupported := (had < needed) & ~is_resale).any():
             _explain_missing(answer, needed, had)
         return np.where(is_unsupported, np.nan, 0.0)
+
+
+def quantile_name(share: float) -> str:
+    return f"q{100 * share:g}"
 
 
 @cache
