@@ -11,6 +11,8 @@ _TOLERANCE = 2.75
 #: Under a wide range that would let a moved decimal point pass. So a price this many times its estimate, or this
 #: fraction of it, is held to the lower tolerance.
 _SLIP, _SLIP_TOLERANCE = 7, 2.3
+#: A range's width is itself a noisy estimate, so it counts with this power, and the usual width with the rest.
+_OWN_REACH = 0.7
 #: A variant is flagged if its price is this many times, or this fraction of, that of most of its siblings.
 _SIBLING_FACTOR = 5
 #: A label is doubted if another is at least this probable.
@@ -28,6 +30,7 @@ def number_verdicts(dataset: Dataset, appraisal: pl.DataFrame) -> tuple[np.ndarr
     # An unfamiliar row's range is so wide that any slip would pass.
     is_unfamiliar = appraisal["unfamiliar"].to_numpy()
     reaches = np.where(is_unfamiliar, np.minimum(reaches, np.quantile(reaches, 0.9)), reaches)
+    reaches = reaches**_OWN_REACH * np.median(reaches[reaches > 0] if reaches.any() else 0) ** (1 - _OWN_REACH)
     limits = np.maximum(_TOLERANCE * reaches, 1e-9)
     if not task.is_positive:
         return _verdicts(misses / limits)
