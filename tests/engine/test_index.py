@@ -78,17 +78,22 @@ def test_a_sketch_is_a_signed_fold_that_keeps_dot_products(unit_rows, sparse):
     assert np.abs(sketches @ sketches.T - matrix @ matrix.T).mean() < 0.1
 
 
+def cut_into(count, positions):
+    """Regions of rows that have no terms, the rows' order, and the region in which each is then located."""
+    terms = Terms(np.zeros(len(positions) + 1, np.int64), np.empty(0, np.uint32))
+    regions, order = fit_regions(terms, positions.T.astype(np.float32), count, 2)
+    return regions, order, regions.locate(sketch(terms, positions.T))
+
+
 def test_rows_are_routed_to_the_region_that_they_were_put_in():
-    sketches = np.random.default_rng(0).normal(size=(17_000, 6)).astype(np.float32)
-    regions, order = fit_regions(sketches)
+    regions, order, located = cut_into(region_count(17_000), np.random.default_rng(0).normal(size=(17_000, 6)))
     sizes = np.diff(regions.starts)
     assert len(sizes) == region_count(17_000) > 2 and np.ptp(sizes) <= 1
     assert sorted(order) == list(range(17_000))
-    assert np.mean(regions.locate(sketches[order]) == np.repeat(range(len(sizes)), sizes)) > 0.9995
+    assert np.mean(located[order] == np.repeat(range(len(sizes)), sizes)) > 0.9995
 
 
 def test_regions_part_unlike_rows():
-    rows = next(rows for rows in range(1000, 10**6, 100) if region_count(rows) == 2)
-    kinds = np.arange(rows) % 2
-    sketches = (np.random.default_rng(0).normal(size=(rows, 6)) + 5 * kinds[:, None]).astype(np.float32)
-    assert np.mean(fit_regions(sketches)[0].locate(sketches) == kinds) in (0, 1)
+    kinds = np.arange(6000) % 2
+    *_, located = cut_into(2, np.random.default_rng(0).normal(size=(6000, 6)) + 5 * kinds[:, None])
+    assert np.mean(located == kinds) in (0, 1)

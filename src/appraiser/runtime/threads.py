@@ -97,6 +97,10 @@ def map_threads(work: Callable[[Piece], Result], pieces: Iterable[Piece], jobs: 
     return list(Threads(jobs).map(work, list(pieces)))
 
 
+def run_together(*tasks: Callable[[], Any], jobs: int | None = None) -> list[Any]:
+    return map_threads(lambda task: task(), tasks, jobs)
+
+
 def in_order(submit: Callable[[Any], Any], pieces: Iterable[Any], window: int) -> Iterator[Any]:
     """A future for each piece, in order. Only `window` are under way, so memory does not grow with their number."""
     futures: deque[Any] = deque()

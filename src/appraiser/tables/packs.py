@@ -63,7 +63,7 @@ def split_pack(text: str) -> tuple[int, str]:
 
 def _mentions(text: str) -> Iterator[tuple[int, re.Match[str]]]:
     """The least ambiguous spellings first."""
-    if dozens := _DOZENS.search(text):
+    if "dozen" in text.lower() and (dozens := _DOZENS.search(text)):
         yield _count(dozens) * (6 if dozens["half"] else 12), dozens
     for spelling in (*_NAMED, _TIMES_BEFORE):
         if mention := spelling.search(text):

@@ -1,6 +1,6 @@
 """A table's cells in the form that compiled loops read: one buffer of UTF-8 and a matrix of numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Annotated, Any, NamedTuple
 from unicodedata import normalize
 
@@ -87,7 +87,7 @@ class Columns(NamedTuple):
     def read(self, table: pl.DataFrame, rows: slice | None = None) -> Cells:
         if rows and rows.stop - rows.start < table.height:
             table = table[rows]
-        texts = [self.spelled(name, table.get_column(name).to_list()) for name in self.texts]
+        texts = (self.spelled(name, table.get_column(name).to_list()) for name in self.texts)
         numbers = np.empty((table.height, len(self.numbers)))
         for column, name in enumerate(self.numbers):
             numbers[:, column] = table.get_column(name).to_numpy()
@@ -99,15 +99,17 @@ class Columns(NamedTuple):
         return cells_of(texts, numbers, self.grammar)
 
 
-def cells_of(texts: list[list[str | None]], numbers: np.ndarray, grammar: int = _GRAMMAR) -> Cells:
-    """Cells from a list of strings for each text column."""
-    encoded = [folded(cell[:LONGEST_CELL]).encode() if cell else b"" for column in texts for cell in column]
-    lengths = np.fromiter(map(len, encoded), np.int64, len(encoded))
-    shape = len(texts), len(numbers)
-    ends = lengths.cumsum().reshape(shape).T.copy()
-    starts = np.ascontiguousarray(ends - lengths.reshape(shape).T)
+def cells_of(texts: Iterable[list[str | None]], numbers: np.ndarray, grammar: int = _GRAMMAR) -> Cells:
+    """Cells from a list of strings for each text column. Python's strings are bulky, so one is held at a time."""
+    columns, sizes = [], list[int]()
+    for column in texts:
+        encoded = [folded(cell[:LONGEST_CELL]).encode() if cell else b"" for cell in column]
+        columns.append(b"".join(encoded))
+        sizes += map(len, encoded)
+    lengths = np.array(sizes, np.int64).reshape(len(columns), len(numbers))
+    ends = lengths.cumsum().reshape(lengths.shape)
     finite = np.where(np.isinf(numbers), np.nan, numbers)
-    return Cells(np.frombuffer(b"".join(encoded), np.uint8), starts, ends, finite, grammar)
+    return Cells(np.frombuffer(b"".join(columns), np.uint8), (ends - lengths).T.copy(), ends.T.copy(), finite, grammar)
 
 
 def folded(text: str) -> str:

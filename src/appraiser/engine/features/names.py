@@ -38,7 +38,7 @@ class Names:
         is_naming[:1] |= ~np.array(columns.is_category[:1], bool)
         if not (chosen := is_naming & is_short).any():
             return None
-        return cls(chosen, *join_runs([_terms(cells.take(rows), chosen, vocabulary) for rows in chunks(cells.height)]))
+        return cls(chosen, *join_runs(_terms(cells.take(rows), chosen, vocabulary) for rows in chunks(cells.height)))
 
     @property
     def terms(self) -> Terms:

@@ -1,6 +1,7 @@
 """One spelling for packs, so that what is learned from "24 x 330ml cans" holds for "330ml can x 24"."""
 
 import re
+from collections import Counter
 
 import polars as pl
 
@@ -13,14 +14,16 @@ _LONGEST_CELL = 300
 _SAMPLE_ROWS = 2000
 _LEAST_SHARE = 0.02
 _PLURAL = re.compile(r"s\b(?<=[a-z]{2}[^\Ws]s)")
-_PLURAL_IN_ES = re.compile(r"(?:(?<=x)|(?<=[cs]h)|(?<=ss))es\b")
+_PLURAL_IN_ES = re.compile(r"es\b(?:(?<=xes)|(?<=[cs]hes)|(?<=sses))")
 
 
 def has_packs(column: pl.Series) -> bool:
     sample = column.gather_every(len(column) // _SAMPLE_ROWS + 1).drop_nulls().to_list()
     if sum(map(len, sample)) > _LONGEST_CELL / 2 * len(sample):
         return False
-    packs = sum(len(cell) <= _LONGEST_CELL and split_pack(cell)[0] > 1 for cell in sample)
+    packs = sum(
+        times for cell, times in Counter(sample).items() if len(cell) <= _LONGEST_CELL and split_pack(cell)[0] > 1
+    )
     return packs >= max(2, _LEAST_SHARE * len(sample))
 
 
@@ -32,5 +35,5 @@ def respelled(cell: str) -> str:
     """
     count, item = split_pack(cell) if len(cell) <= _LONGEST_CELL else (1, cell)
     item = item.lower()
-    item = _PLURAL.sub("", _PLURAL_IN_ES.sub("", item) if "es" in item else item)
+    item = _PLURAL.sub("", _PLURAL_IN_ES.sub("", item))
     return f"{item} {count} {PACK_UNIT}" if count > 1 else item or cell

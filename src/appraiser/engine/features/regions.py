@@ -8,12 +8,16 @@ from appraiser.engine.features.index import Terms
 from appraiser.engine.features.words import mix
 from appraiser.engine.keys import Key
 from appraiser.engine.native.compiling import compiled, f32, step
+from appraiser.engine.native.sparse import chunks
+from appraiser.runtime.threads import map_threads
 
 SKETCH_WIDTH = 256
 _ROUNDS = 8
 _SAMPLE_ROWS = 4000
-#: Rows in the table times rows in a region: up to 6,300 rows there is one region, and at 20,000 there are ten.
-_WORK = 4e7
+#: Rows in the table times rows in a region: up to 5,000 rows there is one region, and at 20,000 there are 16.
+_WORK = 2.5e7
+#: Labels lose nothing by smaller regions.
+_WORK_FOR_LABELS = 1e7
 _SMALLEST_REGION = 1024
 
 
@@ -28,9 +32,10 @@ class Regions(NamedTuple):
         return _descend(self, sketches)
 
 
-def region_count(row_count: int) -> int:
+def region_count(row_count: int, has_classes: bool = False) -> int:
     """A region of m rows costs m**3. Regions shrink as tables grow, down to a size at which the total is linear."""
-    return int(np.ceil(row_count / max(_WORK / row_count, _SMALLEST_REGION)))
+    work = _WORK_FOR_LABELS if has_classes else _WORK
+    return int(np.ceil(row_count / max(work / row_count, _SMALLEST_REGION)))
 
 
 def sketch(terms: Terms, positions: np.ndarray) -> np.ndarray:
@@ -41,27 +46,29 @@ def sketch(terms: Terms, positions: np.ndarray) -> np.ndarray:
     return sketches
 
 
-def fit_regions(sketches: np.ndarray) -> tuple[Regions, np.ndarray]:
+def fit_regions(terms: Terms, positions: np.ndarray, count: int, jobs: int | None) -> tuple[Regions, np.ndarray]:
     """The regions, and the order of the rows that makes each a consecutive run."""
-    count = region_count(len(sketches))
-    starts = np.linspace(0, len(sketches), count + 1).astype(np.int64)
-    regions = Regions(starts, np.zeros((count, sketches.shape[1]), np.float32), np.zeros(count, np.float32))
-    order = np.arange(len(sketches))
+    starts, order = np.linspace(0, terms.height, count + 1).astype(np.int64), np.arange(terms.height)
+    regions = Regions(starts, np.zeros((count, SKETCH_WIDTH + len(positions)), np.float32), np.zeros(count, np.float32))
 
-    def split(low: int, high: int) -> None:
-        if high - low < 2:
-            return
-        middle = (low + high) // 2
-        rows, below = order[starts[low] : starts[high]], starts[middle] - starts[low]
-        regions.normals[middle] = _dividing_normal(sketches[rows[:_SAMPLE_ROWS]], below / len(rows))
-        heights = sketches[rows] @ regions.normals[middle]
+    def sketches(rows: np.ndarray) -> np.ndarray:
+        """Made anew each time, since all of them would weigh more than the terms."""
+        return sketch(terms.take(rows), positions[:, rows])
+
+    def split(run: range) -> list[range]:
+        middle = (run.start + run.stop) // 2
+        rows, below = order[starts[run.start] : starts[run.stop]], starts[middle] - starts[run.start]
+        sample, *others = (rows[part] for part in chunks(len(rows), _SAMPLE_ROWS))
+        normal = regions.normals[middle] = _dividing_normal(first := sketches(sample), below / len(rows))
+        heights = np.concatenate([first @ normal, *(sketches(part) @ normal for part in others)])
         ranked = np.argsort(heights, kind="stable")
         regions.offsets[middle] = heights[ranked[below - 1 : below + 1]].mean()
         rows[:] = np.concatenate([np.sort(rows[ranked[:below]]), np.sort(rows[ranked[below:]])])
-        split(low, middle)
-        split(middle, high)
+        return [range(run.start, middle), range(middle, run.stop)]
 
-    split(0, count)
+    runs = [range(count)]
+    while runs := [run for run in runs if len(run) > 1]:
+        runs = [half for halves in map_threads(split, runs, jobs) for half in halves]
     return regions, order
 
 

@@ -34,11 +34,9 @@ class HybridIndex(NamedTuple):
         return index
 
 
-def gram_of(terms: Terms, feature_count: int) -> np.ndarray:
-    """The lower triangle of the dot products among some rows."""
-    gram = np.zeros((terms.height,) * 2, np.float32)
+def fill_gram(terms: Terms, feature_count: int, gram: np.ndarray) -> None:
+    """As `lower_gram`, for rows that have no index yet."""
     lower_gram(HybridIndex.of(Index.of(terms, feature_count), terms.height), terms, 0, gram)
-    return gram
 
 
 @compiled

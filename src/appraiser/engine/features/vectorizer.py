@@ -1,5 +1,6 @@
 """From cells to what the learners read: weighted sparse rows, and the ranks of the quantities."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from math import ceil
@@ -15,13 +16,13 @@ from appraiser.engine.features.index import Index, Terms
 from appraiser.engine.features.lexicon import Lexicon
 from appraiser.engine.features.quantities import Quantities, fit_quantities
 from appraiser.engine.features.scores import Scores
-from appraiser.engine.features.similarities import HybridIndex, gram_of
+from appraiser.engine.features.similarities import HybridIndex, fill_gram
 from appraiser.engine.features.tfidf import STEPS, known_shares, sparse_rows, text_rows
 from appraiser.engine.features.vocabulary import Vocabulary, fit_vocabulary
 from appraiser.engine.features.weighting import Sample, Weights, fit_weights
 from appraiser.engine.keys import Key
-from appraiser.engine.native.sparse import Sparse, chunks, join_runs, take_runs
-from appraiser.runtime.threads import map_threads
+from appraiser.engine.native.sparse import Sparse, chunks, join_arrays, reorder_runs, run_starts, take_runs
+from appraiser.runtime.threads import map_threads, run_together
 
 #: The kernel measures distance along the quantities that matter most.
 _MOST_POSITIONS = 24
@@ -45,9 +46,19 @@ class Encoded(NamedTuple):
     known: np.ndarray
 
     @classmethod
-    def joined(cls, parts: list["Encoded"]) -> "Encoded":
-        rows, terms, *arrays = zip(*parts, strict=True)
-        return cls(Sparse(*join_runs(list(rows))), Terms(*join_runs(list(terms))), *map(np.concatenate, arrays))
+    def joined(cls, parts: Iterable["Encoded"]) -> "Encoded":
+        sizes, features, values, term_counts, entries, *arrays = join_arrays(
+            (np.diff(rows.starts), rows.features, rows.values, np.diff(terms.starts), terms.entries, *arrays)
+            for rows, terms, *arrays in parts
+        )
+        return cls(Sparse(run_starts(sizes), features, values), Terms(run_starts(term_counts), entries), *arrays)
+
+    def reorder(self, order: np.ndarray) -> None:
+        """In place, since a large table's rows are most of a fit's memory."""
+        reorder_runs(self.rows, order)
+        reorder_runs(self.terms, order)
+        for array in self[2:]:
+            array[:] = array[order]
 
     def take(self, rows: np.ndarray) -> "Encoded":
         return Encoded(Sparse(*take_runs(self.rows, rows)), self.terms.take(rows), *(array[rows] for array in self[2:]))
@@ -160,8 +171,13 @@ def fit_vectorizer(
     # Labels hang on phrases ("not at all good"). Each block gets `floor` times the mean weight on top of its own,
     # since a small sample underrates rare tokens.
     longest_phrase, floor = (3, 3.0) if targets.shape[1] > 1 else (2, 0.1)
-    vocabulary = fit_vocabulary(cells, choose_blocks(cells, is_category, targets, longest_phrase), jobs)
-    quantities = fit_quantities(cells)
+    _, products = np.unique(groups, return_inverse=True)
+    vocabulary, quantities, lexicon = run_together(
+        lambda: fit_vocabulary(cells, choose_blocks(cells, is_category, targets, longest_phrase), jobs),
+        lambda: fit_quantities(cells),
+        lambda: Lexicon.fit(cells, is_category, products) if is_category else None,
+        jobs=jobs,
+    )
     scores = Scores.fit(quantities.quantiles)
 
     def sample(rows: slice) -> Sample:
@@ -172,22 +188,22 @@ def fit_vectorizer(
 
     sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
     samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)
-    weights = fit_weights(samples, len(np.unique(groups)), jobs)
+    weights = fit_weights(samples, 1 + products.max(), jobs)
     blocks = weights.blocks + floor * weights.blocks.mean()
     share = _quantity_share(weights) if cells.starts.shape[1] else 1.0
     strongest = np.argsort(-weights.quantities, kind="stable")[:_MOST_POSITIONS]
     quantity_shares = share * weights.quantities / weights.quantities.sum()
-    _, products = np.unique(groups, return_inverse=True)
     # Among few products, any quantity gets some weight by chance.
     matters = (quantity_shares > _LEAST_FENCED_SHARE + 1 / (1 + products.max())) & ~quantities.is_length
+    block_scales = np.sqrt((1 - share) * blocks / blocks.sum()).astype(np.float32)
     vectorizer = Vectorizer(
-        vocabulary,
+        vocabulary.by_importance(block_scales),
         quantities,
-        np.sqrt((1 - share) * blocks / blocks.sum()).astype(np.float32),
+        block_scales,
         np.sqrt(quantity_shares).astype(np.float32),
         strongest,
         np.sqrt(weights.quantities[strongest]),
-        Lexicon.fit(cells, is_category, products) if is_category else None,
+        lexicon,
         Fences.fit(quantities.values(cells), matters, products),
         scores=scores,
     )
@@ -205,6 +221,7 @@ def _quantity_share(weights: Weights) -> float:
 
 
 def _block_grams(vocabulary: Vocabulary, cells: Cells) -> np.ndarray:
-    one_at_a_time = np.eye(len(vocabulary.blocks), dtype=np.float32)
-    terms = (Terms.of(text_rows(vocabulary, cells, scales)) for scales in one_at_a_time)
-    return np.stack([gram_of(own, len(vocabulary.frequencies)) for own in terms])
+    grams = np.zeros((len(vocabulary.blocks), cells.height, cells.height), np.float32)
+    for gram, only_this_block in zip(grams, np.eye(len(grams), dtype=np.float32), strict=True):
+        fill_gram(Terms.of(text_rows(vocabulary, cells, only_this_block)), len(vocabulary.frequencies), gram)
+    return grams

@@ -3,7 +3,7 @@
 A rare word and its n-grams are such a set. Merging them changes no dot product, and leaves a third fewer weights.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated
 
@@ -29,7 +29,7 @@ class Vocabulary:
     #: One `tokens.Block` a row.
     blocks: Annotated[np.ndarray, Key("blocks", "int64", "blocks 5", may_be_empty=False)]
     keys: Annotated[np.ndarray, Key("token_hashes", "uint32", "tokens")]
-    #: Each token's term. Terms are numbered from commonest to rarest.
+    #: Each token's term. Terms are numbered from the most to the least important.
     terms: Annotated[np.ndarray, Key("token_terms", "uint32", "tokens", indexes="terms")]
     #: How many training rows hold each term.
     frequencies: Annotated[np.ndarray, Key("term_frequencies", "uint32", "terms")]
@@ -48,6 +48,15 @@ class Vocabulary:
 
     def rarities(self, frequencies: np.ndarray) -> np.ndarray:
         return (1 + np.log((1 + self.row_count) / (1.0 + frequencies))) ** _RARITY_POWER
+
+    def by_importance(self, block_scales: np.ndarray) -> "Vocabulary":
+        """Renumbered by frequency times usual value: a rare word of a title comes before a common pair in prose."""
+        values = self.weights[:, 0]
+        lengths = np.sqrt(np.bincount(self.term_blocks, self.frequencies * values**2, len(self.blocks)))
+        values = values * block_scales[self.term_blocks] / lengths[self.term_blocks]
+        order = np.argsort(-values * self.frequencies, kind="stable")
+        terms = np.argsort(order).astype(np.uint32)[self.terms]
+        return replace(self, terms=terms, frequencies=self.frequencies[order], term_blocks=self.term_blocks[order])
 
 
 def fit_vocabulary(cells: Cells, blocks: np.ndarray, jobs: int | None) -> Vocabulary:

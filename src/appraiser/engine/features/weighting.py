@@ -70,7 +70,8 @@ def likelihood_gradient(sample: Sample, weights: Weights) -> np.ndarray:
     _fill_covariance(sample.grams, positions, weights, similarity, near, precision)
     lapack.invert(precision)
     solved = precision @ sample.targets + precision.T @ sample.targets - precision.diagonal()[:, None] * sample.targets
-    by_covariance = solved @ solved.T / solved.shape[1] - precision
+    by_covariance = solved @ (solved.T / solved.shape[1])
+    by_covariance -= precision
     gradient = np.zeros(len(weights.blocks) + len(weights.quantities) + _LEARNED)
     _accumulate(sample.grams, positions, weights.hyperparameters, similarity, near, by_covariance, gradient)
     return gradient * np.concatenate([weights.blocks, np.ones(len(positions)), weights.hyperparameters[:_LEARNED]])

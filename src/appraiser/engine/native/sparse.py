@@ -1,5 +1,7 @@
 """Rows of different lengths, kept as consecutive runs of one array."""
 
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,10 +21,34 @@ class Sparse(NamedTuple):
         return len(self.starts) - 1
 
 
-def join_runs(parts: list[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
+def join_arrays(parts: Iterable[Sequence[np.ndarray]]) -> list[np.ndarray]:
+    """Every part's first array end to end, then every part's second, and so on.
+
+    Unlike `np.concatenate`, it lets go of each part as it comes, and so needs half the memory.
+    """
+    buffers, lengths = defaultdict[int, bytearray](bytearray), Counter[int]()
+    for part in parts:
+        for place, array in enumerate(part):
+            buffers[place] += array.ravel().view(np.uint8).data
+            lengths[place] += len(array)
+    return [
+        np.frombuffer(buffers[place], array.dtype).reshape(lengths[place], *array.shape[1:])
+        for place, array in enumerate(part)
+    ]
+
+
+def join_runs(parts: Iterable[tuple[np.ndarray, ...]]) -> list[np.ndarray]:
     """The runs of all parts in order. Each part is its runs' starts, and then the arrays that they cut."""
-    starts, *arrays = zip(*parts, strict=True)
-    return [run_starts(np.concatenate([np.diff(own) for own in starts])), *map(np.concatenate, arrays)]
+    lengths, *arrays = join_arrays((np.diff(starts), *arrays) for starts, *arrays in parts)
+    return [run_starts(lengths), *arrays]
+
+
+def reorder_runs(runs: tuple[np.ndarray, ...], order: np.ndarray) -> None:
+    """In place, and one array at a time."""
+    starts, *arrays = runs
+    for array in arrays:
+        reordered, array[:] = take_runs((starts, array), order)
+    starts[:] = reordered
 
 
 def take_runs(runs: tuple[np.ndarray, ...], chosen: np.ndarray) -> list[np.ndarray]:
@@ -59,5 +85,5 @@ def chunks(count: int, size: int = 2048) -> list[slice]:
 
 
 def batches(count: int) -> list[slice]:
-    """Pieces of rows to predict: enough to share among threads, and each large enough to pay for its calls."""
+    """For rows that do not affect each other: pieces enough for the threads, and large enough to be worth a call."""
     return chunks(count, min(max(count // 8 + 1, 128), 2048))

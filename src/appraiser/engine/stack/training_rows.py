@@ -8,16 +8,16 @@ import polars as pl
 
 from appraiser.curate.tasks import Task
 from appraiser.engine.features.cells import Cells, Columns
-from appraiser.engine.features.regions import fit_regions, sketch
+from appraiser.engine.features.regions import fit_regions, region_count
 from appraiser.engine.features.vectorizer import Corpus, Encoded, Vectorizer, fit_vectorizer
 from appraiser.engine.learners.protocol import TrainingSet
-from appraiser.engine.native.sparse import chunks
+from appraiser.engine.native.sparse import batches
 from appraiser.engine.stack.folds import Holdout, holdouts, numbered, partial_copies, whole_products
 from appraiser.engine.stack.scales import better_scale
 from appraiser.engine.stack.target import TargetScaler
 from appraiser.engine.stack.trends import FEWEST_FOR_A_TREND, Trends, find_trends
 from appraiser.engine.stack.variants import title_hashes
-from appraiser.runtime.threads import map_threads
+from appraiser.runtime.threads import Threads
 
 
 class TrainingRows(NamedTuple):
@@ -63,13 +63,14 @@ def prepare_rows(
     trends = find_trends(vectorizer, hyperparameters, cells, outputs[order, 0], jobs) if may_have_trends else None
     vectorizer = replace(vectorizer, hidden_quantities=trends.quantities if trends else None)
 
-    encoded = _encode(vectorizer, cells, False, jobs)
-    regions, by_region = fit_regions(sketch(encoded.terms, vectorizer.positions(encoded)))
-    order, cells, encoded = order[by_region], cells.take(by_region), encoded.take(by_region)
     copied, copies = partial_copies(cells.take(slice(0)) if out_of_fold else cells, random)
-    encoded = Encoded.joined([encoded, _encode(vectorizer, copies, True, jobs)])
+    encoded, height = _encode(vectorizer, cells, copies, jobs), cells.height
+    positions = vectorizer.positions(encoded, slice(height))
+    regions, by_region = fit_regions(encoded.terms.head(height), positions, region_count(height, not is_number), jobs)
+    encoded.reorder(np.append(by_region, height + np.arange(copies.height)))
+    order, cells = order[by_region], cells.take(by_region)
 
-    sources = np.concatenate([np.arange(cells.height), copied])
+    sources = np.concatenate([np.arange(height), np.argsort(by_region)[copied]])
     products, twins = numbered(groups[order]), numbered(_with_identical_rows(groups, table)[order])
     ways = [whole_products(products, twins)] if out_of_fold else holdouts(products, twins, random)
     ways = [Holdout(*(column[sources] for column in holdout)) for holdout in ways]
@@ -81,9 +82,9 @@ def prepare_rows(
         targets=detrended,
         groups=ways[0].groups,
         weights=np.ones(len(sources)) if weights is None else weights[order][sources] / weights.mean(),
-        outputs=detrended[: cells.height, None] if is_number else outputs[order],
+        outputs=detrended[:height, None] if is_number else outputs[order],
         trends=by_trend,
-        corpus=Corpus(vectorizer, encoded.terms.head(cells.height)),
+        corpus=Corpus(vectorizer, encoded.terms.head(height)),
         regions=regions,
         hyperparameters=hyperparameters,
         has_long_tail=has_long_tail,
@@ -102,6 +103,10 @@ def _with_identical_rows(groups: np.ndarray, table: pl.DataFrame) -> np.ndarray:
     return rows.select(pl.col("group").min().over("row")).to_series().to_numpy()
 
 
-def _encode(vectorizer: Vectorizer, cells: Cells, is_partial: bool, jobs: int | None) -> Encoded:
-    parts = [cells.take(rows) for rows in chunks(cells.height)]
-    return Encoded.joined(map_threads(lambda part: vectorizer.encode(part, is_partial, is_training=True), parts, jobs))
+def _encode(vectorizer: Vectorizer, cells: Cells, copies: Cells, jobs: int | None) -> Encoded:
+    def encode(piece: tuple[Cells, slice]) -> Encoded:
+        whole, rows = piece
+        return vectorizer.encode(whole.take(rows), is_partial=whole is copies, is_training=True)
+
+    pieces = ((whole, rows) for whole in (cells, copies) for rows in batches(whole.height))
+    return Encoded.joined(Threads(jobs).map(encode, pieces))

@@ -12,7 +12,7 @@ import numpy as np
 from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.covariance import Hyperparameters, gram_to_covariance
 from appraiser.engine.features.index import Terms
-from appraiser.engine.features.similarities import gram_of
+from appraiser.engine.features.similarities import fill_gram
 from appraiser.engine.features.tfidf import STEPS
 from appraiser.engine.features.vectorizer import Encoded, Vectorizer
 from appraiser.engine.keys import Key
@@ -133,7 +133,8 @@ def whitening(vectorizer: Vectorizer, hyperparameters: Hyperparameters, encoded:
     """The matrix that makes these rows' errors independent, if the vectorizer's hidden quantities are not seen."""
     rows, height = encoded.rows, encoded.rows.height
     is_shown = ~np.isin(rows.features // STEPS, np.asarray(vectorizer.hidden_quantities))
-    matrix = gram_of(Terms.of(rows._replace(values=rows.values * is_shown)), vectorizer.feature_count)
+    matrix = np.zeros((height, height), np.float32)
+    fill_gram(Terms.of(rows._replace(values=rows.values * is_shown)), vectorizer.feature_count, matrix)
     gram_to_covariance(matrix, vectorizer.positions(encoded), hyperparameters, np.ones(height))
     lapack.invert_factor(matrix)
     return matrix

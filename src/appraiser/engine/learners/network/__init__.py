@@ -24,9 +24,10 @@ from appraiser.engine.learners.protocol import (
 _PARTIAL_NETWORKS = 2
 #: As `Targets.strongest_pull`.
 _PULL, _LONG_TAIL_PULL = 1.0, 2.5
-#: The networks are most of the model file, so they read only the commonest features: this many up to this many rows,
-#: and beyond as vocabularies grow, by Heaps' law. The kernel and the neighbours read the rare ones too.
+#: The networks are most of the model file, so they read only the most important features: this many up to this many
+#: rows, and beyond as vocabularies grow, by Heaps' law. The kernel and the neighbours read all.
 _FEATURES, _ROWS_FOR_MORE, _HEAPS_EXPONENT = 34_000, 6000, 0.6
+_MOST_FEATURES = 400_000
 
 
 class _Fold(NamedTuple):
@@ -127,10 +128,10 @@ def _output(outputs: NamedColumns, count: int) -> Output:
 
 def _schedule(data: TrainingSet) -> tuple[int, float]:
     """The epochs and the dropout. Networks for labels are quick to grow too sure."""
-    epochs, dropout = (12 if data.has_long_tail else 6, 0.1) if data.output_count == 1 else (4, 0.55)
+    epochs, dropout = (12 if data.has_long_tail else 5, 0.1) if data.output_count == 1 else (4, 0.55)
     return epochs * 2 // 3 if data.height > LARGE_TABLE else max(epochs, min(40, 12_000 // data.height)), dropout
 
 
 def _feature_count(data: TrainingSet) -> int:
     most = _FEATURES * max(data.height / _ROWS_FOR_MORE, 1) ** _HEAPS_EXPONENT
-    return min(data.corpus.vectorizer.feature_count, int(most))
+    return min(data.corpus.vectorizer.feature_count, int(most), _MOST_FEATURES)

@@ -14,7 +14,7 @@ FIRST_BIAS, SECOND_BIAS, OUTPUTS = WIDTH, WIDTH + 1, WIDTH + 2
 
 
 class Ensemble(NamedTuple):
-    """Only the commonest features have weights."""
+    """Only the most important features have weights."""
 
     weights: Annotated[np.ndarray, Key("sparse_weights", "uint8", "network_features .networks 32")]
     scales: Annotated[np.ndarray, Key("sparse_scales", "float32", "network_features .networks")]
