@@ -138,7 +138,7 @@ class Plan(Struct, frozen=True, dict=True):
 
     def is_listing(self, table: pl.DataFrame) -> pl.Series:
         """Row for row, whether there is something to put a price on."""
-        return layouts.is_listing(table) if self.task == PRICE else pl.repeat(True, len(table), eager=True)
+        return layouts.is_listing(table) if self.task == PRICE else pl.Series(np.ones(len(table), bool))
 
     def features(self, table: pl.DataFrame) -> pl.DataFrame:
         """What the model reads, row for row: the same String and Float64 columns whatever the table has.

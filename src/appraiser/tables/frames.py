@@ -47,7 +47,7 @@ def from_records(records: Sequence[Mapping[str, Any]]) -> pl.DataFrame:
 
 def from_pandas(frame: Any) -> pl.DataFrame:
     """Convert a pandas frame without pyarrow. Categories become their values, and a named index comes first."""
-    names = distinct_names(map(str, frame.columns))
+    names = distinct_names(map(str, frame.columns.tolist()))
     columns = [_from_pandas(name, column) for name, (_, column) in zip(names, frame.items(), strict=True)]
     return pl.DataFrame([*index_columns(frame, taken=names), *columns])
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import polars as pl
 
 from appraiser.tables import cells
@@ -36,7 +37,7 @@ def inherit(table: pl.DataFrame) -> pl.DataFrame:
 
 def is_listing(table: pl.DataFrame) -> pl.Series:
     """False for the rows that sell nothing: a product's further images, and a parent without a price of its own."""
-    every_row = pl.repeat(True, len(table), eager=True)
+    every_row = pl.Series(np.ones(len(table), bool))
     if not (export := recognise(table.columns)):
         return every_row
 

@@ -98,5 +98,5 @@ def _whole_rows(engine: Engine, cells: Cells) -> tuple[Terms, np.ndarray]:
     is_compared = vectorizer.vocabulary.blocks[:, 0] != PREFIX
     encoded = replace(vectorizer, block_scales=vectorizer.block_scales * is_compared).encode(cells, is_partial=True)
     # Unknown words have no feature, but they do make a listing less like any other.
-    scales = np.sqrt(np.nan_to_num(encoded.known, nan=1)) / (encoded.terms.squared_lengths() + 1e-9)
+    scales = np.sqrt(np.fmin(encoded.known, 1)) / (encoded.terms.squared_lengths() + 1e-9)
     return encoded.terms, scales[:, None]

@@ -33,7 +33,7 @@ class Cells(NamedTuple):
     @property
     def is_filled(self) -> np.ndarray:
         """As [row, column], text columns first."""
-        return np.hstack([self.ends > self.starts, ~np.isnan(self.numbers)])
+        return np.concatenate([self.ends > self.starts, ~np.isnan(self.numbers)], axis=1)
 
     def missing_share(self, column_weights: np.ndarray) -> np.ndarray:
         return (~self.is_filled * column_weights).sum(axis=1)

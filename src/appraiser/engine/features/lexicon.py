@@ -45,7 +45,7 @@ class Lexicon:
         lengths = (cells.ends - cells.starts).sum(axis=0) / np.maximum((cells.ends > cells.starts).sum(axis=0), 1)
         homes = np.where(lengths < _SHORT_CELL_BYTES, 0, np.arange(width))
         uses = np.empty(np.minimum(cells.ends - cells.starts, _WORDS_PER_CELL).sum(), np.uint64)
-        uses = np.sort(uses[: _list_uses(cells, homes, products.astype(np.uint64), scratch_for(cells), uses)])
+        uses = np.sort(uses[: _list_uses(cells, homes, products.astype(np.uint64), uses)])
         keys, counts = np.unique(uses[np.diff(uses, prepend=np.uint64(0)) > 0] >> np.uint64(32), return_counts=True)
         weights = np.where(is_category, _CATEGORY_WEIGHT, _TEXT_WEIGHT)
         weights[:1] = _TEXT_WEIGHT if any(is_category[:1]) else _TITLE_WEIGHT
@@ -77,7 +77,7 @@ class Lexicon:
     def _known_words(self, cells: Cells, is_training: bool) -> tuple[np.ndarray, np.ndarray]:
         """How many of each cell's words are known, and how many it has, as [row, column]."""
         known, words = np.zeros((2, *cells.starts.shape))
-        _count_known(cells, self.homes, self.slots, int(is_training), scratch_for(cells), known, words)
+        _count_known(cells, self.homes, self.slots, int(is_training), known, words)
         return known, words
 
 
@@ -99,9 +99,9 @@ def _word_keys(cells: Cells, row: int, column: int, home: int, scratch: Scratch)
 
 
 @compiled
-def _list_uses(cells: Cells, homes: np.ndarray, products: np.ndarray, scratch: Scratch, uses: np.ndarray) -> int:
+def _list_uses(cells: Cells, homes: np.ndarray, products: np.ndarray, uses: np.ndarray) -> int:
     """Fill `uses` with `key << 32 | product` for every word. Returns how many it wrote."""
-    count = 0
+    count, scratch = 0, scratch_for(cells)
     for row in range(len(cells.starts)):
         for column, home in enumerate(homes):
             for key in _word_keys(cells, row, column, home, scratch):
@@ -112,8 +112,9 @@ def _list_uses(cells: Cells, homes: np.ndarray, products: np.ndarray, scratch: S
 
 @compiled
 def _count_known(
-    cells: Cells, homes: np.ndarray, slots: np.ndarray, own: int, scratch: Scratch, known: np.ndarray, words: np.ndarray
+    cells: Cells, homes: np.ndarray, slots: np.ndarray, own: int, known: np.ndarray, words: np.ndarray
 ) -> None:
+    scratch = scratch_for(cells)
     for row in range(len(known)):
         for column, home in enumerate(homes):
             for key in _word_keys(cells, row, column, home, scratch):

@@ -6,7 +6,7 @@ import numpy as np
 
 from appraiser.engine.features.cells import Cells, Columns
 from appraiser.engine.features.packs import PACK_UNIT
-from appraiser.engine.features.tokens import Scratch, scratch_for
+from appraiser.engine.features.tokens import scratch_for
 from appraiser.engine.features.words import hash_bytes, split_words
 from appraiser.engine.keys import Key
 from appraiser.engine.native.compiling import compiled, step
@@ -70,7 +70,7 @@ def fit_quantities(cells: Cells) -> Quantities:
 def _worth_reading(sample: Cells, column: int) -> list[np.uint64]:
     lengths = sample.ends[:, column] - sample.starts[:, column]
     units = np.zeros((sample.height, 16), np.uint64)
-    _list_units(sample, column, scratch_for(sample), units)
+    _list_units(sample, column, units)
     units.sort(axis=1)
     units, counts = np.unique(units[np.diff(units, prepend=np.uint64(0)) > 0], return_counts=True)
     is_pack = units == _pack_unit()
@@ -97,7 +97,7 @@ def _worth_reading(sample: Cells, column: int) -> list[np.uint64]:
 
 def _values(cells: Cells, columns: np.ndarray, keys: np.ndarray) -> np.ndarray:
     values = np.empty((cells.height, len(keys)))
-    _read_from_text(cells, columns, keys, scratch_for(cells), values)
+    _read_from_text(cells, columns, keys, values)
     return np.hstack([cells.numbers, values])
 
 
@@ -107,8 +107,8 @@ def _pack_unit() -> np.uint64:
 
 
 @compiled
-def _list_units(cells: Cells, column: int, scratch: Scratch, units: np.ndarray) -> None:
-    words, values, _ = scratch
+def _list_units(cells: Cells, column: int, units: np.ndarray) -> None:
+    words, values, _ = scratch_for(cells)
     for row in range(len(units)):
         found = 0
         for word in range(1, split_words(cells, row, column, words, values)):
@@ -134,8 +134,8 @@ def _find(words: np.ndarray, values: np.ndarray, count: int, key: np.uint64) -> 
 
 
 @compiled
-def _read_from_text(cells: Cells, columns: np.ndarray, keys: np.ndarray, scratch: Scratch, found: np.ndarray) -> None:
-    words, values, _ = scratch
+def _read_from_text(cells: Cells, columns: np.ndarray, keys: np.ndarray, found: np.ndarray) -> None:
+    words, values, _ = scratch_for(cells)
     for row in range(len(found)):
         split_column, count = -1, 0
         for quantity in range(len(keys)):

@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
+from appraiser.engine.native.compiling import compiled
 
 #: Scores bend toward this many standard deviations, so that a mistyped number is no more than a very large one.
 _FURTHEST = 3.5
@@ -27,5 +28,17 @@ class Scores(NamedTuple):
 
     def of(self, values: np.ndarray) -> np.ndarray:
         """As [row, quantity], and 0 where missing."""
-        scores = (np.arcsinh(values / self.units) - self.centres) / self.deviations
-        return np.nan_to_num(_FURTHEST * np.tanh(scores / _FURTHEST)).astype(np.float32)
+        return _scores(self, values)
+
+
+@compiled
+def _scores(scale: Scores, values: np.ndarray) -> np.ndarray:
+    scores = np.zeros(values.shape, np.float32)
+    for row in range(len(values)):
+        for quantity, value in enumerate(values[row]):
+            if not np.isnan(value):
+                score = (np.arcsinh(value / scale.units[quantity]) - scale.centres[quantity]) / scale.deviations[
+                    quantity
+                ]
+                scores[row, quantity] = _FURTHEST * np.tanh(score / _FURTHEST)
+    return scores

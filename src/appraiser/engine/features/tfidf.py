@@ -3,7 +3,7 @@
 import numpy as np
 
 from appraiser.engine.features.cells import Cells
-from appraiser.engine.features.tokens import PREFIX, WHOLE, WORDS, Scratch, scratch_for, tokenize
+from appraiser.engine.features.tokens import PREFIX, WHOLE, WORDS, scratch_for, tokenize
 from appraiser.engine.features.vocabulary import Vocabulary, look_up
 from appraiser.engine.native.compiling import compiled, f32, i64, step
 from appraiser.engine.native.sparse import Sparse
@@ -46,15 +46,15 @@ def sparse_rows(
             else sum(sizes[first : last + 1]) * (longest - shortest + 2)
         )
     rows = Sparse(np.zeros(cells.height + 1, np.int64), np.empty(room, np.int32), np.empty(room, np.float32))
-    tables = vocabulary.blocks, vocabulary.slots, vocabulary.weights, float(vocabulary.rarities(np.ones(())))
-    _fill(rows, cells, *tables, open_kind, block_scales, ranks, quantity_scales, scratch_for(cells))
+    tables = vocabulary.blocks, vocabulary.slots, vocabulary.weights, vocabulary.highest_rarity
+    _fill(rows, cells, *tables, open_kind, block_scales, ranks, quantity_scales)
     return Sparse(rows.starts, rows.features[: rows.starts[-1]].copy(), rows.values[: rows.starts[-1]].copy())
 
 
 def known_shares(vocabulary: Vocabulary, cells: Cells, is_training: bool) -> np.ndarray:
     """The share of each row's words that training saw in other rows; NaN for a row without words."""
     tables = vocabulary.blocks, vocabulary.slots, vocabulary.frequencies
-    return _known_shares(cells, *tables, int(is_training), scratch_for(cells))
+    return _known_shares(cells, *tables, int(is_training))
 
 
 @step
@@ -118,10 +118,9 @@ def _fill(
     block_scales: np.ndarray,
     ranks: np.ndarray,
     quantity_scales: np.ndarray,
-    scratch: Scratch,
 ) -> None:
     starts, features, values = rows
-    counts = np.zeros(len(weights), np.uint16)
+    counts, scratch = np.zeros(len(weights), np.uint16), scratch_for(cells)
     for row in range(len(ranks)):
         end = _add_ranks(rows, starts[row], ranks[row], quantity_scales)
         for block in range(len(blocks)):
@@ -138,9 +137,9 @@ def _fill(
 
 @compiled
 def _known_shares(
-    cells: Cells, blocks: np.ndarray, slots: np.ndarray, frequencies: np.ndarray, own_rows: int, scratch: Scratch
+    cells: Cells, blocks: np.ndarray, slots: np.ndarray, frequencies: np.ndarray, own_rows: int
 ) -> np.ndarray:
-    shares = np.empty(len(cells.starts), np.float32)
+    shares, scratch = np.empty(len(cells.starts), np.float32), scratch_for(cells)
     for row in range(len(shares)):
         keys, known = tokenize(cells, row, blocks, i64(0), scratch), 0.0
         for key in keys:

@@ -69,8 +69,14 @@ class Scratch(NamedTuple):
     tokens: np.ndarray
 
 
+@step
 def scratch_for(cells: Cells) -> Scratch:
-    longest = int((cells.ends - cells.starts + 1).sum(axis=1).max(initial=0))
+    longest = 0
+    for row in range(len(cells.starts)):
+        size = 0
+        for column in range(cells.starts.shape[1]):
+            size += cells.ends[row, column] - cells.starts[row, column] + 1
+        longest = max(longest, size)
     return Scratch(np.empty(longest, np.uint64), np.empty(longest), np.empty(longest * (LONGEST_GRAM + 1), np.uint64))
 
 
@@ -101,9 +107,9 @@ def tokenize(cells: Cells, row: int, blocks: np.ndarray, block: int, scratch: Sc
 
 
 @compiled
-def _keys_with_rows(cells: Cells, blocks: np.ndarray, block: int, scratch: Scratch, found: np.ndarray) -> int:
+def _keys_with_rows(cells: Cells, blocks: np.ndarray, block: int, found: np.ndarray) -> int:
     """Fill `found` with `key << 32 | row` for a block's tokens, for as many rows as fit. Returns how many it wrote."""
-    count = 0
+    count, scratch = 0, scratch_for(cells)
     for row in range(len(cells.starts)):
         keys = tokenize(cells, row, blocks, block, scratch)
         if count + len(keys) > len(found):
@@ -128,7 +134,7 @@ def count_tokens(cells: Cells, blocks: np.ndarray, block: int, fewest_rows: int,
     _, first_column, last_column, _, longest = blocks[block]
     size = (cells.ends - cells.starts + 1)[:, first_column : last_column + 1].sum() * (longest + 1)
     found = np.empty(min(size, most_tokens), np.uint64)
-    found = found[: _keys_with_rows(cells, blocks, block, scratch_for(cells), found)]
+    found = found[: _keys_with_rows(cells, blocks, block, found)]
     found.sort()
     counts = TokenCounts(*(np.empty(len(found) + 1, kind) for kind in (np.uint32, np.uint32, np.uint64)))
     count = _count_runs(found, fewest_rows, counts)

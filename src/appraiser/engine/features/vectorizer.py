@@ -105,10 +105,7 @@ class Vectorizer:
     def positions(self, encoded: Encoded, rows: slice = slice(None)) -> np.ndarray:
         """Where rows lie for the kernel, as [quantity, row]."""
         chosen = self.position_quantities
-        is_shown = np.ones(len(self.quantity_scales), np.float32)
-        is_shown[self.hidden_quantities if self.hidden_quantities is not None else []] = 0
-        scales = self.position_scales * is_shown[chosen]
-        return _positions(encoded.ranks[rows, chosen], encoded.scores[rows, chosen]) * scales[:, None]
+        return _positions(encoded.ranks[rows, chosen], encoded.scores[rows, chosen]) * self._shown_position_scales
 
     def column_weights(self, cells: Cells) -> np.ndarray:
         """Each column's share of the weight, numbered as in `Cells.is_filled`."""
@@ -122,6 +119,11 @@ class Vectorizer:
         np.add.at(weights, self.quantities.source_columns(cells), self.quantity_scales**2)
         return weights / max(weights.sum(), 1e-12)
 
+    @cached_property
+    def _shown_position_scales(self) -> np.ndarray:
+        hidden = np.empty(0) if self.hidden_quantities is None else self.hidden_quantities
+        return (self.position_scales * ~np.isin(self.position_quantities, hidden))[:, None]
+
     def _shown(self, ranks: np.ndarray) -> np.ndarray:
         if self.hidden_quantities is not None:
             ranks = ranks.copy()
@@ -129,12 +131,19 @@ class Vectorizer:
         return ranks
 
     def _filled_shares(self, cells: Cells, ranks: np.ndarray) -> np.ndarray:
-        filled_before = np.zeros((cells.height, cells.starts.shape[1] + 1), np.int32)
-        np.cumsum(cells.ends > cells.starts, axis=1, out=filled_before[:, 1:])
-        blocks = self.vocabulary.blocks
-        has_block = filled_before[:, blocks[:, 2] + 1] > filled_before[:, blocks[:, 1]]
-        is_filled = np.ascontiguousarray(np.hstack([has_block, ~np.isnan(ranks)]))
-        return (is_filled * np.concatenate([self.block_scales, self.quantity_scales]) ** 2).sum(axis=1)
+        is_filled = np.concatenate([(cells.ends > cells.starts) @ self._block_columns, ~np.isnan(ranks)], axis=1)
+        return (is_filled * self._squared_scales).sum(axis=1)
+
+    @cached_property
+    def _squared_scales(self) -> np.ndarray:
+        return np.concatenate([self.block_scales, self.quantity_scales]) ** 2
+
+    @cached_property
+    def _block_columns(self) -> np.ndarray:
+        """As [text column, block]: whether the block reads the column. The first reads them all."""
+        _, first, last, *_ = self.vocabulary.blocks.T
+        columns = np.arange(last[0] + 1)[:, None]
+        return (first <= columns) & (columns <= last)
 
 
 @dataclass(frozen=True)

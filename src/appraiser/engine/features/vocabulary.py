@@ -46,6 +46,10 @@ class Vocabulary:
         sizes = np.maximum(np.bincount(self.terms, minlength=len(self.frequencies)), 1)
         return np.column_stack([self.rarities(self.frequencies) * np.sqrt(sizes), 1 / sizes]).astype(np.float32)
 
+    @cached_property
+    def highest_rarity(self) -> float:
+        return float(self.rarities(np.ones(())))
+
     def rarities(self, frequencies: np.ndarray) -> np.ndarray:
         return (1 + np.log((1 + self.row_count) / (1.0 + frequencies))) ** _RARITY_POWER
 

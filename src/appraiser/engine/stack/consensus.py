@@ -8,8 +8,6 @@ from typing import Annotated, NamedTuple, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
-from appraiser.engine.learners.neighbours.by_block import statistics_in
-from appraiser.engine.learners.protocol import NamedColumns
 
 #: One row may be a slip. More than three add nothing, since they may be variants of one product.
 _FEWEST_ROWS, _MOST_ROWS = 1.7, 3
@@ -27,17 +25,19 @@ class Consensus(NamedTuple):
     weight: Annotated[float, Key("weight")]
 
     @classmethod
-    def fit(cls, inputs: NamedColumns, errors: np.ndarray, is_new: np.ndarray) -> Self:
+    def fit(cls, statistics: np.ndarray, errors: np.ndarray, is_new: np.ndarray) -> Self:
         """By least squares. Few rows have a consensus, so one more is added that bore it out."""
         usual_error = float(np.sqrt(np.mean(errors[is_new | ~is_new.any()] ** 2))) + 1e-6
-        gaps, prior = cls(usual_error, 1.0).shifts(inputs), (2 * _CHANCE * usual_error) ** 2
+        gaps, prior = cls(usual_error, 1.0).shifts(statistics), (2 * _CHANCE * usual_error) ** 2
         return cls(usual_error, float(np.clip((gaps @ errors + prior) / (gaps @ gaps + prior), 0, 1)))
 
-    def shifts(self, inputs: NamedColumns) -> np.ndarray:
+    def shifts(self, statistics: np.ndarray) -> np.ndarray:
         """What each row's estimate moves by: mostly 0, and else toward the block whose neighbours are most sure."""
-        gaps, spreads, residuals, similarities, support = statistics_in(inputs)
+        gaps, spreads, residuals, similarities, support = statistics
         standard_errors = np.abs(gaps) * np.sqrt(np.minimum(support, _MOST_ROWS)) / self.usual_error
         beyond_chance = (standard_errors / _CHANCE - 1).clip(0, 1) * (support > _FEWEST_ROWS)
+        if not beyond_chance.any():
+            return np.zeros(gaps.shape[1])
         agreement = (1 - spreads / _WIDEST_SPREAD / (np.abs(gaps) + 1e-9)).clip(0)
         # Two dear things may share a rare colour. The networks then explain them by what they are.
         unexplained = (residuals * np.sign(gaps) / (np.abs(gaps) + 1e-9) / _UNEXPLAINED).clip(0, 1) ** 2

@@ -85,11 +85,14 @@ class Novelty(NamedTuple):
             (rows.filled == 0, _BLANK),
             (has_unknown_words | (rows.similarity < self.least_similarity), _DISTANT),
         ]
-        return np.select([applies for applies, _ in tests], [code for _, code in tests], 0)
+        causes = np.zeros(len(has_words), np.int64)
+        for applies, code in reversed(tests):
+            causes = np.where(applies, code, causes)
+        return causes
 
 
 def in_words(causes: np.ndarray, columns: Columns, vectorizer: Vectorizer) -> list[str | None]:
-    words = {code: _describe(code, columns, vectorizer) for code in np.unique(causes).tolist()}
+    words = {code: _describe(code, columns, vectorizer) for code in set(causes.tolist())}
     return [words[code] for code in causes.tolist()]
 
 

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 
 from appraiser.engine.keys import Key
+from appraiser.engine.learners.neighbours.by_block import statistics_in
 from appraiser.engine.learners.protocol import NamedColumns
 from appraiser.engine.stack.blend import blend_terms, fit_blend
 from appraiser.engine.stack.boosting import Boosting
@@ -57,8 +58,9 @@ class RegressionStacker(Stacker):
         boosting = Boosting.of(input_matrix(inputs, list(inputs)), rows, jobs)
         settings = _settings(len(blend), has_long_tail)
         settings["monotone_constraints"] = [0] * (len(inputs) - len(directions)) + directions.tolist()
-        consensus = Consensus.fit(inputs, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
-        uncorrected, start = _with_trends(blend + consensus.shifts(inputs), trends, base)
+        statistics = statistics_in(boosting.inputs, list(inputs))
+        consensus = Consensus.fit(statistics, rows.targets - _with_trends(blend, trends, base)[0], ~rows.has_siblings)
+        uncorrected, start = _with_trends(blend + consensus.shifts(statistics), trends, base)
         trees, boosted = boosting.cross_fit(rows.targets, start[:, None], _ROUNDS, settings)
         corrected = start + boosted[:, 0] if len(trees.roots) else uncorrected
         # Half way, since these corrections come from half of the rows, and are noisier than all the trees' will be.
@@ -83,11 +85,11 @@ class RegressionStacker(Stacker):
     def predict(self, base: BaseOutputs) -> Prediction:
         rule, ranks, weights = self.variant_rule, base.encoded.ranks, self.blend_weights
         is_variant = rule.holds(base, is_new=True) if rule else np.zeros(len(ranks), bool)
-        terms = np.column_stack([term.values for term in select(blend_terms(base, is_variant, self.trends), weights)])
-        blend = (terms * np.array([*weights.values()])).sum(axis=1)
-        inputs = _inputs(base, blend, self.missing_ranks)
-        matrix = input_matrix(inputs, self.input_names)
-        blend = blend + self.consensus.shifts(inputs) if self.consensus else blend
+        terms = np.array([term.values for term in select(blend_terms(base, is_variant, self.trends), weights)])
+        blend = (np.ascontiguousarray(terms.T) * np.array([*weights.values()])).sum(axis=1)
+        matrix = input_matrix(_inputs(base, blend, self.missing_ranks), self.input_names)
+        if self.consensus:
+            blend += self.consensus.shifts(statistics_in(matrix, self.input_names))
         uncorrected, start = _with_trends(blend, self.trends, base)
         corrected = start + self.correction.predict(matrix)[:, 0]
         estimates = np.where(np.take(self.is_corrected, is_variant), corrected, uncorrected)

@@ -106,7 +106,7 @@ def select(columns: dict[str, Column], names: Iterable[str]) -> list[Column]:
 
 
 def input_matrix(columns: NamedColumns, names: list[str]) -> np.ndarray:
-    return np.ascontiguousarray(np.array(select(columns, names), np.float32).T)
+    return np.ascontiguousarray(np.concatenate(select(columns, names), dtype=np.float32).reshape(len(names), -1).T)
 
 
 def tree_settings(row_count: int) -> dict[str, Any]:

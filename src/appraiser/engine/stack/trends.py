@@ -21,6 +21,7 @@ from appraiser.runtime.threads import map_threads
 
 #: A trend is linear in the rank between these, which lie closer where a step in rank is a long one in value.
 _KNOTS = np.array([0, 0.02, 0.06, 0.15, 0.3, 0.5, 0.7, 0.85, 0.94, 0.98, 1])
+_WIDTHS, _MEAN_CLIMBS = np.diff(_KNOTS), 1 - (_KNOTS[:-1] + _KNOTS[1:]) / 2
 MOST_STEPS = len(_KNOTS)
 #: Fewer products cannot tell a trend's shape from noise.
 FEWEST_FOR_A_TREND = 100
@@ -61,8 +62,8 @@ class Trends(NamedTuple):
 
     def _basis(self, encoded: Encoded) -> np.ndarray:
         """For each trend: how much of each step lies below the row, less its mean over all ranks, then its score."""
-        climbed = ((encoded.ranks[:, self.quantities, None] - _KNOTS[:-1]) / np.diff(_KNOTS)).clip(0, 1)
-        centred = np.nan_to_num(climbed - (1 - (_KNOTS[:-1] + _KNOTS[1:]) / 2))
+        climbed = ((encoded.ranks[:, self.quantities, None] - _KNOTS[:-1]) / _WIDTHS).clip(0, 1)
+        centred = np.where(np.isnan(climbed), 0, climbed - _MEAN_CLIMBS)
         basis = np.concatenate([centred, encoded.scores[:, self.quantities, None]], axis=2)[:, :, : self.steps.shape[1]]
         return (basis * self.directions[:, None]).reshape(len(basis), self.steps.size)
 

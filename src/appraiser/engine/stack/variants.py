@@ -41,7 +41,7 @@ class VariantRule(NamedTuple):
 
     def holds(self, base: BaseOutputs, is_new: bool) -> np.ndarray:
         # A training row's own words count in its length, and a new row's unknown ones do not.
-        nearest = base.nearest * (np.sqrt(np.nan_to_num(base.encoded.known, nan=1)) if is_new else 1)
+        nearest = base.nearest * (np.sqrt(np.fmin(base.encoded.known, 1)) if is_new else 1)
         return nearest + self.title_bonus * base.has_known_title >= self.threshold
 
 

@@ -4,6 +4,7 @@ The nearest rows overall agree in whatever weighs most. A wine's other vintage o
 down that list, and still be the best guide to its price.
 """
 
+from functools import cache
 from typing import Annotated, NamedTuple
 
 import numpy as np
@@ -55,14 +56,19 @@ def block_inputs(statistics: np.ndarray, blend: np.ndarray) -> NamedColumns:
     """The statistics by name, with each mean target as its gap from the blend."""
     columns, has_mean = statistics.copy(), (statistics[:, SUPPORT] > 0) & (statistics[:, SUPPORT] < _MOST_SUPPORT)
     columns[:, TARGET] -= has_mean * blend[:, None]
-    names = [f"block {block} {name}" for name in _STATISTICS for block in range(columns.shape[2])]
-    return dict(zip(names, columns.reshape(len(columns), -1).T, strict=True))
+    return dict(zip(_names(columns.shape[2]), columns.reshape(len(columns), -1).T, strict=True))
 
 
-def statistics_in(inputs: NamedColumns) -> np.ndarray:
-    """The reverse of `block_inputs`, as [statistic, block, row]."""
-    columns = [column for name, column in inputs.items() if name.startswith("block ")]
-    return np.array(columns).reshape(len(_STATISTICS), -1, len(columns[0]))
+def statistics_in(matrix: np.ndarray, names: list[str]) -> np.ndarray:
+    """The columns of `block_inputs` in a matrix of inputs with these names, as [statistic, block, row]."""
+    first, last = names.index(_names(1)[0]), names.index(_names(1)[-1])
+    blocks = (last - first) // (len(_STATISTICS) - 1)
+    return matrix.T[first : last + blocks].reshape(len(_STATISTICS), blocks, len(matrix))
+
+
+@cache
+def _names(block_count: int) -> list[str]:
+    return [f"block {block} {name}" for name in _STATISTICS for block in range(block_count)]
 
 
 @step
