@@ -1,25 +1,21 @@
 """Picking the few words and fields of a row that are worth a prediction each to explain it."""
 
-import re
-from collections import defaultdict
-from heapq import nlargest
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from appraiser.engine.features.cells import LONGEST_CELL, Columns, Row, cells_of
+from appraiser.engine.explanation.pieces import Piece, SplitRow
+from appraiser.engine.features.cells import Cells, Row, cells_of
 from appraiser.engine.features.tfidf import STEPS, text_rows
-from appraiser.engine.features.vectorizer import Vectorizer
 from appraiser.engine.learners.network import Networks
+from appraiser.engine.native.compiling import compiled
+from appraiser.engine.native.sparse import Sparse, run_starts
 from appraiser.engine.stack.engine import Engine
 
-WORD = re.compile(r"\w+(?:(?:['’-]|(?<=\d)[.,](?=\d))\w+)*")
 _CANDIDATES = 8
 #: The kernel and the trees read fields too, so those count for more than the networks alone suggest.
 _FIELD_EMPHASIS = 2
-_WORDS_PER_CELL = 120
-#: A category with more words than this is a stock description, and is explained word by word.
-_FIELD_WORDS = 5
 
 
 class Candidate(NamedTuple):
@@ -29,80 +25,81 @@ class Candidate(NamedTuple):
     without: Row
 
 
-class _Piece(NamedTuple):
-    column: int
-    text: str
-    is_word: bool
+def find_candidates(engine: Engine, rows: list[Row], cells: Cells) -> list[list[Candidate]]:
+    """For each row, the words and fields that sway the networks most. `cells` are the same rows, read."""
+    vectorizer, split = engine.corpus.vectorizer, [SplitRow(row, engine.columns) for row in rows]
+    encoded = vectorizer.encode(cells).rows
+    influences = encoded._replace(values=engine.learner(Networks).complete.influences(encoded, engine.task.has_classes))
+    of_pieces = _piece_weights(engine, [row.words + row.fields for row in split], influences)
+    of_numbers = _number_weights(engine, cells, influences).tolist()
+    return [list(_heaviest(engine, *own)) for own in zip(split, of_pieces, of_numbers, strict=True)]
 
 
-def find_candidates(engine: Engine, rows: list[Row]) -> list[list[Candidate]]:
-    """For each row, the words and fields that sway the networks most."""
-    columns, vectorizer, texts = engine.columns, engine.corpus.vectorizer, len(engine.columns.texts)
-    is_category = [False, *columns.is_category[1:]]  # the title is explained word by word
-    encoded = vectorizer.encode(columns.read_rows(rows)).rows
-    influences = engine.learner(Networks).complete.influences(encoded, has_classes=engine.task.has_classes)
-    by_feature = np.zeros(vectorizer.feature_count, np.float32)
-    hidden = () if vectorizer.hidden_quantities is None else vectorizer.hidden_quantities.tolist()
-    found = []
-    for row, start, end in zip(rows, encoded.starts[:-1], encoded.starts[1:], strict=True):
-        present = encoded.features[start:end]
-        by_feature[present] = influences[start:end]
-        pieces = [piece for column in range(texts) for piece in _pieces(row[column], column, is_category[column])]
-        weights = _text_weights(vectorizer, columns, pieces, by_feature)
-        for quantity, number in enumerate(row[texts:]):
-            if number is not None and np.isfinite(number):
-                pieces.append(_Piece(texts + quantity, f"{number:.10g}", is_word=False))
-                influence = float(by_feature[quantity * STEPS : (quantity + 1) * STEPS].sum())
-                weights.append(np.inf if quantity in hidden else influence)  # a trend acts outside the networks
-        by_feature[present] = 0
-        chosen = _heaviest(pieces, weights)
-        found.append(
-            [Candidate(columns.names[p.column], p.text, _without(vectorizer, row, p, pieces, texts)) for p in chosen]
-        )
-    return found
-
-
-def _pieces(cell: str | None, column: int, is_category: bool) -> list[_Piece]:
-    if not cell:
-        return []
-    if is_category and len(cell.split()) <= _FIELD_WORDS:
-        return [_Piece(column, cell.strip(), is_word=False)]
-    words = {word.lower(): word for word in WORD.findall(cell[:LONGEST_CELL])}
-    return [_Piece(column, word, is_word=True) for word in list(words.values())[:_WORDS_PER_CELL]]
-
-
-def _text_weights(
-    vectorizer: Vectorizer, columns: Columns, pieces: list[_Piece], by_feature: np.ndarray
-) -> list[float]:
-    """The summed influence of the features that each piece would have if it stood alone in its column."""
-    texts = [columns.spelled(columns.texts[piece.column], [piece.text])[0] for piece in pieces]
-    alone = cells_of([texts], np.empty((len(pieces), 0)), columns.grammar)
-    is_own = np.array([piece.column for piece in pieces], int)[:, None] == np.arange(len(columns.texts))
-    alone = alone._replace(starts=alone.starts * is_own, ends=alone.ends * is_own)
-    starts, terms, _ = text_rows(vectorizer.vocabulary, alone, vectorizer.block_scales)
-    return np.diff(np.append(0, by_feature[terms + vectorizer.first_term].cumsum(dtype=float))[starts]).tolist()
-
-
-def _heaviest(pieces: list[_Piece], weights: list[float]) -> list[_Piece]:
+def _heaviest(engine: Engine, row: SplitRow, of_pieces: list[float], of_numbers: list[float]) -> Iterator[Candidate]:
     """A word that stands in several columns counts once, with all of its weight."""
-    totals, firsts = defaultdict[_Piece, float](float), dict[str, _Piece]()
-    for piece, weight in zip(pieces, weights, strict=True):
-        if piece.is_word:
-            totals[firsts.setdefault(piece.text.lower(), piece)] += weight
+    names, texts = engine.columns.names, len(engine.columns.texts)
+    totals, firsts = dict[str, float](), dict[str, Piece]()
+    for piece, weight in zip(row.words, of_pieces, strict=False):
+        word = piece[1].lower()
+        totals[word] = totals.get(word, 0.0) + weight
+        firsts.setdefault(word, piece)
+    pieces = [*firsts.values(), *row.fields]
+    of_fields = _FIELD_EMPHASIS * np.array(of_pieces[len(row.words) :] + of_numbers)
+    weights = np.abs(np.concatenate([list(totals.values()), of_fields]))
+    for place in np.argsort(-weights, kind="stable")[: min(_CANDIDATES, np.count_nonzero(weights))].tolist():
+        if place < len(pieces):
+            column, text = pieces[place]
+            without = row.without_word(text) if place < len(firsts) else row.with_cell(column, None)
         else:
-            totals[piece] = _FIELD_EMPHASIS * weight
-    return nlargest(_CANDIDATES, filter(totals.get, totals), key=lambda piece: abs(totals[piece]))
+            quantiles = engine.corpus.vectorizer.quantities.quantiles[place - len(pieces)]
+            column = texts + place - len(pieces)
+            text, without = f"{row.row[column]:.10g}", row.with_cell(column, quantiles[len(quantiles) // 2])
+        yield Candidate(names[column], text, without)
 
 
-def _without(vectorizer: Vectorizer, row: Row, removed: _Piece, pieces: list[_Piece], texts: int) -> Row:
-    cells = list(row)
-    if removed.is_word:
-        word = removed.text.lower()
-        for column in {piece.column for piece in pieces if piece.is_word and piece.text.lower() == word}:
-            cells[column] = WORD.sub(lambda found: "" if found[0].lower() == word else found[0], row[column])
-    elif removed.column < texts:
-        cells[removed.column] = None
-    else:
-        quantiles = vectorizer.quantities.quantiles[removed.column - texts]
-        cells[removed.column] = quantiles[len(quantiles) // 2]
-    return tuple(cells)
+def _number_weights(engine: Engine, cells: Cells, influences: Sparse) -> np.ndarray:
+    """The influence of each number column's steps, as [row, column], and 0 where it is missing."""
+    weights, hidden = np.zeros(cells.numbers.shape), engine.corpus.vectorizer.hidden_quantities
+    at = np.flatnonzero(influences.features < cells.numbers.shape[1] * STEPS)
+    rows = influences.starts.searchsorted(at, "right") - 1
+    np.add.at(weights, (rows, influences.features[at] // STEPS), influences.values[at])
+    if hidden is not None:
+        weights[:, hidden] = np.inf  # a trend acts outside the networks
+    return np.where(np.isnan(cells.numbers), 0, weights)
+
+
+def _piece_weights(engine: Engine, pieces: list[list[Piece]], influences: Sparse) -> list[list[float]]:
+    """For each row's pieces: the summed influence of the features that each would have if it stood alone."""
+    vectorizer, distinct = engine.corpus.vectorizer, dict[Piece, int]()
+    numbers = np.array([distinct.setdefault(piece, len(distinct)) for own in pieces for piece in own], np.int64)
+    starts, alone = run_starts(np.array([len(own) for own in pieces])), _alone(engine, list(distinct))
+    weights = _summed(influences, alone, starts, numbers, vectorizer.feature_count)
+    return [own.tolist() for own in np.split(weights, starts[1:-1])]
+
+
+def _alone(engine: Engine, pieces: list[Piece]) -> Sparse:
+    """For each piece, a row that holds nothing else."""
+    columns, vectorizer = engine.columns, engine.corpus.vectorizer
+    texts = [columns.spelled(columns.texts[column], [text])[0] for column, text in pieces]
+    cells = cells_of([texts], np.empty((len(pieces), 0)), columns.grammar)
+    is_own = np.array([column for column, _ in pieces], int)[:, None] == np.arange(len(columns.texts))
+    cells = cells._replace(starts=cells.starts * is_own, ends=cells.ends * is_own)
+    rows = text_rows(vectorizer.vocabulary, cells, vectorizer.block_scales)
+    return rows._replace(features=rows.features + vectorizer.first_term)
+
+
+@compiled
+def _summed(
+    influences: Sparse, alone: Sparse, starts: np.ndarray, pieces: np.ndarray, feature_count: int
+) -> np.ndarray:
+    by_feature, sums = np.zeros(feature_count, np.float32), np.zeros(len(pieces))
+    for row in range(len(starts) - 1):
+        entries = range(influences.starts[row], influences.starts[row + 1])
+        for entry in entries:
+            by_feature[influences.features[entry]] = influences.values[entry]
+        for place in range(starts[row], starts[row + 1]):
+            for feature in alone.features[alone.starts[pieces[place]] : alone.starts[pieces[place] + 1]]:
+                sums[place] += by_feature[feature]
+        for entry in entries:
+            by_feature[influences.features[entry]] = 0
+    return sums

@@ -11,7 +11,7 @@ from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.index import Terms, dot_products
 from appraiser.engine.features.tokens import PREFIX
 from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
-from appraiser.engine.native.sparse import chunks
+from appraiser.engine.native.sparse import batches
 from appraiser.engine.stack.engine import Engine
 from appraiser.engine.stack.listings import Listings
 from appraiser.runtime.threads import map_threads
@@ -56,7 +56,7 @@ def comparables(engine: Engine, features: pl.DataFrame, count: int) -> list[list
             found.append([comparable(row, alike[row]) for row in chosen])
         return found
 
-    return [row for part in map_threads(find, chunks(cells.height)) for row in part]
+    return [row for part in map_threads(find, batches(cells.height)) for row in part]
 
 
 def _recent(listings: Listings, alike: dict[int, float], count: int) -> list[int]:

@@ -6,14 +6,15 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from appraiser.engine.explanation.candidates import WORD, find_candidates
+from appraiser.engine.explanation.candidates import find_candidates
+from appraiser.engine.explanation.pieces import WORD
 from appraiser.engine.features.cells import Row
 from appraiser.engine.learners.network import Networks
-from appraiser.engine.native.sparse import chunks
+from appraiser.engine.native.sparse import chunks, run_starts
 from appraiser.engine.stack.engine import Engine
 from appraiser.runtime.threads import map_threads
 
-_BATCH_ROWS = 512
+_BATCH_ROWS = 128
 #: Effects below this share of a row's largest are noise to a reader.
 _SLIGHTEST = 0.03
 
@@ -45,18 +46,19 @@ def reasons(engine: Engine, features: pl.DataFrame) -> list[list[Reason]]:
 
 def _reasons(engine: Engine, rows: list[Row]) -> list[list[Reason]]:
     """Predict each row as it is, and once without each of its candidates."""
-    candidates = find_candidates(engine, rows)
+    cells = engine.columns.read_rows(rows)
+    candidates = find_candidates(engine, rows, cells)
     variants = [
         variant for row, own in zip(rows, candidates, strict=True) for variant in (row, *(each.without for each in own))
     ]
-    sizes = [1 + len(own) for own in candidates]
-    is_partial = np.repeat(engine.is_partial(engine.columns.read_rows(rows)), sizes)
+    starts = run_starts(sizes := np.array([1 + len(own) for own in candidates]))
+    is_partial = np.repeat(engine.is_partial(cells), sizes)
     values = engine.values(engine.columns.read_rows(variants), is_partial)
-    found = []
-    for own, part in zip(candidates, np.split(values, np.cumsum(sizes)[:-1]), strict=True):
-        output = part[0].argmax()
-        effects = _effects(engine, part[0, output], part[1:, output])
-        reasons = [Reason(each.column, each.text, effect) for each, effect in zip(own, effects.tolist(), strict=True)]
+    wholes = np.repeat(values[starts[:-1]], sizes, axis=0)
+    explained = np.arange(len(values)), wholes.argmax(axis=1)
+    effects, found = _effects(engine, wholes[explained], values[explained]).tolist(), []
+    for own, start in zip(candidates, starts.tolist(), strict=False):
+        reasons = [Reason(each.column, each.text, effects[place]) for place, each in enumerate(own, start + 1)]
         reasons.sort(key=lambda reason: -abs(reason.effect))
         found.append([reason for reason in reasons if abs(reason.effect) > _SLIGHTEST * abs(reasons[0].effect)])
     return found
