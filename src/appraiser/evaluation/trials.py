@@ -1,6 +1,6 @@
 """The engine and the baselines, trained and tested on one fold, and several folds' results as one."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from time import perf_counter
 from typing import NamedTuple
@@ -18,8 +18,10 @@ from appraiser.evaluation.products import LEVEL, ProductScores, best_constant, i
 from appraiser.evaluation.test_set import TestSet
 from appraiser.model import Model
 from appraiser.model.market import QuotedMarket
-from appraiser.runtime.progress import log
-from appraiser.runtime.threads import Executor
+from appraiser.runtime.progress import collected, log
+from appraiser.runtime.threads import Executor, Threads
+
+_MOST_ROWS_SIDE_BY_SIDE = 40_000
 
 
 class Trial(NamedTuple):
@@ -38,16 +40,29 @@ def _try(model: Model, fold: Fold, fit_seconds: float) -> Trial:
     return Trial([predictions], appraisal, appraise_quietly(model, fold.variants) if fold.variants else None)
 
 
-def try_training(
-    fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None, encoder: Encoder | None = None
+def trained(
+    parts: Sequence[Dataset], seed: int, pool: Executor | None, encoder: Encoder | None
+) -> Iterator[tuple[Model, float]]:
+    """A model of each part, with its seconds. Small ones train side by side, and large ones only when asked for."""
+
+    def train(part: Dataset) -> tuple[Model, float]:
+        start = perf_counter()
+        return Model.train(part, seed, pool, encoder), perf_counter() - start
+
+    # With an encoder, the first fit leaves its vectors for the next.
+    if pool or encoder or sum(map(len, parts)) > _MOST_ROWS_SIDE_BY_SIDE:
+        return map(train, parts)
+    return iter(collected(Threads().map(train, parts), "Training", len(parts)))
+
+
+def try_model(
+    model: Model, seconds: float, fold: Fold, market: QuotedMarket | None, seed: int, pool: Executor | None
 ) -> tuple[Model, Trial]:
-    """With a market, the model of the fold's own rows is scored too."""
-    start = perf_counter()
-    model = Model.train(fold.train, seed, pool, encoder)
-    alone = _try(model, fold, perf_counter() - start)
+    """Score a model of the fold's own rows and, if there is a market, the one that starts from it."""
+    alone = _try(model, fold, seconds)
     if market is None:
         return model, alone
-    start = perf_counter() - (alone.predictions[0].fit_seconds or 0)
+    start = perf_counter() - seconds
     model = model.with_market(market, fold.train, seed, pool)
     trial = _try(model, fold, perf_counter() - start)
     trial.predictions.append(replace(alone.predictions[0], name=WITHOUT_MARKET))

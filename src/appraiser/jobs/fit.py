@@ -31,11 +31,10 @@ from appraiser.evaluation.test_set import (
     read_test_table,
     sample_rows,
 )
-from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, try_training
+from appraiser.evaluation.trials import paired, pooled, pooled_rows, rank, score_variants, trained, try_model
 from appraiser.jobs.encoder_advice import advise_on_encoder
 from appraiser.jobs.fit_result import OUTPUTS, FitResult
 from appraiser.llm import Settings
-from appraiser.model import Model
 from appraiser.model.market_training import MarketFiles
 from appraiser.runtime.errors import AppraiserError, check_count
 from appraiser.runtime.executor import executor
@@ -113,14 +112,15 @@ def fit(
     if output is not None:
         make_folder(output, OUTPUTS, inputs)
 
-    # On one machine the fits take turns: each may use every core, and its seconds go on the leaderboard.
+    # On one machine the baselines take turns: each may use every core, and its seconds go on the leaderboard.
     with executor(scheduler, local_jobs=1) as pool:
         workers = pool if scheduler else None
         with separated_by(sep):
             quoted = market_files.learn(table, dataset.plan, choices, seed, workers) if market_files else None
         trials = []
-        for fold in tracked(folds, "Training", len(folds)):
-            model, trial = try_training(fold, quoted, seed, workers, pretrained)
+        models = trained([fold.train for fold in folds] + [dataset] * (test is None), seed, workers, pretrained)
+        for fold in tracked(folds, "Training and scoring", len(folds)):
+            model, trial = try_model(*next(models), fold, quoted, seed, workers)
             if llm:
                 trial.predictions.extend(llm_predictions(llm, fold.test, model=model, train=fold.train))
             trial.predictions.extend(run_ladder(pool, fold.train, fold.test, ladder, time_limit, seed))
@@ -129,7 +129,7 @@ def fit(
         if test is None:
             del model  # or two large models would be in memory at once
             with progress("Training on all rows"):
-                model = Model.train(dataset, seed, workers, pretrained)
+                model, _ = next(models)
                 model = model.with_market(quoted, dataset, seed, workers) if quoted else model
 
     asked = len(held_out)
