@@ -28,6 +28,11 @@ def _split(cells, words, values):
     return split_words(cells, 1, 0, words, values)
 
 
+@numba.njit
+def _scratch(cells):
+    return scratch_for(cells)
+
+
 def split(text, neighbour=b""):
     own, ends = text.encode(), np.cumsum([[len(neighbour)], [len(text.encode())]], axis=0)
     words, values = np.zeros(len(own) + 8, np.uint64), np.zeros(len(own) + 8)
@@ -150,6 +155,6 @@ def test_like_sizes_share_a_token():
 @example("!" * 50)
 @example("ﷺ" * 9)
 def test_the_scratch_space_holds_the_tokens_of_any_text(text):
-    scratch, (words, values) = scratch_for(cells([text])), split(folded(text))
+    scratch, (words, values) = _scratch(cells([text])), split(folded(text))
     assert len(scratch.words) >= len(words)
     assert len(scratch.tokens) >= LONGEST_GRAM * len(words) + np.count_nonzero(values > 0)

@@ -180,8 +180,8 @@ def test_every_index_that_points_outside_is_refused(saved):
 def test_an_index_just_past_the_end_is_refused(saved):
     names = [name for name in saved.arrays if name.endswith(("token_terms", "children", "/roots", "starts"))]
     for name in (name for name in names if saved.arrays[name].size):
-        array = saved.arrays[name]
-        past = len(array) if name.endswith("children") else array.max() + 1
+        nodes = saved.arrays.get(name.rpartition("/")[0] + "/children")
+        past = saved.arrays[name].max() + 1 if nodes is None else len(nodes)
         assert is_refused(saved.with_value(name, -1, past)), name
 
 

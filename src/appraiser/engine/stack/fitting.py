@@ -48,7 +48,10 @@ def fit_engine(
     random, columns = np.random.default_rng(seed), Columns.of(table, roles)
     with progress("Weighing the columns"):
         rows = prepare_rows(table, columns, targets, task, groups, weights, random, seed, jobs, out_of_fold)
-    column_weights = rows.data.corpus.vectorizer.column_weights(rows.cells)
+    corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
+    vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
+    listings = Listings.of(titles, rows.values, rows.twins, rows.cells, columns, vocabulary, sales)
+    column_weights = corpus.vectorizer.column_weights(rows.cells)
     if encoder and columns.texts:
         embeddings = Embeddings.of(encoder, rows.cells, rows.copies, rows.scaler.labels, jobs)
         rows = rows._replace(data=replace(rows.data, embeddings=embeddings))
@@ -58,13 +61,11 @@ def fit_engine(
         fits.append((holdout, outputs))
     with progress("Correcting and calibrating"):
         stacked = fit_stackers(rows, fits, random, uses_every_row=out_of_fold)
-    corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
-    vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
     engine = Engine(
         columns=columns,
         target=rows.scaler,
         corpus=corpus,
-        listings=Listings.of(titles, rows.values, rows.twins, rows.cells, columns, vocabulary, sales),
+        listings=listings,
         column_weights=column_weights,
         most_missing=most_missing(rows.cells, column_weights),
         most_missing_beside_title=most_missing(rows.cells.take(rows.cells.is_filled[:, 0]), column_weights),

@@ -56,7 +56,8 @@ def block_inputs(statistics: np.ndarray, blend: np.ndarray) -> NamedColumns:
     """The statistics by name, with each mean target as its gap from the blend."""
     columns, has_mean = statistics.copy(), (statistics[:, SUPPORT] > 0) & (statistics[:, SUPPORT] < _MOST_SUPPORT)
     columns[:, TARGET] -= has_mean * blend[:, None]
-    return dict(zip(_names(columns.shape[2]), columns.reshape(len(columns), -1).T, strict=True))
+    names = _names(columns.shape[2])
+    return dict(zip(names, columns.reshape(len(columns), len(names)).T, strict=True))
 
 
 def statistics_in(matrix: np.ndarray, names: list[str]) -> np.ndarray:
