@@ -5,7 +5,9 @@ import polars as pl
 import pytest
 
 import appraiser
+from appraiser.curate import prepare
 from appraiser.jobs.catalogue import catalogue
+from appraiser.model import Model
 
 DEAR, CHEAP, BLANK = [10, 210, 410], [110, 310, 510], [5, 505]
 
@@ -52,6 +54,34 @@ def test_a_row_s_own_price_does_not_move_its_estimate():
     listings = catalogue(150)
     changed = listings.with_columns(listings["price"].clone().scatter(7, 99_999.0))
     assert appraiser.audit(changed)["estimate"][7] == pytest.approx(appraiser.audit(listings)["estimate"][7])
+
+
+def test_among_many_products_a_slip_hardly_moves_its_own_estimate_or_its_variants(shop_with_variants):
+    shop = shop_with_variants(300, 0)
+    is_slipped = shop["product_id"] == shop.filter(shop["product_id"].is_duplicated())["product_id"][0]
+    slipped = shop.with_columns(price=pl.when(is_slipped).then(100 * pl.col("price")).otherwise("price"))
+    before, after = (appraiser.audit(each, group="product_id").filter(is_slipped) for each in (shop, slipped))
+    assert after["estimate"].to_list() == pytest.approx(before["estimate"].to_list(), rel=0.3)
+    assert set(after["verdict"]) == {"overpriced"}
+
+
+def test_an_audit_s_errors_and_ranges_are_those_of_new_listings():
+    listings, unseen = catalogue(2000), catalogue(2000, seed=1)
+    audited, answers = appraiser.audit(listings), Model.train(prepare(listings)).predict(unseen)
+    own, new = ((each["estimate"] / each["price"]).log().abs().mean() for each in (audited, answers))
+    assert own == pytest.approx(new, rel=0.15)
+    assert 0.75 < audited["price"].is_between(audited["low"], audited["high"]).mean() < 0.87
+    assert not audited["caution"].str.contains("training row").any()
+
+
+def test_rows_that_are_equal_by_chance_are_judged_by_each_other():
+    random = np.random.default_rng(0)
+    size, colour = random.integers(3, size=(2, 600))
+    prices = (10 * 3.0 ** (size * colour % 4) * random.lognormal(0, 0.05, 600)).round(2)
+    prices[17] *= 10
+    table = pl.DataFrame({"size": np.take(["S", "M", "L"], size), "colour": np.take(["red", "tan", "blue"], colour)})
+    verdicts = appraiser.audit(table.with_columns(price=prices))["verdict"]
+    assert verdicts[17] == "overpriced" and (verdicts == "ok").mean() > 0.98
 
 
 def test_the_command_lists_the_worst_first_as_plain_text(cli, slipped, tmp_path, monkeypatch):

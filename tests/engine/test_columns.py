@@ -61,6 +61,18 @@ def test_a_trend_is_steeper_for_some_products_and_never_turns():
         assert (curve[0] - curve[-1]) / 10 == pytest.approx(rate, abs=0.015)
 
 
+def test_comparables_are_alike_in_a_number_that_has_a_trend():
+    random = np.random.default_rng(0)
+    cars = pl.DataFrame({"make": random.choice(list("abcdefghijklmnopqrst"), 600), "age": random.uniform(0, 12, 600)})
+    prices = (30_000 * np.exp(-0.2 * cars["age"])).to_numpy()
+    model = AppraiserRegressor().fit(cars, prices * random.lognormal(0, 0.05, 600))
+    assert model.engine_.stackers[0].trends is not None
+    young, old, ageless = model.explain(pl.DataFrame({"make": "a", "age": [1, 11, None]}))
+    assert min(each.value for each in young.comparables) > 3 * max(each.value for each in old.comparables)
+    assert young.comparables[-1].similarity < young.comparables[0].similarity
+    assert ageless.comparables[0].similarity == pytest.approx(1, abs=0.02)
+
+
 def test_skewed_numbers_are_learned_on_a_scale_that_suits_them_and_stay_above_zero():
     random = np.random.default_rng(0)
     factors = random.normal(size=(1600, 3))

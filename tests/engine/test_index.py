@@ -41,7 +41,8 @@ def test_the_index_is_the_transpose(unit_rows, sparse):
 
 @pytest.mark.parametrize(("first", "size"), [(0, 90), (31, 40), (89, 1)])
 def test_the_gram_of_any_run_of_rows(first, size, unit_rows, sparse):
-    matrix, gram = unit_rows(90, 60), np.zeros((size, size), np.float32)
+    rare_to_common = np.geomspace(0.005, 0.6, 60)  # the common features are dense columns
+    matrix, gram = unit_rows(90, 60, rare_to_common), np.zeros((size, size), np.float32)
     terms, run = Terms.of(sparse(matrix)), matrix[first : first + size]
     lower_gram(HybridIndex.of(Index.of(terms, 60), terms.height), terms, first, gram)
     np.testing.assert_allclose(gram, np.tril(run @ run.T), atol=1e-6)

@@ -8,8 +8,9 @@ import numpy as np
 import polars as pl
 
 from appraiser.engine.features.cells import Cells
-from appraiser.engine.features.index import Terms, dot_products
+from appraiser.engine.features.index import dot_products
 from appraiser.engine.features.tokens import PREFIX
+from appraiser.engine.features.vectorizer import Encoded
 from appraiser.engine.learners.neighbours.search import Nearest, find_neighbours
 from appraiser.engine.native.sparse import batches
 from appraiser.engine.stack.engine import Engine
@@ -76,27 +77,34 @@ def _recent(listings: Listings, alike: dict[int, float], count: int) -> list[int
 def _nearest(engine: Engine, cells: Cells, count: int) -> Nearest:
     """By name if there is one, and else by all columns as the model weighs them. A row may be listed twice."""
     corpus, names = engine.corpus, engine.listings.names
-    terms, scales = _whole_rows(engine, cells)
-    near, products = find_neighbours(corpus.index, corpus.terms, terms, count)
-    if names is None:
-        return Nearest(near, (products * scales).clip(0, 1))
-    name_terms = names.encode(cells, corpus.vectorizer.vocabulary)
-    # Among many rows of one name, only the search of whole rows finds the closest.
-    candidates = np.hstack([find_neighbours(names.index, names.terms, name_terms, count).rows, near])
-    whole = (dot_products(corpus.index, corpus.terms, terms, candidates) * scales).clip(0, 1)
-    by_name = dot_products(names.index, names.terms, name_terms, candidates).clip(0, 1)
-    has_name = names.are_given(cells)[:, None]
-    similarities = np.where(has_name, by_name * (1 - _DETAIL_SHARE * (1 - whole)), whole)
+    encoded, scales = _whole_rows(engine, cells)
+    candidates = find_neighbours(corpus.index, corpus.terms, encoded.terms, count).rows
+    if names:  # among many rows of one name, only the search of whole rows finds the closest
+        name_terms = names.encode(cells, corpus.vectorizer.vocabulary)
+        candidates = np.hstack([find_neighbours(names.index, names.terms, name_terms, count).rows, candidates])
+    whole = (dot_products(corpus.index, corpus.terms, encoded.terms, candidates) * scales).clip(0, 1)
+    similarities = whole = whole * _closeness_in_trends(engine, encoded, candidates)
+    if names:
+        by_name = dot_products(names.index, names.terms, name_terms, candidates).clip(0, 1)
+        similarities = np.where(names.are_given(cells)[:, None], by_name * (1 - _DETAIL_SHARE * (1 - whole)), whole)
     order = np.argsort(-similarities, axis=1, kind="stable")
     return Nearest(np.take_along_axis(candidates, order, 1), np.take_along_axis(similarities, order, 1))
 
 
-def _whole_rows(engine: Engine, cells: Cells) -> tuple[Terms, np.ndarray]:
-    """The rows' terms, and a column of the factors that turn their dot products into similarities."""
+def _closeness_in_trends(engine: Engine, encoded: Encoded, candidates: np.ndarray) -> np.ndarray | float:
+    """From 0 to 1, in numbers such as a car's year. One that was not given takes nothing off."""
+    if (known := engine.listings.trend_ranks) is None:
+        return 1.0
+    own = encoded.ranks[:, engine.corpus.vectorizer.hidden_quantities]
+    return 1 - np.fmax(np.abs(known[candidates] - own[:, None]), 0).mean(axis=2)
+
+
+def _whole_rows(engine: Engine, cells: Cells) -> tuple[Encoded, np.ndarray]:
+    """The rows, and a column of the factors that turn their dot products into similarities."""
     vectorizer = engine.corpus.vectorizer
     # A shared first word, which is mostly the brand, says much about a price but does not make two things alike.
     is_compared = vectorizer.vocabulary.blocks[:, 0] != PREFIX
     encoded = replace(vectorizer, block_scales=vectorizer.block_scales * is_compared).encode(cells, is_partial=True)
     # Unknown words have no feature, but they do make a listing less like any other.
     scales = np.sqrt(np.fmin(encoded.known, 1)) / (encoded.terms.squared_lengths() + 1e-9)
-    return encoded.terms, scales[:, None]
+    return encoded, scales[:, None]

@@ -16,7 +16,7 @@ from appraiser.engine.stack.engine import Assessment, Engine, OutOfFoldEngine, m
 from appraiser.engine.stack.listings import Listings, Sales, titles_of
 from appraiser.engine.stack.memory import check_memory
 from appraiser.engine.stack.stacking import fit_stackers
-from appraiser.engine.stack.training_rows import prepare_rows
+from appraiser.engine.stack.training_rows import TrainingRows, prepare_rows
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.progress import collected, progress
 from appraiser.runtime.threads import Executor, Threads
@@ -48,9 +48,7 @@ def fit_engine(
     random, columns = np.random.default_rng(seed), Columns.of(table, roles)
     with progress("Weighing the columns"):
         rows = prepare_rows(table, columns, targets, task, groups, weights, random, seed, jobs, out_of_fold)
-    corpus, titles = rows.data.corpus, titles_of(table, columns).gather(rows.order)
-    vocabulary, sales = corpus.vectorizer.vocabulary, sales.take(rows.order) if sales else None
-    listings = Listings.of(titles, rows.values, rows.twins, rows.cells, columns, vocabulary, sales)
+    corpus, listings = rows.data.corpus, _listings(table, columns, rows, sales)
     column_weights = corpus.vectorizer.column_weights(rows.cells)
     if encoder and columns.texts:
         embeddings = Embeddings.of(encoder, rows.cells, rows.copies, rows.scaler.labels, jobs)
@@ -89,6 +87,13 @@ def _check(table: pl.DataFrame, targets: np.ndarray, task: Task) -> None:
     if not task.has_classes and not task.is_usable(targets).all():
         raise AppraiserError('Prices must be above zero. Leave out the other rows, or choose the task "number".')
     check_memory(table, len(set(targets)) if task.has_classes else 1)
+
+
+def _listings(table: pl.DataFrame, columns: Columns, rows: TrainingRows, sales: Sales | None) -> Listings:
+    titles, sales = titles_of(table, columns).gather(rows.order), sales.take(rows.order) if sales else None
+    trend_ranks = rows.data.encoded.ranks[: len(table), rows.trends.quantities] if rows.trends else None
+    vocabulary = rows.data.corpus.vectorizer.vocabulary
+    return Listings.of(titles, rows.values, rows.twins, rows.cells, columns, vocabulary, sales, trend_ranks)
 
 
 def _fit_learners(data: TrainingSet, pool: Executor) -> tuple[list[Learner], list[OutOfFold]]:

@@ -46,6 +46,8 @@ class Listings:
     names: Annotated[Names | None, Key("names")]
     hashes: Annotated[np.ndarray, Key("hashes", "uint64", "row_hashes")]
     sales: Annotated[Sales | None, Key("sales")] = None
+    #: The ranks of the numbers that have a trend, which the rows' terms do not show. A missing one is 0.5.
+    trend_ranks: Annotated[np.ndarray | None, Key("trend_ranks", "float32", "rows trends")] = None
 
     @classmethod
     def of(
@@ -57,6 +59,7 @@ class Listings:
         columns: Columns,
         vocabulary: Vocabulary,
         sales: Sales | None,
+        trend_ranks: np.ndarray | None,
     ) -> "Listings":
         text = np.frombuffer(titles.str.join().item().encode(), np.uint8)
         return cls(
@@ -67,6 +70,7 @@ class Listings:
             Names.of(cells, columns, vocabulary),
             remembered_rows(cells, columns, *((sales.values_then, sales.times) if sales else (values, None))),
             sales.latest(cells) if sales else None,
+            None if trend_ranks is None else np.nan_to_num(trend_ranks, nan=0.5),
         )
 
     def title(self, row: int) -> str:
