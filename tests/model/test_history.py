@@ -179,6 +179,12 @@ def test_older_rows_lose_weight_only_where_what_is_dear_has_changed(sales):
     assert PriceHistory.fit(prepare(changed)).half_life < 1.1
 
 
+def test_a_product_s_own_date_is_a_reason_as_a_date(shop):
+    listings = sold(shop[:400], rise=0.5).rename({"sold": "released"})
+    (explanation,) = Model.train(prepare(listings)).explain(listings[:1])
+    assert [reason.text for reason in explanation.reasons if reason.column == "released"] == [str(FIRST)]
+
+
 def test_a_number_moves_by_differences(shop, unseen):
     scores = sold(shop[:800], rise=0).with_columns(score=pl.col("price").log() - 5 + pl.int_range(800) / 400)
     model = Model.train(prepare(scores.drop("price"), Choices("score", "number", date="sold")))

@@ -102,16 +102,34 @@ def test_the_same_data_gives_the_same_file(shop, tmp_path):
     assert one.header == other.header
 
 
-def test_every_key_is_documented(saved):
+def documented_keys():
     page = (Path(__file__).parents[2] / "docs" / "model-file.md").read_text(encoding="utf-8")
-    documented = [
+    return {
         prefix + key
         for prefixes, keys in re.findall(r"(?m)^\|([^|]*)\|([^|]*)\|", page.partition("## Keys")[2])
         for prefix in re.findall("`(.*?)`", prefixes) or [""]
         for key in re.findall("`(.*?)`", keys)
-    ]
-    stored = [*saved.arrays, *json.loads(saved.header["contents"])]
-    assert {re.sub("/[0-9]+/", "/#/", re.sub("complete|partial", "*", key)) for key in stored} <= set(documented)
+    }
+
+
+def keys_in(path):
+    """As the page writes them."""
+    with safe_open(path, "numpy") as file:
+        stored = [*file.keys(), *json.loads(file.metadata()["contents"])]
+    spellings = {"/[0-9]+/": "/#/", "complete|partial": "*", "^market/(engine|pattern)/": ""}
+    for pattern, spelling in spellings.items():
+        stored = [re.sub(pattern, spelling, key) for key in stored]
+    return set(stored)
+
+
+def test_every_key_is_documented(saved):
+    assert keys_in(saved.path) <= documented_keys()
+
+
+def test_the_kept_models_of_this_format_have_every_documented_key():
+    kept = Path(__file__).with_name("released").glob(f"format-{FORMAT_VERSION}/*/model.safetensors")
+    only_migrated = {"stackers/*/novelty/least_known"}
+    assert set().union(*map(keys_in, kept)) == documented_keys() - only_migrated
 
 
 def test_the_order_in_which_learners_give_their_columns_does_not_matter(saved, unseen):

@@ -27,7 +27,7 @@ from appraiser.model.cautions import cautions
 from appraiser.model.file import read_model, write_model
 from appraiser.model.listings import Listings, files_of, read_listings
 from appraiser.model.rounding import rounded
-from appraiser.model.wording import in_words
+from appraiser.model.wording import in_words, with_dates_written
 from appraiser.runtime.errors import AppraiserError
 from appraiser.runtime.forks import require_polars_threads
 from appraiser.runtime.threads import Executor
@@ -212,6 +212,7 @@ class Model:
             explanations = self.market.explain(read.features, read.quotes)
         else:
             explanations = explanation.explain(self.engine, read.features)
+        explanations = with_dates_written(explanations, self.plan)
         if dating := self._dating(read):
             explanations = dating.explanations(explanations, self.plan)
         explained = zip(explanations, self.plan.is_listing(read.aligned), strict=True)
