@@ -5,12 +5,13 @@ from pathlib import Path
 
 import polars as pl
 import pytest
-from polars.testing import assert_frame_equal
+from polars.testing import assert_frame_equal, assert_series_equal
 
 import appraiser
 from appraiser.tables.dates import as_date
 
 RELEASED = Path(__file__).with_name("released")
+EFFECT = r"\([-+][0-9.]+"
 
 
 def with_dates(reasons):
@@ -32,4 +33,10 @@ def test_a_released_model_gives_the_answers_that_it_gave(answers, monkeypatch, t
     then = then.with_columns(pl.col("reasons").map_elements(with_dates, pl.String))
     outputs = then.columns[then.columns.index("estimate") :]
     now, then = (each[outputs].with_columns(pl.col(pl.String).fill_null("")) for each in (now, then))
-    assert_frame_equal(now, then, rel_tol=1e-4)
+    # Another processor may round an effect's last digit the other way.
+    effects = [
+        each["reasons"].str.extract_all(EFFECT).explode().str.strip_chars("(").cast(float) for each in (now, then)
+    ]
+    assert_series_equal(*effects, rel_tol=0.011)
+    now, then = (each.with_columns(pl.col("reasons").str.replace_all(EFFECT, "(")) for each in (now, then))
+    assert_frame_equal(now, then, rel_tol=1e-4, abs_tol=1e-5)
