@@ -76,7 +76,7 @@ def compare(tables: list[Path], against: list[str], peers: Path, limit: float) -
                 continue
             found = run(contender, table, peers, limit)
             print(line(table, name, found, own), flush=True)
-            for key in ("rmsle", "mae", "fit_s"):
+            for key in ("rmsle", "mae", "fit_s", "rows_per_s", "one_row_ms"):
                 if isinstance(found, dict) and isinstance(own, dict) and key in found:
                     ratios.setdefault((name, key), []).append(found[key] / own[key])
     print("\nGeometric means of the peer's figure over appraiser's:")

@@ -37,6 +37,7 @@ from appraiser.server.schema import MOST_LISTINGS
 #: What `predict --text` cannot do without. typer also imports pydantic, once it has an argument to read.
 LIBRARIES = "import numpy, polars, numba, safetensors.numpy, typer"
 UNSEEN = 200
+LONG_SECONDS = 6
 RATIOS = [
     ("`appraiser fit`", "Estimator's `fit`"),
     ("`audit`", "Estimator's `fit`"),
@@ -57,6 +58,12 @@ def run(*command: object) -> None:
 
 def once(work: Callable, *arguments: object) -> float:
     return timed(work, *arguments)[1]
+
+
+def steadied(timer: Callable[[], float]) -> float:
+    """The median of three runs, or a single run that is long."""
+    first = timer()
+    return first if first > LONG_SECONDS else median([first, timer(), timer()])
 
 
 def each(work: Callable, rows: list) -> float:
@@ -101,7 +108,7 @@ def calls(table: pl.DataFrame, rows: list[dict], file: Path, market: Path, folde
         "`compare`": lambda: appraiser.compare(table, offers),
         "`reprice` with a market": lambda: appraiser.reprice(table, market=offers),
         "`reprice` with a model": lambda: appraiser.reprice(table, model=model),
-        "Estimator's `fit`": estimator,
+        "Estimator's `fit`": lambda: estimator.cache_clear() or estimator(),
     }
     frames = list(dataset.plan.features(pl.DataFrame(rows, infer_schema_length=None)).iter_slices(1))
     return {name: partial(once, work) for name, work in batches.items()} | {
@@ -156,8 +163,8 @@ def sweep(file: Path, market: Path, unseen: pl.DataFrame, folder: Path, only: st
     with served(folder / "model") as (port, _):
         timers = commands(file, market, folder) | calls(table, rows, file, market, folder)
         timers |= routes(listings, rows, file, port)
-        chosen = {name: timer() for name, timer in timers.items() if re.search(only, name)}
-    return {"The peer": peer_seconds(table)} | chosen
+        chosen = {name: steadied(timer) for name, timer in timers.items() if re.search(only, name)}
+    return {"The peer": steadied(partial(peer_seconds, table))} | chosen
 
 
 def print_start_up(model: Path) -> None:
