@@ -93,7 +93,7 @@ def test_cholesky_routines_invert_and_refuse():
 
 def sample_of(blocks, positions, targets):
     grams = np.array([np.tril(block @ block.T) for block in blocks], np.float32)
-    return Sample(grams, positions.astype(np.float32), targets.astype(np.float32))
+    return Sample.of(grams, positions.astype(np.float32), targets.astype(np.float32))
 
 
 @pytest.mark.parametrize("outputs", [1, 3])

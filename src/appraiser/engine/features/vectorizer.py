@@ -193,7 +193,7 @@ def fit_vectorizer(
         part = cells.take(rows)
         values = quantities.values(part)
         positions = _positions(quantities.ranks_of(values), scores.of(values))
-        return Sample(_block_grams(vocabulary, part), positions, targets[rows])
+        return Sample.of(_block_grams(vocabulary, part), positions, targets[rows])
 
     sampled = min(cells.height, _SAMPLES * _SAMPLE_ROWS)
     samples = map_threads(sample, chunks(sampled, ceil(sampled / ceil(sampled / _SAMPLE_ROWS))), jobs)

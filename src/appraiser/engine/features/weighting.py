@@ -27,6 +27,12 @@ class Sample(NamedTuple):
     positions: np.ndarray
     #: As [row, output].
     targets: np.ndarray
+    #: Four matrices like a block's, which every step overwrites. Fresh memory is slow to touch.
+    scratch: np.ndarray
+
+    @classmethod
+    def of(cls, grams: np.ndarray, positions: np.ndarray, targets: np.ndarray) -> "Sample":
+        return cls(grams, positions, targets, np.zeros((4, *grams.shape[1:]), np.float32))
 
 
 class Weights(NamedTuple):
@@ -66,11 +72,11 @@ def fit_weights(samples: list[Sample], product_count: int, jobs: int | None) -> 
 def likelihood_gradient(sample: Sample, weights: Weights) -> np.ndarray:
     """The log likelihood's gradient with respect to the logarithm of each weight, averaged over the outputs."""
     positions = sample.positions * np.sqrt(weights.quantities)[:, None]
-    similarity, near, precision = np.zeros((3, *sample.grams.shape[1:]), np.float32)
+    similarity, near, precision, by_covariance = sample.scratch
     _fill_covariance(sample.grams, positions, weights, similarity, near, precision)
     lapack.invert(precision)
     solved = precision @ sample.targets + precision.T @ sample.targets - precision.diagonal()[:, None] * sample.targets
-    by_covariance = solved @ (solved.T / solved.shape[1])
+    np.dot(solved, solved.T / solved.shape[1], out=by_covariance)
     by_covariance -= precision
     gradient = np.zeros(len(weights.blocks) + len(weights.quantities) + _LEARNED)
     _accumulate(sample.grams, positions, weights.hyperparameters, similarity, near, by_covariance, gradient)
@@ -88,6 +94,7 @@ def _fill_covariance(
 ) -> None:
     along = np.empty(len(covariance), np.float32)
     for row in range(len(covariance)):
+        similarity[row, : row + 1] = 0
         for block in range(len(grams)):
             for other in range(row + 1):
                 similarity[row, other] += weights.blocks[block] * grams[block, row, other]

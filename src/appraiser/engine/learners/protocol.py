@@ -82,7 +82,7 @@ class Output(NamedTuple):
     #: More columns for the stacker's trees, made from every learner's predictions and their "blend".
     inputs: Callable[[NamedColumns], NamedColumns] = lambda predictions: {}
     #: From a learner that searches the training rows: each row's similarity to the nearest.
-    nearest: np.ndarray | None = None
+    nearest: Callable[[], np.ndarray] | None = None
     #: As [row, trend]: by what share each trend is steeper for this row than for all.
     slopes: np.ndarray | None = None
 

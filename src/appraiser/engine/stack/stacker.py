@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -33,10 +34,11 @@ class BaseOutputs(NamedTuple):
                 own = [dict(zip(predictions, values, strict=True)) for values in split]
                 return concatenated([output.inputs(each) for output, each in zip(outputs, own, strict=True)])
 
-            nearest = [output.nearest for output in outputs if output.nearest is not None]
+            nearest = [output.nearest() for output in outputs if output.nearest]
             slopes = [output.slopes for output in outputs if output.slopes is not None]
             predictions = concatenated([output.predictions for output in outputs])
-            return Output(predictions, inputs, *(np.concatenate(each) if each else None for each in (nearest, slopes)))
+            all_nearest = partial(np.concatenate, nearest) if nearest else None
+            return Output(predictions, inputs, all_nearest, np.concatenate(slopes) if slopes else None)
 
         by_learner = zip(*(part.outputs for part in parts), strict=True)
         encoded, has_known_title = (
@@ -48,7 +50,7 @@ class BaseOutputs(NamedTuple):
     @property
     def nearest(self) -> np.ndarray:
         """Each row's similarity to the nearest training row, as a share of the most that its filled cells allow."""
-        nearest = next(output.nearest for output in self.outputs if output.nearest is not None)
+        nearest = next(output.nearest() for output in self.outputs if output.nearest)
         return nearest / np.maximum(self.encoded.filled, 1e-6)
 
     @property

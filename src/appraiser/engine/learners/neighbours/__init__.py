@@ -1,7 +1,8 @@
 """Nearest neighbours. They make no prediction of their own, and tell the stacker's trees how to correct the blend."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from functools import cache
 from typing import Annotated, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -26,11 +27,7 @@ class _Neighbourhoods(NamedTuple):
     residuals: np.ndarray
     block_statistics: np.ndarray
 
-    @property
-    def output(self) -> Output:
-        return Output({}, self._inputs, self.similarities[:, 0])
-
-    def _inputs(self, predictions: NamedColumns) -> NamedColumns:
+    def inputs(self, predictions: NamedColumns) -> NamedColumns:
         blend, similarities = predictions["blend"], self.similarities
         # For labels they have no vote: neighbours share a subject more often than an opinion of it.
         corrections = self._corrections(blend[:, 0], predictions["network"]) if blend.shape[1] == 1 else {}
@@ -65,6 +62,11 @@ class _Neighbourhoods(NamedTuple):
         }
 
 
+def _output(search: Callable[[], _Neighbourhoods]) -> Output:
+    """The search waits until it is needed, which for a stacker without trees may be never."""
+    return Output({}, lambda predictions: search().inputs(predictions), lambda: search().similarities[:, 0])
+
+
 @dataclass(frozen=True)
 class Neighbours:
     key: ClassVar[str] = "neighbours"
@@ -96,13 +98,14 @@ class Neighbours:
 
         def out_of_fold(rows: np.ndarray) -> Output:
             parts = map_threads(search, [rows[part] for part in chunks(len(rows))], data.jobs)
-            return _Neighbourhoods(*map(np.concatenate, zip(*parts, strict=True))).output
+            found = _Neighbourhoods(*map(np.concatenate, zip(*parts, strict=True)))
+            return _output(lambda: found)
 
         return learner, OutOfFold(out_of_fold)
 
     def predict(self, batch: Batch) -> Output:
         terms = batch.encoded.terms
-        return self._search(batch.corpus, terms, HeldOut.nothing(terms.height, self.residuals)).output
+        return _output(cache(lambda: self._search(batch.corpus, terms, HeldOut.nothing(terms.height, self.residuals))))
 
     def _search(self, corpus: Corpus, terms: Terms, held_out: HeldOut) -> _Neighbourhoods:
         rows, similarities = find_neighbours(corpus.index, corpus.terms, terms, _NEIGHBOURS, held_out)
