@@ -47,26 +47,33 @@ def _fill_columns(sparse: Index, features: np.ndarray, dense: np.ndarray) -> Non
 
 
 @step
-def _first_from(postings: np.ndarray, low: int, high: int, row: int) -> int:
-    """The position of the first posting at or after a row."""
-    count = high - low
-    while count > 1:
-        half = count // 2
-        low += half * (postings[low + half - 1] >> 8 < row)
-        count -= half
-    return low + (count == 1 and postings[low] >> 8 < row)
+def _firsts_from(sparse: Index, terms: np.ndarray, row: int) -> np.ndarray:
+    """Where each term's postings reach a row. The searches advance together, so that their waits for memory overlap."""
+    starts, postings = sparse
+    lows, counts, longest = np.empty(len(terms), np.int64), np.empty(len(terms), np.int64), 0
+    for place, term in enumerate(terms):
+        lows[place], counts[place] = starts[term >> 8], starts[(term >> 8) + 1] - starts[term >> 8]
+        longest = max(longest, counts[place])
+    while longest and row:
+        for place in range(len(terms)):
+            half = counts[place] // 2
+            is_before = counts[place] > 0 and postings[lows[place] + half] >> 8 < row
+            lows[place] += (counts[place] - half) * is_before
+            counts[place] = half
+        longest //= 2
+    return lows
 
 
 @step
-def _add_postings(sparse: Index, term: int, first: int, sums: np.ndarray) -> None:
+def _add_postings(sparse: Index, terms: np.ndarray, first: int, sums: np.ndarray) -> None:
     starts, postings = sparse
-    end, value = np.uint64(starts[(term >> 8) + 1]), np.int32(term & 255)
-    start = np.uint64(_first_from(postings, starts[term >> 8], starts[(term >> 8) + 1], first))
-    for position in range(start, end):
-        other = np.uint64((postings[position] >> 8) - first)
-        if other >= np.uint64(len(sums)):
-            break
-        sums[other] += value * (postings[position] & 255)
+    for place, start in enumerate(_firsts_from(sparse, terms, first)):
+        end, value = np.uint64(starts[(terms[place] >> 8) + 1]), np.int32(terms[place] & 255)
+        for position in range(np.uint64(start), end):
+            other = np.uint64((postings[position] >> 8) - first)
+            if other >= np.uint64(len(sums)):
+                break
+            sums[other] += value * (postings[position] & 255)
 
 
 @step
@@ -83,13 +90,14 @@ def similarities(index: HybridIndex, terms: Terms, row: int, first: int, found: 
     """Fill `found` with a row's dot product with each training row from `first` on."""
     own, sums = terms.entries[terms.starts[row] : terms.starts[row + 1]], found.view(np.int32)
     places, values = np.zeros(len(own) + _AT_ONCE, np.int32), np.zeros(len(own) + _AT_ONCE, np.uint8)
-    sums[:], count = 0, 0
-    for term in own:
+    rare, sums[:], count = np.empty(len(own), np.uint32), 0, 0
+    for position, term in enumerate(own):
         if index.places[term >> 8] < 0:
-            _add_postings(index.sparse, term, first, sums)
+            rare[position - count] = term
         else:
             places[count], values[count] = index.places[term >> 8], term & 255
             count += 1
+    _add_postings(index.sparse, rare[: len(own) - count], first, sums)
     for start in range(0, count, _AT_ONCE):
         _add_columns(index.dense, places[start:], values[start:], first, sums)
     for other in range(len(found)):

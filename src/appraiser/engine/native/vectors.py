@@ -1,4 +1,4 @@
-"""A vector of 64 floats that compiled code keeps in registers.
+"""A vector of 64 floats that compiled code keeps in registers, and a hint to fetch memory early.
 
 A network's layer is one such vector, so a step of training is a few SIMD instructions and not a loop over memory.
 LLVM cuts the vector to the width that the processor has. These functions exist only inside compiled code.
@@ -10,6 +10,7 @@ from typing import Any
 
 from llvmlite import ir
 from numba import extending, types
+from numba.core import cgutils
 from numba.extending import models, overload, register_model
 
 WIDTH = 64
@@ -83,6 +84,19 @@ def store(typing: Any, matrix: Any, row: Any, vector: Any) -> Any:
         builder.store(arguments[2], _row_pointer(context, builder, signature.args, arguments), align=1)
 
     return types.void(matrix, row, vector), generate
+
+
+@intrinsic
+def prefetch(typing: Any, array: Any, place: Any) -> Any:
+    """Start to bring `array[place]` from memory. It never fails, even past the end."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        pointer, number = _row_pointer(context, builder, signature.args, arguments, 1), ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, number, number, number])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        builder.call(function, [builder.bitcast(pointer, cgutils.voidptr_t), number(0), number(3), number(1)])
+
+    return types.void(array, place), generate
 
 
 @intrinsic

@@ -6,9 +6,12 @@ import numpy as np
 
 from appraiser.engine.features.index import UNIT, Index, Terms
 from appraiser.engine.native.compiling import compiled, f32, step
+from appraiser.engine.native.vectors import prefetch
 
 _POSTINGS_PER_ROW = 2500
 _SHORTLIST = 32
+#: In a line of the processor's cache.
+_ENTRIES_A_LINE = 16
 #: Terms are graded in half-doublings of cost per worth; this covers the longest list and the lightest value.
 _GRADES = 96
 
@@ -97,7 +100,7 @@ def _search(
     found: Nearest,
 ) -> None:
     sums, touched = np.zeros(len(known.starts), np.int32), np.empty(budget + 1, np.uint32)
-    shortlist, partial = np.empty(shortlist_size, np.int32), np.empty(shortlist_size, np.float32)
+    shortlist, partial = np.zeros(shortlist_size, np.int32), np.empty(shortlist_size, np.float32)
     dense_query = np.zeros(len(index.starts), np.uint8)
     for query, group in enumerate(query_groups):
         own = terms.entries[terms.starts[query] : terms.starts[query + 1]]
@@ -106,6 +109,9 @@ def _search(
             if sums[row] > partial[-1] and (group < 0 or training_groups[row] != group):
                 _insert(shortlist, partial, row, f32(sums[row]))
             sums[row] = 0
+        for row in shortlist:
+            for entry in range(known.starts[row], known.starts[row + 1], _ENTRIES_A_LINE):
+                prefetch(known.entries, entry)
         for term in own:
             dense_query[term >> 8] = term & 255
         for rank in range(shortlist_size):
