@@ -61,6 +61,14 @@ def test_a_trend_is_steeper_for_some_products_and_never_turns():
         assert (curve[0] - curve[-1]) / 10 == pytest.approx(rate, abs=0.015)
 
 
+def test_a_weight_that_only_echoes_the_title_s_size_costs_nothing(shop, unseen, log_error):
+    with_weight, without = (
+        log_error(AppraiserRegressor().fit(shop.drop("price", *gone), shop["price"]).predict(unseen), unseen["price"])
+        for gone in ([], ["weight_kg"])
+    )
+    assert with_weight < 1.02 * without
+
+
 def test_comparables_are_alike_in_a_number_that_has_a_trend():
     random = np.random.default_rng(0)
     cars = pl.DataFrame({"make": random.choice(list("abcdefghijklmnopqrst"), 600), "age": random.uniform(0, 12, 600)})

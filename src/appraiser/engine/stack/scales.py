@@ -6,7 +6,7 @@ from appraiser.engine.features.cells import Cells
 from appraiser.engine.features.covariance import Hyperparameters
 from appraiser.engine.features.vectorizer import Vectorizer
 from appraiser.engine.stack.target import TargetScaler
-from appraiser.engine.stack.trends import whitening
+from appraiser.engine.stack.trends import left_out_errors, whitening
 
 _SAMPLE_ROWS = 1500
 #: Another scale takes the place of the square root if it lowers the error by this many standard errors.
@@ -20,11 +20,11 @@ def better_scale(
 ) -> TargetScaler:
     """The values themselves, their square roots or their logarithms, by a Gaussian process's leave-one-out error."""
     factor = whitening(vectorizer, hyperparameters, vectorizer.encode(cells.take(slice(_SAMPLE_ROWS))))
-    truths, precisions = values[: len(factor)], np.einsum("ij,ij->j", factor, factor)
+    truths = values[: len(factor)]
 
     def losses(candidate: TargetScaler) -> np.ndarray:
         targets = candidate.standardised(truths)
-        left_out = targets - factor.T @ (factor @ targets) / precisions
+        left_out = targets - left_out_errors(factor, targets)
         return np.abs(candidate.in_units(candidate.clip(left_out)) - truths) ** _LOSS_POWER
 
     root_losses = losses(scaler)

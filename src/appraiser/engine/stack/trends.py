@@ -36,6 +36,8 @@ _CLEAR = 5
 _LEAST_GAIN, _LOSS_PER_GAIN = 0.04, 0.3
 #: A curve that may turn back must explain no more than noise and this share besides.
 _MOST_TURNING = 0.03
+#: A proxy has less than this share of its variance to itself, and that part shows less than this share of its trend.
+_OWN_VARIANCE, _OWN_EFFECT = 0.2, 0.85
 
 
 class Trends(NamedTuple):
@@ -114,11 +116,23 @@ def find_trends(
     clear = {}
     for quantity, own in zip(candidates, without, strict=True):
         direction = max((1.0, -1.0), key=lambda direction: fit(own, {quantity: direction}).standard_errors)
-        _, standard_errors, likelihood, turns_back = fit(own, {quantity: direction})
+        trend, standard_errors, likelihood, turns_back = fit(own, {quantity: direction})
         loss, gain = fit(with_all, {quantity: direction}).likelihood - likelihood, standard_errors**2 / (2 * len(own))
-        if standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain and not turns_back:
+        is_clear = standard_errors > _CLEAR and gain > _LEAST_GAIN and loss < _LOSS_PER_GAIN * gain and not turns_back
+        if is_clear and not _is_proxy(own, trend.values(encoded)[:, 0], targets):
             clear[quantity], only = direction, own
     return fit(only if len(clear) == 1 else hiding([*clear]), clear).trends if clear else None
+
+
+def _is_proxy(factor: np.ndarray, trend: np.ndarray, targets: np.ndarray) -> bool:
+    """Whether a number mostly stands for other columns, as a weight does for a size. Its trend would then add noise."""
+    own, errors = left_out_errors(factor, trend), left_out_errors(factor, targets)
+    return bool(np.mean(own**2) < _OWN_VARIANCE * trend.var() and own @ errors < _OWN_EFFECT * (own @ own))
+
+
+def left_out_errors(factor: np.ndarray, targets: np.ndarray) -> np.ndarray:
+    """Each row's error when a Gaussian process with this `whitening` predicts it from the others."""
+    return factor.T @ (factor @ targets) / np.einsum("ij,ij->j", factor, factor)
 
 
 def _turns_back(basis: np.ndarray, targets: np.ndarray) -> bool:
