@@ -79,6 +79,12 @@ def test_a_sketch_is_a_signed_fold_that_keeps_dot_products(unit_rows, sparse):
     assert np.abs(sketches @ sketches.T - matrix @ matrix.T).mean() < 0.1
 
 
+def test_an_index_of_no_rows_gives_no_neighbours(unit_rows, sparse):
+    asked = Terms.of(sparse(unit_rows(3, 20)))
+    none = asked.head(0)
+    assert not find_neighbours(Index.of(none, 20), none, asked, 5).similarities.any()
+
+
 def cut_into(count, positions):
     """Regions of rows that have no terms, the rows' order, and the region in which each is then located."""
     terms = Terms(np.zeros(len(positions) + 1, np.int64), np.empty(0, np.uint32))

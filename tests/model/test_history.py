@@ -66,7 +66,8 @@ def test_beyond_the_data_the_trend_is_damped_and_the_range_widens(model, unseen)
     assert rises.is_sorted() and 0.04 < rises[2] < 0.15 and rises[-1] < 0.25
     for low, high in ("low", "high"), ("q10", "q90"), ("estimate", "expected"):
         widths = answers[high] / answers[low]
-        assert widths.is_sorted() and widths[3] > 1.1 * widths[0] and widths.is_finite().all()
+        assert (widths.diff() * answers[low]).min() > -0.02  # both ends are rounded to cents
+        assert widths[3] > 1.1 * widths[0] and widths.is_finite().all()
     assert answers["caution"].str.contains("far from the training prices' dates").to_list() == [
         None,
         None,

@@ -206,6 +206,8 @@ def test_an_index_just_past_the_end_is_refused(saved):
 def test_every_array_is_checked_for_presence_type_shape_and_nan(saved):
     for name, array in saved.arrays.items():
         edits = {"absent": None, "type": array.astype(np.int16), "axes": array[None]}
+        if name == "rows/trend_ranks":  # only comparables read it, and they can do without
+            del edits["absent"]
         if array.size and not name.endswith(FREE_LENGTHS):
             edits["shorter"] = array[:-1]
         if array.size and array.dtype.kind == "f":

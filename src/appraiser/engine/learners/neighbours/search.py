@@ -100,7 +100,7 @@ def _search(
     found: Nearest,
 ) -> None:
     sums, touched = np.zeros(len(known.starts), np.int32), np.empty(budget + 1, np.uint32)
-    shortlist, partial = np.zeros(shortlist_size, np.int32), np.empty(shortlist_size, np.float32)
+    shortlist, partial = np.empty(shortlist_size, np.int32), np.empty(shortlist_size, np.float32)
     dense_query = np.zeros(len(index.starts), np.uint8)
     for query, group in enumerate(query_groups):
         own = terms.entries[terms.starts[query] : terms.starts[query + 1]]
@@ -109,18 +109,17 @@ def _search(
             if sums[row] > partial[-1] and (group < 0 or training_groups[row] != group):
                 _insert(shortlist, partial, row, f32(sums[row]))
             sums[row] = 0
-        for row in shortlist:
+        listed = shortlist[: np.count_nonzero(partial)]
+        for row in listed:
             for entry in range(known.starts[row], known.starts[row + 1], _ENTRIES_A_LINE):
                 prefetch(known.entries, entry)
         for term in own:
             dense_query[term >> 8] = term & 255
-        for rank in range(shortlist_size):
-            if partial[rank] == 0:
-                break
+        for row in listed:
             product = 0
-            for entry in known.entries[known.starts[shortlist[rank]] : known.starts[shortlist[rank] + 1]]:
+            for entry in known.entries[known.starts[row] : known.starts[row + 1]]:
                 product += dense_query[entry >> 8] * (entry & 255)
             if product * UNIT > found.similarities[query, -1]:
-                _insert(found.rows[query], found.similarities[query], shortlist[rank], f32(product * UNIT))
+                _insert(found.rows[query], found.similarities[query], row, f32(product * UNIT))
         for term in own:
             dense_query[term >> 8] = 0
