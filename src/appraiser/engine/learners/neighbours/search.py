@@ -109,7 +109,10 @@ def _search(
             if sums[row] > partial[-1] and (group < 0 or training_groups[row] != group):
                 _insert(shortlist, partial, row, f32(sums[row]))
             sums[row] = 0
-        listed = shortlist[: np.count_nonzero(partial)]
+        count = 0
+        for score in partial:  # numba's count_nonzero would import SciPy at every start
+            count += score > 0
+        listed = shortlist[:count]
         for row in listed:
             for entry in range(known.starts[row], known.starts[row + 1], _ENTRIES_A_LINE):
                 prefetch(known.entries, entry)
