@@ -111,7 +111,7 @@ def _search(
             sums[row] = 0
         count = 0
         for score in partial:  # numba's count_nonzero would import SciPy at every start
-            count += score > 0
+            count += int(score > 0)
         listed = shortlist[:count]
         for row in listed:
             for entry in range(known.starts[row], known.starts[row + 1], _ENTRIES_A_LINE):
